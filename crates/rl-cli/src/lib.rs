@@ -1,0 +1,1 @@
+//! Tabular reinforcement learning experiments from TOML configs.

@@ -1,0 +1,1 @@
+//! Bandits and tabular learners, for one step or many seeds at a time.

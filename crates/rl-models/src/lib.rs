@@ -1,0 +1,1 @@
+//! Built-in decision problems, and model files in and out.

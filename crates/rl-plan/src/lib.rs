@@ -1,0 +1,1 @@
+//! Exact evaluation and dynamic programming with proven error bounds.
