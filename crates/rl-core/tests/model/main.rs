@@ -1,0 +1,5 @@
+//! Models, policies and operators, through the public API.
+
+mod building;
+mod operators;
+mod policies;
