@@ -1,0 +1,16 @@
+//! The largest inputs that are accepted. Anything larger is refused before memory is taken for it.
+
+/// The most states in a model, and the most cells in a grid.
+pub const STATES: usize = 100_000_000;
+
+/// The most transitions in a model, and the most rows in a table.
+pub const TRANSITIONS: usize = 500_000_000;
+
+/// Says what is wrong if there are more than `limit` of `what`.
+pub(crate) fn check(what: &str, count: usize, limit: usize) -> Result<(), String> {
+    if count <= limit {
+        Ok(())
+    } else {
+        Err(format!("{count} {what} are more than the limit of {limit}"))
+    }
+}
