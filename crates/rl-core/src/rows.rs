@@ -8,7 +8,7 @@ use crate::{Error, Fault, Labels, Mdp, Outcome, Pair, Space};
 pub(crate) const SUM_TOLERANCE: f64 = 1e-5;
 
 /// Keeps sums of rewards and their squares far from overflow.
-const MAX_REWARD: f64 = 1e100;
+pub(crate) const MAX_REWARD: f64 = 1e100;
 
 /// Builds an [`Mdp`] from rows given in order, with no memory beyond the model's own.
 ///

@@ -1,0 +1,103 @@
+//! Recorded experience.
+
+use crate::rows::MAX_REWARD;
+use crate::{Error, Pair, Space};
+
+/// One step of experience: an action, and what followed it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transition {
+    /// The state and the action taken in it.
+    pub pair: Pair,
+    /// The reward received.
+    pub reward: f64,
+    /// The state reached.
+    pub next: usize,
+    /// Whether the episode ended, so that nothing after this step counts.
+    pub terminated: bool,
+    /// Whether the episode was cut short, so that the value of `next` still counts.
+    pub truncated: bool,
+}
+
+impl Transition {
+    /// Whether this is the last step of its episode.
+    #[inline]
+    pub fn ends(&self) -> bool {
+        self.terminated || self.truncated
+    }
+
+    /// What is still to come after this step if `next` is worth `value`: nothing if it terminated.
+    #[inline]
+    pub fn ahead(&self, value: f64) -> f64 {
+        if self.terminated { 0.0 } else { value }
+    }
+}
+
+/// Recorded transitions, in the order in which they happened.
+///
+/// Every episode in a log is unbroken and has an end: a step that the following one does not go on
+/// from is marked as truncated, and so is an unfinished last step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Log {
+    space: Space,
+    transitions: Vec<Transition>,
+}
+
+impl Log {
+    /// Checks that the transitions belong to `space` and marks where episodes end.
+    ///
+    /// Learners take their maxima over the pairs of `space`, so it should hold only those that
+    /// were tried. A step into a state with no pairs is marked as terminated.
+    pub fn new(space: &Space, mut transitions: Vec<Transition>) -> Result<Self, Error> {
+        if transitions.is_empty() {
+            return Err(Error::Invalid("the log has no transitions".into()));
+        }
+        let mut following = None;
+        for (index, step) in transitions.iter_mut().enumerate().rev() {
+            let Transition { pair, reward, next, .. } = *step;
+            let fault = |what| Err(Error::Invalid(format!("transition {index} of the log {what}")));
+            if space.pair(pair.state, pair.action) != Some(pair) || next >= space.states() {
+                return fault("has a state or action that the space lacks");
+            } else if !(-MAX_REWARD..=MAX_REWARD).contains(&reward) {
+                return fault("needs a reward between -1e100 and 1e100");
+            }
+            step.terminated |= space.is_terminal(next);
+            step.truncated = !step.terminated && (step.truncated || following != Some(next));
+            following = Some(pair.state);
+        }
+        Ok(Self { space: space.clone(), transitions })
+    }
+
+    /// The states and their actions.
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    /// All transitions, in order.
+    pub fn transitions(&self) -> &[Transition] {
+        &self.transitions
+    }
+
+    /// The transitions of each episode in turn.
+    pub fn episodes(&self) -> impl Iterator<Item = &[Transition]> {
+        self.transitions.split_inclusive(Transition::ends)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gap_or_a_terminal_state_ends_an_episode() {
+        let space = Space::from_sets([0..1, 0..1, 0..0]).unwrap();
+        let step = |(state, next)| {
+            let pair = space.pair(state, 0).unwrap();
+            Transition { pair, reward: 0.0, next, terminated: false, truncated: false }
+        };
+        let log = Log::new(&space, [(0, 1), (1, 1), (0, 2), (0, 1)].map(step).into()).unwrap();
+        let ends = log.episodes().map(|steps| (steps.len(), steps[steps.len() - 1].terminated));
+        assert_eq!(ends.collect::<Vec<_>>(), [(2, false), (1, true), (1, false)]);
+        assert!(Log::new(&space, vec![step((0, 3))]).is_err());
+        assert!(Log::new(&space, vec![Transition { reward: f64::NAN, ..step((0, 1)) }]).is_err());
+    }
+}
