@@ -4,6 +4,7 @@ mod error;
 mod grid;
 pub mod limits;
 mod model;
+pub mod problems;
 
 pub use error::{Error, Flaw};
 pub use grid::{Cell, Direction, Grid, Jump, Layout};

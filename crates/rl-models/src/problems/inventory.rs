@@ -1,0 +1,73 @@
+//! Ordering stock against random demand.
+
+use super::{check, check_probability, check_size, model};
+use crate::{Error, Model};
+use rl_core::{Labels, Outcome, Rows};
+
+/// A shop orders stock, which arrives at once, and then meets what it can of a random demand.
+///
+/// The state is the stock, 0 at the start, and the action is the number of units ordered. Unmet
+/// demand is lost. The task never ends. γ = 0.9.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inventory {
+    /// The most units in stock. Default: 3.
+    pub capacity: usize,
+    /// The chance of a demand of 0, 1, 2, … units. Default: 1/4, 1/2, 1/4.
+    pub demand: Vec<f64>,
+    /// What placing an order costs. Default: 4.
+    pub order_cost: f64,
+    /// What each unit ordered costs. Default: 2.
+    pub unit_cost: f64,
+    /// What each unit in stock costs, counted after ordering. Default: 1.
+    pub holding_cost: f64,
+    /// What each unit sold pays. Default: 8.
+    pub price: f64,
+}
+
+impl Default for Inventory {
+    fn default() -> Self {
+        Self {
+            capacity: 3,
+            demand: vec![0.25, 0.5, 0.25],
+            order_cost: 4.0,
+            unit_cost: 2.0,
+            holding_cost: 1.0,
+            price: 8.0,
+        }
+    }
+}
+
+impl Inventory {
+    /// Makes the model.
+    pub fn build(&self) -> Result<Model, Error> {
+        check("capacity", "at least 1", self.capacity as f64, 1.0..)?;
+        self.demand.iter().try_for_each(|&p| check_probability("demand", p))?;
+        let total = self.demand.iter().fold(0.0, |sum, p| sum + p);
+        check("demand", "chances that sum to 1", total, 1.0 - 1e-5..=1.0 + 1e-5)?;
+        let states = self.capacity as f64 + 1.0;
+        check_size(
+            "capacity",
+            states,
+            states * states / 2.0 * states.min(self.demand.len() as f64),
+        )?;
+
+        // Any demand of at least the stock sells all of it, so those are one outcome.
+        let sold_out: Vec<f64> =
+            (0..=self.capacity).map(|stock| self.demand.iter().skip(stock).sum()).collect();
+        let levels = Labels::indices(self.capacity + 1);
+        let mut rows = Rows::new(levels.clone(), levels);
+        for state in 0..=self.capacity {
+            for (order, stock) in (state..=self.capacity).enumerate() {
+                let cost = self.order_cost * f64::from(order > 0)
+                    + self.unit_cost * order as f64
+                    + self.holding_cost * stock as f64;
+                let sales = self.demand.iter().copied().take(stock).enumerate();
+                let outcome = |(sold, p): (usize, f64)| {
+                    Outcome::to(stock - sold).probability(p).reward(self.price * sold as f64 - cost)
+                };
+                rows.push(state, order, sales.chain([(stock, sold_out[stock])]).map(outcome));
+            }
+        }
+        model(rows.build()?.with_start([(0, 1.0)])?, 0.9)
+    }
+}
