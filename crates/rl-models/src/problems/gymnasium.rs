@@ -1,9 +1,9 @@
 //! Grids with Gymnasium's state and action numbers.
 
-use super::{model, terminal, with_legend};
+use super::{model, rewrite, terminal, with_legend};
 use crate::Direction::{Down, Left, Right, Up};
 use crate::{Cell, Error, Grid, Jump, Model};
-use rl_core::Probability;
+use rl_core::{Outcome, Probability};
 
 const CLIFF: &str = "............\n............\n............\nSCCCCCCCCCCG";
 const SMALL_LAKE: &str = "SFFF\nFHFH\nFFFH\nHFFG";
@@ -34,7 +34,14 @@ impl CliffWalking {
         let grid = Grid { step_reward: -1.0, moves, ..numbered(CLIFF, self.slippery)? }
             .cell("C", Cell { on_enter: Some(fall), ..Cell::default() })
             .cell("G", terminal(None));
-        model(grid.build()?, 1.0)
+        // Nobody stands on the cliff, but Gymnasium has rows for it, in which a bump is a fall.
+        let fall = |o: Outcome| match o.next {
+            37..47 => o.with_next(36).reward(-100.0),
+            _ => o,
+        };
+        rewrite(model(grid.build()?, 1.0)?, |mdp, state, action| {
+            Some(mdp.outcomes(mdp.space().pair(state, action)?.index).map(fall).collect())
+        })
     }
 }
 

@@ -73,6 +73,7 @@ fn gymnasium_problems_have_its_numbers() {
     assert_eq!(outcomes(firm.build(), 14, 2), [(15, 1, true)]);
     let icy = outcomes(CliffWalking { slippery: true }.build(), 36, 0);
     assert_eq!(icy, [(24, -1, false), (36, -100, false), (36, -1, false)]);
+    assert_eq!(outcomes(CliffWalking::default().build(), 40, 2), [(36, -100, false)]);
     let moves = [0, 1, 2, 3, 4].map(|action| outcomes(Taxi.build(), 97, action)[0].0);
     assert_eq!(moves, [197, 97, 97, 77, 97]);
     assert_eq!(outcomes(Taxi.build(), 97, 5), [(85, 20, true)]);
