@@ -17,6 +17,8 @@ pub struct Mdp {
     pub(crate) table: Table,
     /// Where each row's terminated outcomes begin. Empty if none is.
     pub(crate) stops: Vec<u32>,
+    /// See [`Csr::increasing`].
+    pub(crate) increasing: bool,
     pub(crate) start: Option<Vec<(usize, f64)>>,
     pub(crate) state_labels: Labels,
     pub(crate) action_labels: Labels,
@@ -93,6 +95,8 @@ pub struct Csr<'a> {
     pub probability: &'a [f64],
     /// The expected reward of each pair.
     pub reward: &'a [f64],
+    /// Whether every [`Row`] lists its successors in increasing order, each once.
+    pub increasing: bool,
 }
 
 impl<'a> Csr<'a> {
@@ -138,7 +142,7 @@ impl Mdp {
     pub fn csr(&self) -> Csr<'_> {
         let Table { offsets, next, probability, reward, .. } = &self.table;
         let stops = if self.stops.is_empty() { &offsets[1..] } else { &self.stops };
-        Csr { starts: offsets, stops, next, probability, reward }
+        Csr { starts: offsets, stops, next, probability, reward, increasing: self.increasing }
     }
 
     /// The outcomes of a pair after which the episode goes on.

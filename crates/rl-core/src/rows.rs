@@ -146,6 +146,7 @@ impl Rows {
             space: Space::from_parts(self.state_offsets, self.actions)?,
             table: self.table,
             stops: Vec::new(),
+            increasing: false,
             start: None,
             state_labels: self.state_labels,
             action_labels: self.action_labels,
@@ -158,6 +159,7 @@ impl Rows {
         }
         drop_impossible(&mut mdp.table, &self.terminated);
         put_terminated_last(&mut mdp, &self.terminated);
+        mdp.increasing = (0..mdp.pairs()).all(|pair| mdp.row(pair).next.is_sorted_by(|a, b| a < b));
         Ok(mdp)
     }
 }
