@@ -27,9 +27,12 @@
 //! # Ok::<(), rl_core::Error>(())
 //! ```
 
+mod alias;
+mod bandit;
 pub mod bellman;
 mod builder;
 mod chain;
+mod environment;
 mod error;
 mod labels;
 mod log;
@@ -37,12 +40,19 @@ mod mdp;
 mod numbers;
 mod outcome;
 mod policy;
+mod random;
 mod returns;
+mod rollout;
 mod rows;
+mod simulator;
 mod space;
 
+#[doc(hidden)]
+pub use alias::Column;
+pub use bandit::{Bandit, Means, Payout};
 pub use builder::{Builder, Key};
 pub use chain::Chain;
+pub use environment::{Environment, Step};
 pub use error::{Error, Fault, Place};
 pub use labels::{Label, Labels};
 pub use log::{Log, Transition};
@@ -50,6 +60,10 @@ pub use mdp::{Csr, Mdp, Row};
 pub use numbers::{Discount, Objective, Probability, StepSize};
 pub use outcome::Outcome;
 pub use policy::{Policy, greedy_set};
+pub use rand;
+pub use random::{Generator, Stream};
 pub use returns::{discounted_return, discounted_returns};
+pub use rollout::{PolicySampler, Trajectory};
 pub use rows::Rows;
+pub use simulator::Simulator;
 pub use space::{Pair, Space};

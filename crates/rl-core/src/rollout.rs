@@ -1,0 +1,141 @@
+//! Following a policy through an environment.
+
+use crate::alias::{Alias, Column};
+use crate::{Discount, Environment, Error, Generator, Pair, Policy, Space, discounted_return};
+use std::sync::Arc;
+
+/// Draws a policy's actions in constant time. Cheap to clone.
+///
+/// A choice takes one word. If every probability is a multiple of 1/256, as under the uniform
+/// policy on four actions, a byte is exact, and one word serves four choices.
+#[derive(Clone, Debug)]
+pub struct PolicySampler {
+    space: Space,
+    choices: Arc<Alias<u32>>,
+    bytewise: bool,
+    /// The unused bytes of the last word, below a marker bit.
+    spare: u64,
+}
+
+impl PolicySampler {
+    /// Prepares a policy for sampling.
+    pub fn new(policy: &Policy) -> Self {
+        let row = |state| policy.choices(state).map(|(pair, p)| (pair.index as u32, p));
+        let choices = Alias::new((0..policy.space().states()).map(row));
+        let bytewise = choices.bits() <= 8;
+        Self { space: policy.space().clone(), choices: Arc::new(choices), bytewise, spare: 1 }
+    }
+
+    /// Draws an action in a state, which must not be terminal.
+    #[inline(always)]
+    pub fn sample(&mut self, state: usize, rng: &mut Generator) -> Pair {
+        let word = if self.bytewise {
+            if self.spare == 1 {
+                self.spare = 1 << 32 | u64::from(rng.word());
+            }
+            let word = (self.spare as u32) << 24;
+            self.spare >>= 8;
+            word
+        } else {
+            rng.word()
+        };
+        let index = self.choices.sample(state, word) as usize;
+        Pair { state, action: self.space.action(index), index }
+    }
+
+    /// Whether a choice takes a byte, the lowest first, and not a whole word.
+    #[doc(hidden)]
+    pub fn is_bytewise(&self) -> bool {
+        self.bytewise
+    }
+
+    /// How a word picks a state's pair: its leading bits pick one of these columns.
+    #[doc(hidden)]
+    pub fn columns(&self, state: usize) -> &[Column<u32>] {
+        self.choices.row(state)
+    }
+}
+
+/// One episode, or the beginning of one: s₀, a₀, r₁, s₁, a₁, r₂, …
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trajectory {
+    /// Each state left, with the action taken there.
+    pub pairs: Vec<Pair>,
+    /// The reward of each step.
+    pub rewards: Vec<f64>,
+    /// The state reached at the end.
+    pub last: usize,
+    /// Whether the episode ended by itself, and not by the step limit.
+    pub terminated: bool,
+}
+
+impl Trajectory {
+    /// Follows a policy for one episode of at most `max_steps` steps, from the state `from` or else
+    /// from the environment's own start.
+    ///
+    /// ```
+    /// use rl_core::{Discount, Generator, Mdp, Outcome, Policy, Simulator, Trajectory};
+    ///
+    /// let mut model = Mdp::builder();
+    /// model.add("here", "stay", Outcome::to("here").reward(1.0));
+    /// let mdp = model.build()?;
+    /// let (mut env, policy) = (Simulator::new(&mdp), Policy::uniform(mdp.space()));
+    /// let path = Trajectory::sample(&mut env, &policy, None, 3, &mut Generator::new(1))?;
+    /// assert_eq!(path.discounted_return(Discount::new(0.5)?), 1.75);
+    /// # Ok::<(), rl_core::Error>(())
+    /// ```
+    pub fn sample(
+        env: &mut impl Environment,
+        policy: &Policy,
+        from: Option<usize>,
+        max_steps: usize,
+        rng: &mut Generator,
+    ) -> Result<Self, Error> {
+        let space = policy.space();
+        if space != env.space() {
+            return Err(Error::Invalid("the policy was made for other states or actions".into()));
+        }
+        let last = match from {
+            None => env.reset(rng),
+            Some(state) if state < space.states() && env.place(state) => state,
+            Some(state) => return Err(Error::Invalid(format!("cannot start in state {state}"))),
+        };
+        let mut path = Self { pairs: Vec::new(), rewards: Vec::new(), last, terminated: false };
+        loop {
+            if path.last >= space.states() {
+                return Err(Error::Invalid(format!("there is no state {} to enter", path.last)));
+            }
+            path.terminated |= space.is_terminal(path.last);
+            if path.terminated || path.pairs.len() == max_steps {
+                return Ok(path);
+            }
+            // A walk along the row: a short path would not repay a sampler for every state.
+            let mut left = rng.uniform();
+            let passed = policy.choices(path.last).take_while(|&(_, p)| {
+                let reached = left >= 0.0;
+                left -= p;
+                reached
+            });
+            let (pair, _) = passed.last().expect("a state that is not terminal has a choice");
+            let step = env.step(pair, rng);
+            path.pairs.push(pair);
+            path.rewards.push(step.reward);
+            (path.last, path.terminated) = (step.next, step.terminated);
+        }
+    }
+
+    /// The states passed through, the first and the last included.
+    pub fn states(&self) -> impl Iterator<Item = usize> {
+        self.pairs.iter().map(|pair| pair.state).chain([self.last])
+    }
+
+    /// The undiscounted sum of the rewards.
+    pub fn total(&self) -> f64 {
+        self.discounted_return(Discount::ONE)
+    }
+
+    /// The return G = r₁ + γ r₂ + γ² r₃ + …
+    pub fn discounted_return(&self, gamma: Discount) -> f64 {
+        discounted_return(&self.rewards, gamma)
+    }
+}
