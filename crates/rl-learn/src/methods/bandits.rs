@@ -1,0 +1,223 @@
+//! Bandit methods that estimate values or preferences.
+
+use crate::parts::explore::{draw, softmax};
+use crate::parts::greedy::{Best, maximum};
+use crate::parts::schedule::require;
+use crate::{
+    Agent, Exploration, Explorer, Initial, QTable, Rate, Schedule, Table, Transition, rules,
+};
+use rl_core::{Error, Generator, Pair, Space};
+
+/// The number of arms, if the problem is a bandit.
+pub(crate) fn arms(space: &Space) -> Result<usize, Error> {
+    match space.states() {
+        1 => Ok(space.pairs()),
+        states => Err(Error::Invalid(format!(
+            "a bandit method needs a problem with one state, and this one has {states}"
+        ))),
+    }
+}
+
+/// The pair of a bandit's arm.
+#[inline(always)]
+pub(crate) fn arm(space: &Space, index: usize) -> Pair {
+    Pair { state: 0, action: space.action(index), index }
+}
+
+/// The ε-greedy and softmax bandits: Q(a) ← Q(a) + α·[r − Q(a)].
+///
+/// With [`Schedule::AVERAGE`] each estimate is its arm's sample average, and converges to the arm's
+/// mean if the arm is tried for ever. A constant α tracks means that drift. High initial estimates
+/// make even a greedy agent explore at first.
+#[derive(Clone, Debug)]
+pub struct ValueBandit {
+    pub(crate) q: QTable,
+    pub(crate) alpha: Rate,
+    pub(crate) explorer: Explorer,
+}
+
+impl ValueBandit {
+    /// A learner that has pulled no arm yet.
+    pub fn new(
+        space: &Space,
+        exploration: Exploration,
+        alpha: Schedule,
+        initial: &Initial,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            alpha: Rate::step_size(alpha, arms(space)?)?,
+            q: QTable::new(space, initial)?,
+            explorer: Explorer::new(exploration, space)?,
+        })
+    }
+}
+
+impl Agent for ValueBandit {
+    #[inline(always)]
+    fn act(&mut self, state: usize, rng: &mut Generator) -> Pair {
+        self.explorer.choose(&self.q, state, rng)
+    }
+
+    #[inline(always)]
+    fn learn(&mut self, step: &Transition, _: &mut Generator) {
+        let alpha = self.alpha.visit(step.pair.index);
+        self.q.set(step.pair, rules::average(self.q.get(step.pair), step.reward, alpha));
+        self.alpha.tick(step.ends());
+        self.explorer.tick(step.ends());
+    }
+
+    fn table(&self) -> Table {
+        Table::Pairs(self.q.as_slice().to_vec())
+    }
+
+    fn start(&mut self, rng: &mut Generator) {
+        self.q.start(rng);
+    }
+
+    /// The estimate of each arm.
+    fn values(&self, _: &Space) -> Vec<f64> {
+        self.q.as_slice().to_vec()
+    }
+}
+
+/// Upper confidence bounds: pull the arm with the largest Q(a) + c·√(ln t / N(a)), untried arms
+/// first. Ties break uniformly, and only a tie takes a random word.
+///
+/// With sample averages and a c large enough for the noise, regret grows as ln t.
+#[derive(Clone, Debug)]
+pub struct Ucb {
+    space: Space,
+    pub(crate) c: f64,
+    pub(crate) alpha: Rate,
+    q: Vec<f64>,
+    counts: Vec<f64>,
+    /// √(1/N) for each arm.
+    spreads: Vec<f64>,
+    bounds: Vec<f64>,
+    pulls: u64,
+}
+
+impl Ucb {
+    /// A learner that has pulled no arm yet. The usual `alpha` is [`Schedule::AVERAGE`].
+    pub fn new(space: &Space, c: f64, alpha: Schedule) -> Result<Self, Error> {
+        require((0.0..=1e100).contains(&c), "the confidence c", "between 0 and 1e100", c)?;
+        let zeros = vec![0.0; arms(space)?];
+        Ok(Self {
+            space: space.clone(),
+            c,
+            alpha: Rate::step_size(alpha, zeros.len())?,
+            q: zeros.clone(),
+            counts: zeros.clone(),
+            spreads: zeros.clone(),
+            bounds: zeros,
+            pulls: 0,
+        })
+    }
+
+    /// c·√(ln t) on the pull that follows `pulls` others.
+    #[inline]
+    pub(crate) fn bonus(&self, pulls: u64) -> f64 {
+        self.c * ((pulls + 1) as f64).ln().sqrt()
+    }
+}
+
+impl Agent for Ucb {
+    #[inline]
+    fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
+        let bonus = self.bonus(self.pulls);
+        let arms = self.q.iter().zip(&self.spreads).zip(&self.counts);
+        for (bound, ((&q, &spread), &count)) in self.bounds.iter_mut().zip(arms) {
+            *bound =
+                if count == 0.0 { f64::INFINITY } else { rules::upper_bound(q, bonus, spread) };
+        }
+        let best = Best::of(&self.bounds);
+        let tied = self.bounds.iter().filter(|&&bound| bound == best.value).count() > 1;
+        arm(&self.space, best.pick(&self.bounds, if tied { rng.word() } else { 0 }))
+    }
+
+    #[inline]
+    fn learn(&mut self, step: &Transition, _: &mut Generator) {
+        let arm = step.pair.index;
+        self.q[arm] = rules::average(self.q[arm], step.reward, self.alpha.visit(arm));
+        self.counts[arm] += 1.0;
+        self.spreads[arm] = (1.0 / self.counts[arm]).sqrt();
+        self.pulls += 1;
+        self.alpha.tick(step.ends());
+    }
+
+    fn table(&self) -> Table {
+        Table::Pairs(self.q.clone())
+    }
+
+    /// The estimate of each arm.
+    fn values(&self, _: &Space) -> Vec<f64> {
+        self.q.clone()
+    }
+}
+
+/// The gradient bandit: pull by π = softmax(H), then H(a) ← H(a) + α·(r − b)·(1[a pulled] − π(a)).
+///
+/// This is stochastic gradient ascent on the expected reward. The baseline b is the mean of all
+/// rewards so far, the latest included, or else 0. The agent's table holds the preferences H, which
+/// are not estimates of the arms' means.
+#[derive(Clone, Debug)]
+pub struct GradientBandit {
+    space: Space,
+    alpha: Rate,
+    baseline: bool,
+    preferences: Vec<f64>,
+    /// In proportion to π.
+    weights: Vec<f64>,
+    mean_reward: f64,
+    pulls: f64,
+}
+
+impl GradientBandit {
+    /// A learner with equal preferences. Unlike other step sizes, `alpha` may exceed 1.
+    pub fn new(space: &Space, alpha: Schedule, baseline: bool) -> Result<Self, Error> {
+        let (arms, first, last) = (arms(space)?, alpha.first(), alpha.last());
+        require(first > 0.0 && first.is_finite(), "the step size alpha", "above 0", first)?;
+        require(last >= 0.0 && last.is_finite(), "the last step size", "at least 0", last)?;
+        Ok(Self {
+            space: space.clone(),
+            alpha: Rate::new(alpha, 1)?,
+            baseline,
+            preferences: vec![0.0; arms],
+            weights: vec![1.0; arms],
+            mean_reward: 0.0,
+            pulls: 0.0,
+        })
+    }
+}
+
+impl Agent for GradientBandit {
+    #[inline]
+    fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
+        arm(&self.space, draw(&self.weights, rng.word()))
+    }
+
+    #[inline]
+    fn learn(&mut self, step: &Transition, _: &mut Generator) {
+        self.pulls += 1.0;
+        if self.baseline {
+            self.mean_reward = rules::average(self.mean_reward, step.reward, 1.0 / self.pulls);
+        }
+        let change = self.alpha.visit(0) * (step.reward - self.mean_reward);
+        let per_weight = change / self.weights.iter().sum::<f64>();
+        for (preference, weight) in self.preferences.iter_mut().zip(&self.weights) {
+            *preference -= per_weight * weight;
+        }
+        self.preferences[step.pair.index] += change;
+        softmax(&self.preferences, maximum(&self.preferences), 1.0, &mut self.weights);
+        self.alpha.tick(step.ends());
+    }
+
+    fn table(&self) -> Table {
+        Table::Pairs(self.preferences.clone())
+    }
+
+    /// The preference for each arm.
+    fn values(&self, _: &Space) -> Vec<f64> {
+        self.preferences.clone()
+    }
+}

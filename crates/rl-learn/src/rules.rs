@@ -1,0 +1,49 @@
+//! The update rules, as pure functions.
+//!
+//! Agents that take one step at a time and the engine that steps many runs at once both call these.
+//! None uses a fused multiply-add, so every instruction set gives the same bits.
+
+/// The one-step target r + γ·ahead, where `ahead` estimates the value of what comes next:
+///
+/// | Method | `ahead` |
+/// |---|---|
+/// | TD(0) | V(s′) |
+/// | SARSA | Q(s′, a′) |
+/// | Expected SARSA | Σ π(a′ \| s′) Q(s′, a′) |
+/// | Q-learning | max Q(s′, ·) |
+#[inline(always)]
+pub fn target(reward: f64, gamma: f64, ahead: f64) -> f64 {
+    reward + gamma * ahead
+}
+
+/// Moves an estimate toward a target: estimate + α·(target − estimate).
+#[inline(always)]
+pub fn toward(estimate: f64, target: f64, alpha: f64) -> f64 {
+    estimate + alpha * (target - estimate)
+}
+
+/// Like [`toward`], but a full step lands exactly on the reward, so that a bandit's first sample
+/// leaves no trace of the initial estimate, not even in the last digit.
+#[inline(always)]
+pub(crate) fn average(estimate: f64, reward: f64, alpha: f64) -> f64 {
+    if alpha == 1.0 { reward } else { toward(estimate, reward, alpha) }
+}
+
+/// The value of a row under its ε-greedy policy: (1 − ε)·max Q + ε·mean Q.
+#[inline(always)]
+pub(crate) fn epsilon_greedy_value(row: &[f64], max: f64, epsilon: f64) -> f64 {
+    let sum = row.iter().fold(0.0, |sum, q| sum + q);
+    (1.0 - epsilon) * max + epsilon / row.len() as f64 * sum
+}
+
+/// An arm's upper confidence bound Q + c·√(ln t / N), from `bonus` = c·√(ln t) and `spread` = √(1/N).
+#[inline(always)]
+pub(crate) fn upper_bound(estimate: f64, bonus: f64, spread: f64) -> f64 {
+    estimate + bonus * spread
+}
+
+/// The larger of two numbers, as one instruction finds it.
+#[inline(always)]
+pub(crate) fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}

@@ -1,0 +1,124 @@
+//! What to run, and for how long.
+
+use super::run::Stepwise;
+use super::{Plan, reduce};
+use crate::{Agent, Clock, Metric, Results, Run};
+use rl_core::{Environment, Error};
+use std::ops::RangeInclusive;
+
+/// How long each run lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Budget {
+    /// This many environment steps, even if the last falls in the middle of an episode.
+    Steps(u64),
+    /// This many episodes, truncated ones included.
+    Episodes(u64),
+}
+
+impl Budget {
+    /// The number of steps or episodes.
+    pub fn length(self) -> u64 {
+        let (Self::Steps(length) | Self::Episodes(length)) = self;
+        length
+    }
+
+    /// What is counted.
+    pub fn clock(self) -> Clock {
+        match self {
+            Self::Steps(_) => Clock::Steps,
+            Self::Episodes(_) => Clock::Episodes,
+        }
+    }
+}
+
+/// When an episode begins at random and not at the environment's own start: in a uniform pair for an
+/// agent with action values, and in a uniform state that is not terminal for one with state values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Restarts {
+    /// Never.
+    #[default]
+    Never,
+    /// After every so many steps of the run. The episode in progress is cut short.
+    Every(u64),
+    /// Always: exploring starts.
+    EachEpisode,
+}
+
+/// Many independent runs of one agent on one problem.
+///
+/// Run k depends on the seed and k alone, and the [`Results`] are the same bit for bit on any number
+/// of threads. Memory does not grow with `runs`.
+#[derive(Clone)]
+pub struct Experiment<'a> {
+    /// The key of all random streams.
+    pub seed: u64,
+    /// The number of runs.
+    pub runs: usize,
+    /// How long each lasts.
+    pub budget: Budget,
+    /// Cuts every episode short after this many steps. If `None`, the limit is
+    /// [`GUARD`](Self::GUARD), or none at all on a task that never ends.
+    pub max_episode_steps: Option<u64>,
+    /// When episodes begin at random.
+    pub restarts: Restarts,
+    /// The curves to record.
+    pub metrics: Vec<Metric<'a>>,
+    /// At how many evenly spaced times, the end included, the metrics that read the agent's table are
+    /// taken. More than the budget's length means after every step or episode.
+    pub checkpoints: u64,
+    /// The steps or episodes, counted from 1 as the budget is, that [`Curve::window`](crate::Curve)
+    /// averages over. If `None`, the last tenth.
+    pub window: Option<RangeInclusive<u64>>,
+    /// Called from any thread with the number of runs that have just finished.
+    pub progress: Option<&'a (dyn Fn(usize) + Sync)>,
+}
+
+impl<'a> Experiment<'a> {
+    /// The default limit on an episode's steps, which stops one that can never end.
+    pub const GUARD: u64 = 1_000_000;
+
+    /// Runs with seed 0, 20 checkpoints and no metrics.
+    pub fn new(runs: usize, budget: Budget) -> Self {
+        Self {
+            seed: 0,
+            runs,
+            budget,
+            max_episode_steps: None,
+            restarts: Restarts::Never,
+            metrics: Vec::new(),
+            checkpoints: 20,
+            window: None,
+            progress: None,
+        }
+    }
+
+    /// The same experiment with one more metric.
+    #[must_use]
+    pub fn metric(mut self, metric: Metric<'a>) -> Self {
+        self.metrics.push(metric);
+        self
+    }
+
+    /// Plays every run on fresh clones of `agent` and `env`, in rayon's current thread pool.
+    ///
+    /// The agent must have been made for the environment's space. A run that diverges is counted and is
+    /// no error.
+    pub fn run<A, E>(&self, agent: &A, env: &E) -> Result<Results, Error>
+    where
+        A: Agent + Clone + Sync + 'static,
+        E: Environment + Clone + Sync + 'static,
+    {
+        let plan = Plan::new(self, agent, &mut env.clone())?;
+        reduce::run(&plan, &Stepwise { agent, env })
+    }
+
+    /// Run number `run` of this experiment, counted from 0, to be taken one step at a time.
+    pub fn single<A, E>(&self, agent: A, mut env: E, run: usize) -> Result<Run<A, E>, Error>
+    where
+        A: Agent,
+        E: Environment,
+    {
+        let plan = Plan::new(self, &agent, &mut env)?;
+        Ok(Run::planned(agent, env, &plan, run))
+    }
+}

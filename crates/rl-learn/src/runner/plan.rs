@@ -1,0 +1,245 @@
+//! An experiment, checked against its agent and environment.
+
+use super::policy_gap::PolicyGap;
+use super::series::Bins;
+use crate::parts::schedule::require;
+use crate::{Agent, Budget, Clock, Experiment, Metric, Restarts, Snapshot, Table};
+use rl_core::{Environment, Error, Space};
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// What every run of an experiment shares.
+pub(crate) struct Plan<'a> {
+    pub(crate) experiment: &'a Experiment<'a>,
+    pub(crate) space: Space,
+    /// The most steps in an episode.
+    pub(crate) limit: u64,
+    /// Whether the agent has action values.
+    pub(crate) control: bool,
+    /// The size above which an estimate has diverged.
+    pub(super) ceiling: f64,
+    /// One for each metric.
+    pub(super) sources: Vec<Source<'a>>,
+    /// How many checkpoints there are: 0 if no metric needs any.
+    pub(super) checkpoints: u64,
+    /// The units of the budget in the window, counted from 0.
+    pub(super) window: Range<u64>,
+    /// What must be logged of each step.
+    pub(crate) logs: Logs,
+}
+
+/// Which columns of a [`Log`](super::Log) the metrics read.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Logs {
+    pub(crate) rewards: bool,
+    pub(crate) pairs: bool,
+    pub(crate) regrets: bool,
+}
+
+impl Logs {
+    pub(crate) fn any(self) -> bool {
+        self.rewards || self.pairs || self.regrets
+    }
+}
+
+/// Where a metric's numbers come from.
+pub(super) enum Source<'a> {
+    Return,
+    Length,
+    /// An episode's return over its length.
+    MeanReward,
+    /// A number for each step, and whether an episode takes their mean and not their sum.
+    Steps {
+        signal: Signal<'a>,
+        mean: bool,
+    },
+    ValueError(Option<Cow<'a, [f64]>>),
+    PolicyGap(PolicyGap<'a>),
+    Probe(&'a (dyn Fn(&Snapshot) -> f64 + Send + Sync + 'a)),
+}
+
+/// A number that each step gives.
+pub(super) enum Signal<'a> {
+    Reward,
+    /// The weight of the pair taken.
+    Weight(Cow<'a, [f64]>),
+    /// The regret, as the environment tells it.
+    Regret,
+    /// 1 if the environment tells of no regret, and otherwise 0.
+    Optimal,
+}
+
+impl Source<'_> {
+    pub(super) fn at_checkpoints(&self) -> bool {
+        matches!(self, Self::ValueError(_) | Self::PolicyGap(_) | Self::Probe(_))
+    }
+}
+
+fn invalid<T>(message: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Invalid(message.into()))
+}
+
+impl<'a> Plan<'a> {
+    /// How many times the rewards and the first estimates an estimate may be before it has diverged.
+    const HEADROOM: f64 = 1e9;
+
+    pub(crate) fn new(
+        experiment: &'a Experiment<'a>,
+        agent: &dyn Agent,
+        env: &mut dyn Environment,
+    ) -> Result<Self, Error> {
+        check_counts(experiment)?;
+        let (space, table) = (env.space().clone(), agent.table());
+        if table.check(&space).is_err() {
+            return invalid("the agent was made for a problem with other states or actions");
+        }
+        let Experiment { budget, restarts, max_episode_steps, .. } = *experiment;
+        if restarts != Restarts::Never && !env.place(space.pair_at(0).state) {
+            return invalid("restarts need an environment that can be placed in any state");
+        }
+        let episodic =
+            env.episodic() || max_episode_steps.is_some() || matches!(restarts, Restarts::Every(_));
+        if !episodic && budget.clock() == Clock::Episodes {
+            return invalid(
+                "this task has no episodes: set `steps` instead, or `max_episode_steps`",
+            );
+        }
+        if !episodic && agent.needs_episodes() {
+            return invalid(
+                "this method learns when an episode ends, and this task has none: set `max_episode_steps`",
+            );
+        }
+        let source = |metric| Source::new(metric, budget, episodic, &table, env);
+        let sources = experiment.metrics.iter().map(source).collect::<Result<Vec<_>, _>>()?;
+
+        let mut logs = Logs::default();
+        for source in &sources {
+            match source {
+                Source::Steps { signal: Signal::Reward, .. } => logs.rewards = true,
+                Source::Steps { signal: Signal::Weight(_), .. } => logs.pairs = true,
+                Source::Steps { .. } => logs.regrets = true,
+                _ => {}
+            }
+        }
+        let length = budget.length();
+        let sizes = table.as_slice().iter().map(|x| x.abs());
+        Ok(Self {
+            experiment,
+            limit: max_episode_steps.unwrap_or(if episodic { Experiment::GUARD } else { u64::MAX }),
+            control: matches!(table, Table::Pairs(_)),
+            ceiling: Self::HEADROOM * sizes.fold(env.reward_scale().max(1.0), f64::max),
+            checkpoints: match sources.iter().any(Source::at_checkpoints) {
+                true => experiment.checkpoints.min(length),
+                false => 0,
+            },
+            window: match &experiment.window {
+                Some(window) => window.start() - 1..*window.end(),
+                None => length - length.div_ceil(10)..length,
+            },
+            space,
+            sources,
+            logs,
+        })
+    }
+
+    /// When checkpoint `k` is taken, with both counted from 1.
+    pub(super) fn checkpoint(&self, k: u64) -> u64 {
+        let length = u128::from(self.experiment.budget.length());
+        (u128::from(k) * length).div_ceil(self.checkpoints.into()) as u64
+    }
+
+    /// How a source's numbers are binned.
+    pub(super) fn bins(&self, source: &Source) -> Bins {
+        match (source, self.experiment.budget) {
+            _ if source.at_checkpoints() => Bins::exactly(self.checkpoints),
+            (Source::Return | Source::Length, Budget::Steps(steps)) => Bins::at_most(steps),
+            (_, budget) => Bins::exactly(budget.length()),
+        }
+    }
+}
+
+fn check_counts(experiment: &Experiment) -> Result<(), Error> {
+    let count = |name, count: u64| {
+        let valid = (1..=1_000_000_000_000_000).contains(&count);
+        require(valid, name, "between 1 and 10^15", count as f64)
+    };
+    let length = experiment.budget.length();
+    count("the number of runs", experiment.runs as u64)?;
+    count("the number of steps or episodes", length)?;
+    count("the number of checkpoints", experiment.checkpoints.min(length))?;
+    count("the step limit of an episode", experiment.max_episode_steps.unwrap_or(1))?;
+    if let Restarts::Every(steps) = experiment.restarts {
+        count("the number of steps between restarts", steps)?;
+    }
+    match experiment.window.clone().map(|window| window.into_inner()) {
+        Some((from, to)) if from < 1 || from > to || to > length => {
+            invalid(format!("the window {from} to {to} must lie within 1 to {length}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl<'a> Source<'a> {
+    fn new(
+        metric: &'a Metric<'a>,
+        budget: Budget,
+        episodic: bool,
+        table: &Table,
+        env: &dyn Environment,
+    ) -> Result<Self, Error> {
+        let (space, name) = (env.space(), metric.name());
+        let unfit = |why: &str| invalid(format!("the metric `{name}` {why}"));
+        let weights = |weights: Cow<'a, [f64]>, mean| {
+            Error::check_length("weights, one for each pair,", space.pairs(), weights.len())?;
+            Ok(Self::Steps { signal: Signal::Weight(weights), mean })
+        };
+        match (metric, table) {
+            (Metric::Return | Metric::Length, _) if !episodic => {
+                unfit("needs episodes, and this task has none: use `reward`")
+            }
+            (Metric::Return, _) => Ok(Self::Return),
+            (Metric::Length, _) => Ok(Self::Length),
+            (Metric::Reward, _) if budget.clock() == Clock::Episodes => Ok(Self::MeanReward),
+            (Metric::Reward, _) => Ok(Self::Steps { signal: Signal::Reward, mean: true }),
+
+            (Metric::OptimalAction(None) | Metric::Regret(None), _)
+                if env.regret(space.pair_at(0)).is_none() =>
+            {
+                unfit("needs the regret of each pair, which this environment does not know")
+            }
+            (Metric::OptimalAction(None), _) => {
+                Ok(Self::Steps { signal: Signal::Optimal, mean: true })
+            }
+            (Metric::Regret(None), _) => Ok(Self::Steps { signal: Signal::Regret, mean: false }),
+            (Metric::OptimalAction(Some(regrets)), _) => {
+                weights(regrets.iter().map(|&regret| f64::from(regret == 0.0)).collect(), true)
+            }
+            (Metric::Regret(Some(each)) | Metric::Tally(_, each), _) => {
+                weights(Cow::Borrowed(each), false)
+            }
+
+            (Metric::ValueError(None), Table::Pairs(_)) if env.action_values().is_some() => {
+                Ok(Self::ValueError(None))
+            }
+            (Metric::ValueError(None), _) => unfit("needs a target"),
+            (Metric::ValueError(Some(target @ Table::Pairs(q))), Table::Pairs(_)) => {
+                target.check(space).map(|()| Self::ValueError(Some(q.into())))
+            }
+            (Metric::ValueError(Some(target @ Table::States(v))), Table::States(_)) => {
+                target.check(space)?;
+                let open = |state| if space.is_terminal(state) { f64::NAN } else { v[state] };
+                Ok(Self::ValueError(Some((0..v.len()).map(open).collect())))
+            }
+            (Metric::ValueError(_), _) => {
+                unfit("needs a target like the agent's table: by state for V, and by pair for Q")
+            }
+
+            (Metric::PolicyGap(..), Table::States(_)) => unfit("needs an agent with action values"),
+            (Metric::PolicyGap(mdp, _), _) if mdp.space() != space => {
+                unfit("was given a model with other states or actions")
+            }
+            (Metric::PolicyGap(mdp, gap), _) => Ok(Self::PolicyGap(PolicyGap::new(mdp, &**gap))),
+            (Metric::Probe(_, probe), _) => Ok(Self::Probe(&**probe)),
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Turning what happens in one run into its metrics.
+
+use super::Plan;
+use super::plan::{Signal, Source};
+use super::series::Series;
+use crate::{Clock, Snapshot, Table};
+
+/// A finished episode.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Episode {
+    pub(crate) total: f64,
+    pub(crate) length: u64,
+    /// Whether the step limit ended it.
+    pub(crate) limited: bool,
+}
+
+/// Some consecutive steps. Only the columns that the [`Plan`] asks for need be filled.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Log<'a> {
+    pub(crate) rewards: &'a [f64],
+    pub(crate) pairs: &'a [u32],
+    pub(crate) regrets: &'a [f64],
+}
+
+/// What can be seen of a run's agent and environment.
+pub(crate) struct Look {
+    pub(crate) table: Table,
+    pub(crate) statistics: Vec<(&'static str, f64)>,
+    pub(crate) truth: Option<Vec<f64>>,
+}
+
+/// All that is kept of a finished run.
+pub(crate) struct Record {
+    pub(super) counts: Counts,
+    pub(super) series: Vec<Series>,
+    pub(super) look: Look,
+    pub(super) values: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Counts {
+    pub(super) steps: u64,
+    pub(super) episodes: u64,
+    pub(super) truncated: u64,
+    pub(super) diverged: usize,
+    pub(super) endless: usize,
+}
+
+/// Follows one run.
+///
+/// An engine takes at most a [`stride`](Self::stride) of steps. It reports each
+/// [`episode`](Self::episode) as it ends, and the [`steps`](Self::steps) afterwards. Whenever the
+/// recorder is then [`due`](Self::due), the engine stops and calls [`mark`](Self::mark).
+pub(crate) struct Recorder<'a> {
+    plan: &'a Plan<'a>,
+    run: usize,
+    /// Whether the budget is in episodes.
+    pub(crate) by_episodes: bool,
+    counts: Counts,
+    series: Vec<Series>,
+    /// For each metric of steps, its sum over the episode in progress.
+    pending: Vec<f64>,
+    /// The next time to stop: a checkpoint, an edge of the window, or the end.
+    mark: u64,
+    checkpoints: u64,
+    in_window: bool,
+    finished: bool,
+}
+
+impl<'a> Recorder<'a> {
+    /// Strides end at multiples of this, so that every engine sums a run's steps in the same groups.
+    pub(crate) const STRIDE: usize = 256;
+
+    pub(crate) fn new(plan: &'a Plan<'a>, run: usize) -> Self {
+        let budget = plan.experiment.budget;
+        let series = |source: &Source| {
+            let bins = plan.bins(source);
+            let expected = if source.at_checkpoints() { plan.checkpoints } else { budget.length() };
+            Series::new(bins, if bins.doublings == 0 { expected } else { 0 })
+        };
+        let mut recorder = Self {
+            plan,
+            run,
+            by_episodes: budget.clock() == Clock::Episodes,
+            counts: Counts::default(),
+            series: plan.sources.iter().map(series).collect(),
+            pending: vec![0.0; plan.sources.len()],
+            mark: 0,
+            checkpoints: 0,
+            in_window: false,
+            finished: false,
+        };
+        recorder.aim();
+        recorder
+    }
+
+    /// The time, in the budget's unit.
+    #[inline]
+    fn time(&self) -> u64 {
+        if self.by_episodes { self.counts.episodes } else { self.counts.steps }
+    }
+
+    fn next_checkpoint(&self) -> Option<u64> {
+        (self.checkpoints < self.plan.checkpoints)
+            .then(|| self.plan.checkpoint(self.checkpoints + 1))
+    }
+
+    fn aim(&mut self) {
+        let (now, window) = (self.time(), &self.plan.window);
+        let end = self.plan.experiment.budget.length();
+        let marks = [window.start, window.end, self.next_checkpoint().unwrap_or(end), end];
+        self.mark = marks.into_iter().filter(|&mark| mark > now).min().unwrap_or(u64::MAX);
+        (self.in_window, self.finished) = (window.contains(&now), now == end);
+    }
+
+    /// The most steps to take before reporting them.
+    #[inline]
+    pub(crate) fn stride(&self) -> usize {
+        if self.by_episodes {
+            return Self::STRIDE;
+        }
+        let (steps, stride) = (self.counts.steps, Self::STRIDE as u64);
+        (stride - steps % stride).min(self.mark - steps) as usize
+    }
+
+    #[inline]
+    pub(crate) fn due(&self) -> bool {
+        self.time() == self.mark
+    }
+
+    #[inline]
+    pub(crate) fn finished(&self) -> bool {
+        self.finished
+    }
+
+    /// Reports `count` steps. If the budget is in episodes, the log of an episode's steps must come
+    /// before the episode does, by this method or by [`log`](Self::log).
+    pub(crate) fn steps(&mut self, count: usize, log: Log) {
+        self.counts.steps += count as u64;
+        if self.plan.logs.any() {
+            self.log(log);
+        }
+    }
+
+    /// Reports what some steps were like, without counting them.
+    pub(crate) fn log(&mut self, log: Log) {
+        let metrics = self.plan.sources.iter().zip(&mut self.series).zip(&mut self.pending);
+        for ((source, series), pending) in metrics {
+            let Source::Steps { signal, .. } = source else { continue };
+            let mut take = |values: &[f64]| match self.by_episodes {
+                true => *pending = values.iter().fold(*pending, |sum, x| sum + x),
+                false => series.extend(values, self.in_window),
+            };
+            match signal {
+                Signal::Reward => take(log.rewards),
+                Signal::Regret => take(log.regrets),
+                Signal::Optimal => mapped(log.regrets, |regret| f64::from(regret == 0.0), take),
+                Signal::Weight(weights) => mapped(log.pairs, |pair| weights[pair as usize], take),
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn episode(&mut self, episode: Episode) {
+        self.counts.episodes += 1;
+        self.counts.truncated += u64::from(episode.limited);
+        let length = episode.length as i64 as f64;
+        let metrics = self.plan.sources.iter().zip(&mut self.series).zip(&mut self.pending);
+        for ((source, series), pending) in metrics {
+            let value = match *source {
+                Source::Return => episode.total,
+                Source::Length => length,
+                Source::MeanReward => episode.total / length,
+                Source::Steps { mean, .. } if self.by_episodes => {
+                    std::mem::take(pending) / if mean { length } else { 1.0 }
+                }
+                _ => continue,
+            };
+            series.push(value, self.in_window);
+        }
+    }
+
+    /// Scores the agent if this is a checkpoint, and moves on to the next mark.
+    pub(crate) fn mark(&mut self, look: &dyn Fn() -> Look) {
+        if self.next_checkpoint() == Some(self.time()) {
+            self.checkpoints += 1;
+            self.score(&look());
+        }
+        self.aim();
+    }
+
+    fn score(&mut self, look: &Look) {
+        let (table, truth) = (look.table.as_slice(), look.truth.as_deref());
+        let diverged = self.diverged(table);
+        for (source, series) in self.plan.sources.iter().zip(&mut self.series) {
+            let value = match source {
+                Source::ValueError(_) | Source::PolicyGap(_) if diverged => f64::NAN,
+                Source::ValueError(target) => {
+                    rms(table, target.as_deref().or(truth).unwrap_or(&[]))
+                }
+                Source::PolicyGap(gap) => {
+                    let gap = gap.of(table);
+                    self.counts.endless = usize::from(gap == f64::INFINITY);
+                    gap
+                }
+                Source::Probe(probe) => probe(&Snapshot {
+                    run: self.run,
+                    steps: self.counts.steps,
+                    episodes: self.counts.episodes,
+                    table: &look.table,
+                    statistics: &look.statistics,
+                    truth,
+                }),
+                _ => continue,
+            };
+            series.push(value, self.in_window);
+        }
+    }
+
+    fn diverged(&self, table: &[f64]) -> bool {
+        !table.iter().fold(true, |sound, x| sound & (x.abs() <= self.plan.ceiling))
+    }
+
+    /// Ends the run, given the last look at it and the agent's [values](crate::Agent::values).
+    pub(crate) fn finish(mut self, look: Look, values: Vec<f64>) -> Record {
+        if self.diverged(look.table.as_slice()) {
+            (self.counts.diverged, self.counts.endless) = (1, 0);
+        }
+        Record { counts: self.counts, series: self.series, look, values }
+    }
+}
+
+/// Hands on the images of at most a stride of items.
+#[inline(always)]
+fn mapped<T: Copy>(items: &[T], map: impl Fn(T) -> f64, mut take: impl FnMut(&[f64])) {
+    if items.len() <= 16 {
+        let images: [f64; 16] = std::array::from_fn(|i| items.get(i).map_or(0.0, |&x| map(x)));
+        return take(&images[..items.len()]);
+    }
+    let mut images = [0.0; Recorder::STRIDE];
+    images.iter_mut().zip(items).for_each(|(image, &item)| *image = map(item));
+    take(&images[..items.len()]);
+}
+
+/// The root mean square error over the entries with a finite target.
+fn rms(table: &[f64], target: &[f64]) -> f64 {
+    let (mut squares, mut count) = ([0.0; 4], 0);
+    for (estimates, targets) in table.chunks(4).zip(target.chunks(4)) {
+        for ((square, estimate), target) in squares.iter_mut().zip(estimates).zip(targets) {
+            let error = if target.is_finite() { estimate - target } else { 0.0 };
+            *square += error * error;
+            count += usize::from(target.is_finite());
+        }
+    }
+    (squares.iter().sum::<f64>() / count as f64).sqrt()
+}

@@ -1,0 +1,202 @@
+//! Sharing runs among threads, and summing them in a fixed order.
+//!
+//! Runs are summed one by one within a block, and blocks one by one into the total. The size of a
+//! block depends on the number of runs alone, so the sums do not depend on threads or lanes.
+
+use super::moments::Moments;
+use super::plan::Source;
+use super::recorder::Counts;
+use super::series::{Bins, Series};
+use super::{Look, Plan, Record};
+use crate::{Clock, Curve, Metric, Results};
+use rayon::prelude::*;
+use rl_core::Error;
+use std::ops::Range;
+
+/// A way to play runs.
+pub(crate) trait Engine: Sync {
+    /// The most runs that it plays at once.
+    fn width(&self) -> usize;
+
+    /// Plays at most [`width`](Self::width) runs, and returns their records in order.
+    fn play(&self, plan: &Plan, runs: Range<usize>) -> Result<Vec<Record>, Error>;
+}
+
+/// Roughly how many bytes the sums of unmerged blocks may take.
+const MEMORY: usize = 16 << 20;
+
+pub(super) fn run(plan: &Plan, engine: &dyn Engine) -> Result<Results, Error> {
+    let (runs, threads) = (plan.experiment.runs, rayon::current_num_threads());
+    let block = (runs / 256).min(256).next_power_of_two();
+    // A job is whole blocks, enough to fill the lanes if that leaves every thread as many jobs.
+    let rounds = runs.div_ceil(threads * engine.width());
+    let job = runs.div_ceil(threads * rounds).next_multiple_of(block);
+    let points = plan.experiment.budget.length().min(Bins::POINTS as u64) as usize;
+    let bytes = 32 * (plan.space.states() + points * plan.sources.len() + 64) * (job / block);
+    let wave = job * threads * (MEMORY / bytes / threads).clamp(1, 128);
+    tracing::debug!(runs, threads, lanes = engine.width(), "playing runs");
+
+    let mut total = Totals::new(plan);
+    for wave in pieces(0..runs, wave) {
+        let jobs = pieces(wave, job).collect::<Vec<_>>().into_par_iter().with_max_len(1);
+        for blocks in jobs.map(|job| play(plan, engine, job, block)).collect::<Vec<_>>() {
+            blocks?.into_iter().for_each(|block| total.merge(block));
+        }
+    }
+    Ok(total.results(plan))
+}
+
+fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = range.end;
+    range.step_by(size).map(move |start| start..end.min(start + size))
+}
+
+/// Plays a job, and returns the sums of its blocks.
+fn play(
+    plan: &Plan,
+    engine: &dyn Engine,
+    job: Range<usize>,
+    block: usize,
+) -> Result<Vec<Totals>, Error> {
+    let mut blocks: Vec<_> = pieces(job.clone(), block).map(|_| Totals::new(plan)).collect();
+    for batch in pieces(job.clone(), engine.width()) {
+        for (run, record) in batch.clone().zip(engine.play(plan, batch.clone())?) {
+            blocks[(run - job.start) / block].add(plan, run, record);
+        }
+        plan.experiment.progress.inspect(|progress| progress(batch.len()));
+    }
+    Ok(blocks)
+}
+
+/// The sums of some consecutive runs.
+struct Totals {
+    counts: Counts,
+    curves: Vec<CurveTotals>,
+    values: Moments,
+    statistics: Moments,
+    /// The last look at run 0.
+    first: Option<Look>,
+}
+
+/// How wide a curve's bins must be is known only after its longest run. So there are sums for each
+/// width that is still possible, indexed by the doublings left.
+struct CurveTotals {
+    by_width: Vec<Moments>,
+    averages: Moments,
+    longest: u64,
+}
+
+impl Totals {
+    fn new(plan: &Plan) -> Self {
+        let curve = |source| CurveTotals {
+            by_width: vec![Moments::default(); plan.bins(source).doublings as usize + 1],
+            averages: Moments::default(),
+            longest: 0,
+        };
+        Self {
+            counts: Counts::default(),
+            curves: plan.sources.iter().map(curve).collect(),
+            values: Moments::default(),
+            statistics: Moments::default(),
+            first: None,
+        }
+    }
+
+    fn count(&mut self, more: Counts) {
+        self.counts.steps += more.steps;
+        self.counts.episodes += more.episodes;
+        self.counts.truncated += more.truncated;
+        self.counts.diverged += more.diverged;
+        self.counts.endless += more.endless;
+    }
+
+    fn add(&mut self, plan: &Plan, run: usize, record: Record) {
+        self.count(record.counts);
+        let curves = self.curves.iter_mut().zip(record.series).zip(&plan.experiment.metrics);
+        for ((curve, series), metric) in curves {
+            curve.add(series, matches!(metric, Metric::Regret(_)));
+        }
+        if record.counts.diverged == 0 {
+            self.values.add(&record.values);
+            self.statistics.add(&record.look.statistics.iter().map(|s| s.1).collect::<Vec<_>>());
+        }
+        if run == 0 {
+            self.first = Some(record.look);
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.count(other.counts);
+        for (curve, other) in self.curves.iter_mut().zip(&other.curves) {
+            curve.by_width.truncate(other.by_width.len());
+            curve.by_width.iter_mut().zip(&other.by_width).for_each(|(a, b)| a.merge(b));
+            curve.averages.merge(&other.averages);
+            curve.longest = curve.longest.max(other.longest);
+        }
+        self.values.merge(&other.values);
+        self.statistics.merge(&other.statistics);
+        self.first = self.first.take().or(other.first);
+    }
+
+    fn results(self, plan: &Plan) -> Results {
+        let Counts { steps, episodes, truncated, diverged, endless } = self.counts;
+        let first = self.first.expect("there is at least one run");
+        let curves = self.curves.iter().zip(&plan.sources).zip(&plan.experiment.metrics);
+        let names = first.statistics.iter().map(|&(name, _)| name);
+        Results {
+            runs: plan.experiment.runs,
+            steps,
+            episodes,
+            truncated,
+            diverged,
+            endless,
+            curves: curves
+                .map(|((curve, source), metric)| curve.curve(plan, source, metric))
+                .collect(),
+            values: self.values.estimates(),
+            statistics: names.zip(self.statistics.estimates()).collect(),
+            first_table: first.table,
+            first_truth: first.truth,
+        }
+    }
+}
+
+impl CurveTotals {
+    fn add(&mut self, mut series: Series, cumulative: bool) {
+        self.averages.add(&series.averages());
+        self.longest = self.longest.max(series.count);
+        if cumulative {
+            (1..series.sums.len()).for_each(|bin| series.sums[bin] += series.sums[bin - 1]);
+        }
+        self.by_width.truncate(series.bins.doublings as usize + 1);
+        for (doublings, moments) in self.by_width.iter_mut().enumerate().rev() {
+            while series.bins.doublings as usize > doublings {
+                series.coarsen();
+            }
+            if cumulative || series.bins.width == 1 {
+                moments.add(&series.sums);
+            } else {
+                moments.add(&series.means());
+            }
+        }
+    }
+
+    fn curve(&self, plan: &Plan, source: &Source, metric: &Metric) -> Curve {
+        let (bins, finest) = (plan.bins(source), self.by_width.len() - 1);
+        let (width, points) =
+            (bins.width << (bins.doublings as usize - finest), self.by_width[finest].estimates());
+        let ends = (1..=points.len() as u64).map(|bin| self.longest.min(bin * width));
+        let averages = self.averages.estimates();
+        Curve {
+            metric: metric.name().into(),
+            clock: match source {
+                Source::Return | Source::Length => Clock::Episodes,
+                _ => plan.experiment.budget.clock(),
+            },
+            x: ends.map(|x| if source.at_checkpoints() { plan.checkpoint(x) } else { x }).collect(),
+            points,
+            overall: averages[0],
+            window: averages[1],
+        }
+    }
+}

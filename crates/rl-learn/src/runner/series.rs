@@ -1,0 +1,114 @@
+//! One run's numbers for one metric, binned as they come.
+
+/// How many numbers go into a point, so that a curve has at most [`Bins::POINTS`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bins {
+    pub(super) width: u64,
+    /// How often the width may double when a curve outgrows its points.
+    pub(super) doublings: u32,
+}
+
+impl Bins {
+    pub(super) const POINTS: usize = 10_000;
+
+    pub(super) fn exactly(length: u64) -> Self {
+        Self { width: length.div_ceil(Self::POINTS as u64), doublings: 0 }
+    }
+
+    /// For the episodes of a run whose budget is in steps.
+    pub(super) fn at_most(length: u64) -> Self {
+        Self { width: 1, doublings: Self::exactly(length).width.next_power_of_two().ilog2() }
+    }
+}
+
+/// The sum of a slice, in an order that lets the additions overlap.
+pub(super) fn sum(values: &[f64]) -> f64 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let add = |a: [f64; 8], b: &[f64; 8]| std::array::from_fn(|i| a[i] + b[i]);
+    let [a, b, c, d, e, f, g, h] = chunks.iter().fold([0.0; 8], add);
+    rest.iter().fold(((a + e) + (c + g)) + ((b + f) + (d + h)), |sum, x| sum + x)
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Series {
+    pub(super) bins: Bins,
+    /// The sum in each bin.
+    pub(super) sums: Vec<f64>,
+    /// How many more numbers fit in the last bin.
+    room: u64,
+    pub(super) count: u64,
+    window_sum: f64,
+    window_count: u64,
+}
+
+impl Series {
+    pub(super) fn new(bins: Bins, expected: u64) -> Self {
+        let sums = Vec::with_capacity(expected.div_ceil(bins.width) as usize);
+        Self { bins, sums, room: 0, count: 0, window_sum: 0.0, window_count: 0 }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, value: f64, in_window: bool) {
+        if self.room == 0 && self.sums.len() == Bins::POINTS && self.bins.doublings > 0 {
+            self.coarsen();
+        }
+        self.add(value, 1);
+        if in_window {
+            (self.window_sum, self.window_count) = (self.window_sum + value, self.window_count + 1);
+        }
+    }
+
+    /// Adds many numbers to a series of known length.
+    pub(super) fn extend(&mut self, mut values: &[f64], in_window: bool) {
+        if in_window {
+            self.window_sum += sum(values);
+            self.window_count += values.len() as u64;
+        }
+        if self.bins.width == 1 {
+            self.count += values.len() as u64;
+            return self.sums.extend_from_slice(values);
+        }
+        while !values.is_empty() {
+            let room = if self.room == 0 { self.bins.width } else { self.room };
+            let (now, later) = values.split_at(room.min(values.len() as u64) as usize);
+            self.add(sum(now), now.len() as u64);
+            values = later;
+        }
+    }
+
+    /// Adds the sum of `count` numbers that fit in one bin.
+    #[inline]
+    fn add(&mut self, sum: f64, count: u64) {
+        match self.sums.last_mut() {
+            Some(last) if self.room > 0 => *last += sum,
+            _ => {
+                self.sums.push(sum);
+                self.room = self.bins.width;
+            }
+        }
+        self.room -= count;
+        self.count += count;
+    }
+
+    /// Doubles the width of the bins.
+    pub(super) fn coarsen(&mut self) {
+        self.sums = self.sums.chunks(2).map(sum).collect();
+        self.bins = Bins { width: 2 * self.bins.width, doublings: self.bins.doublings - 1 };
+        self.room = self.sums.len() as u64 * self.bins.width - self.count;
+    }
+
+    /// The mean of each bin.
+    pub(super) fn means(&self) -> Vec<f64> {
+        let width = self.bins.width;
+        let mut means: Vec<_> = self.sums.iter().map(|sum| sum / width as f64).collect();
+        if let (Some(mean), Some(sum)) = (means.last_mut(), self.sums.last()) {
+            *mean = sum / (width - self.room) as f64;
+        }
+        means
+    }
+
+    /// The mean of all numbers, and of those in the window.
+    pub(super) fn averages(&self) -> [f64; 2] {
+        [sum(&self.sums) / self.count as f64, self.window_sum / self.window_count as f64]
+    }
+}
