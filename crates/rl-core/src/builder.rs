@@ -1,76 +1,10 @@
 //! Building a model from outcomes in any order, by name or by index.
 
-use crate::labels::whole_number;
-use crate::{Error, Fault, Labels, Mdp, Outcome, Place, Rows};
-use std::collections::HashMap;
+use crate::mdp::Table;
+use crate::space::check_size;
+use crate::{Error, Fault, Key, Mdp, Names, Outcome, Rows};
 
-/// The name of a state or action: a text or a whole number.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Key(Name);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Name {
-    Number(u64),
-    Text(String),
-}
-
-impl From<&str> for Key {
-    fn from(name: &str) -> Self {
-        Self(whole_number(name).map_or_else(|| Name::Text(name.into()), Name::Number))
-    }
-}
-
-impl From<String> for Key {
-    fn from(name: String) -> Self {
-        name.as_str().into()
-    }
-}
-
-macro_rules! keys_from {
-    ($($integer:ty),*) => {$(
-        impl From<$integer> for Key {
-            fn from(number: $integer) -> Self {
-                Self(u64::try_from(number).map_or_else(|_| Name::Text(number.to_string()), Name::Number))
-            }
-        }
-    )*};
-}
-
-keys_from!(i32, i64, u32, usize);
-
-/// Numbers names in order of first appearance.
-#[derive(Clone, Debug, Default)]
-struct Names(HashMap<Key, usize>);
-
-impl Names {
-    fn id(&mut self, name: impl Into<Key>) -> usize {
-        let fresh = self.0.len();
-        *self.0.entry(name.into()).or_insert(fresh)
-    }
-
-    /// The labels in their final order, and the index that each id gets.
-    fn finish(self) -> (Labels, Vec<usize>) {
-        let mut names: Vec<_> = self.0.into_iter().map(|(key, id)| (key.0, id)).collect();
-        let number = |name: &Name| if let Name::Number(n) = name { Some(*n) } else { None };
-        let numeric = names.iter().all(|(name, _)| number(name).is_some());
-        names.sort_by_key(|(name, id)| if numeric { number(name) } else { Some(*id as u64) });
-        let mut indices = vec![0; names.len()];
-        for (index, &(_, id)) in names.iter().enumerate() {
-            indices[id] = index;
-        }
-        let labels = if numeric {
-            Labels::Numbers(names.iter().filter_map(|(name, _)| number(name)).collect())
-        } else {
-            Labels::names(names.into_iter().map(|(name, _)| match name {
-                Name::Number(number) => number.to_string(),
-                Name::Text(text) => text,
-            }))
-        };
-        (labels, indices)
-    }
-}
-
-/// Builds an [`Mdp`] from outcomes in any order.
+/// Builds an [`Mdp`] from outcomes in any order, in linear time and memory.
 ///
 /// States and actions are named by texts or whole numbers. If all are numbers they are sorted, so
 /// that 0, 1, 2, … are their own indices; otherwise they keep the order of first appearance.
@@ -81,7 +15,13 @@ impl Names {
 pub struct Builder {
     states: Names,
     actions: Names,
-    outcomes: Vec<((usize, usize), Outcome)>,
+    /// The pair of the last outcome, which the next one usually shares.
+    open: Option<(Key, Key)>,
+    /// The state and action of each run of outcomes that share them; the runs are the table's rows.
+    runs: Vec<(u32, u32)>,
+    table: Table,
+    /// One flag for each entry up to the last that is terminated.
+    terminated: Vec<bool>,
     terminal: Vec<usize>,
     start: Vec<(usize, f64)>,
     normalize: bool,
@@ -89,19 +29,35 @@ pub struct Builder {
 
 impl Builder {
     /// Adds one outcome of taking `action` in `state`.
+    #[inline]
     pub fn add(
         &mut self,
         state: impl Into<Key>,
         action: impl Into<Key>,
         outcome: Outcome<impl Into<Key>>,
     ) -> &mut Self {
-        let pair = (self.states.id(state), self.actions.id(action));
+        let pair = (state.into(), action.into());
+        if self.open.as_ref() != Some(&pair) {
+            let ids = (self.states.id(pair.0.clone()), self.actions.id(pair.1.clone()));
+            self.runs.push((ids.0 as u32, ids.1 as u32));
+            self.table.offsets.push(self.table.next.len() as u32);
+            self.open = Some(pair);
+        }
         let numbers = outcome.with_next(());
-        self.outcomes.push((pair, numbers.with_next(self.states.id(outcome.next))));
+        let outcome = numbers.with_next(self.states.id(outcome.next));
+        if outcome.probability != 0.0 {
+            self.table.outcome_reward.push(outcome.reward);
+            self.table.push_entry(outcome, &mut self.terminated);
+        }
         self
     }
 
-    /// Declares that entering `state` ends the episode.
+    /// Whether a state has been named so far.
+    pub fn has_state(&self, state: impl Into<Key>) -> bool {
+        self.states.contains(&state.into())
+    }
+
+    /// Declares that entering `state` ends the episode; see [`Rows::terminal`].
     pub fn terminal(&mut self, state: impl Into<Key>) -> &mut Self {
         self.terminal.push(self.states.id(state));
         self
@@ -120,42 +76,75 @@ impl Builder {
     }
 
     /// Checks the outcomes and makes the model.
-    pub fn build(mut self) -> Result<Mdp, Error> {
+    pub fn build(self) -> Result<Mdp, Error> {
+        let Self { mut runs, mut table, mut terminated, mut terminal, mut start, .. } = self;
+        check_size("transitions", table.next.len().max(runs.len()))?;
         let (state_labels, states) = self.states.finish();
         let (action_labels, actions) = self.actions.finish();
-        let [mut acts, mut entered, mut declared] = [(); 3].map(|()| vec![false; states.len()]);
-        for (pair, outcome) in &mut self.outcomes {
-            (*pair, outcome.next) = ((states[pair.0], actions[pair.1]), states[outcome.next]);
-            acts[pair.0] = true;
-            entered[outcome.next] |= !outcome.terminated && outcome.probability != 0.0;
-        }
-        self.start.iter().for_each(|&(id, _)| entered[states[id]] = true);
-        self.terminal.iter().for_each(|&id| declared[states[id]] = true);
+        runs.iter_mut().for_each(|(s, a)| (*s, *a) = (states[*s as usize], actions[*a as usize]));
+        table.next.iter_mut().for_each(|next| *next = states[*next as usize]);
+        let declared = terminal.iter_mut().chain(start.iter_mut().map(|(state, _)| state));
+        declared.for_each(|state| *state = states[*state] as usize);
+        drop(states);
 
-        let place = |state| Place { state: state_labels.get(state).to_string(), action: None };
-        let faults = (0..states.len()).filter_map(|state| match (acts[state], declared[state]) {
-            (true, true) => Some(Fault::TerminalActs(place(state))),
-            (false, false) if entered[state] => Some(Fault::NoActions(place(state))),
-            _ => None,
-        });
-        let mut faults: Vec<_> = faults.take(Fault::SHOWN).collect();
+        table.offsets.push(table.next.len() as u32);
+        let mut state_offsets = vec![0; state_labels.len() + 1];
+        runs.iter().for_each(|&(state, _)| state_offsets[state as usize + 1] += 1);
+        (1..state_offsets.len()).for_each(|state| state_offsets[state] += state_offsets[state - 1]);
+        let actions = if runs.is_sorted_by(|a, b| a < b) {
+            let mut actions: Vec<_> = runs.into_iter().map(|(_, action)| action).collect();
+            actions.shrink_to_fit();
+            actions
+        } else {
+            sort_runs(runs, &mut state_offsets, &mut table, &mut terminated)
+        };
+        table.share_rewards();
 
-        let mut rows = Rows::new(state_labels, action_labels);
-        rows.normalize(self.normalize);
-        self.outcomes.sort_by_key(|&(pair, _)| pair);
-        for row in self.outcomes.chunk_by(|a, b| a.0 == b.0) {
-            let (state, action) = row[0].0;
-            rows.push(state, action, row.iter().map(|&(_, outcome)| outcome));
+        let labelled = Rows::new(state_labels, action_labels);
+        let mut rows = labelled.filled(state_offsets, actions, table, terminated);
+        rows.normalize(self.normalize).terminal(terminal.iter().copied());
+        let mdp = rows.build()?;
+        if start.is_empty() {
+            return Ok(mdp);
         }
-        match rows.build() {
-            Err(Error::Faults(more)) => faults.extend(more),
-            built if faults.is_empty() && self.start.is_empty() => return built,
-            built if faults.is_empty() => {
-                return built?.with_start(self.start.iter().map(|&(id, p)| (states[id], p)));
-            }
-            _ => {}
+        terminal.sort_unstable();
+        let unknown = |s: &usize| mdp.space().is_terminal(*s) && terminal.binary_search(s).is_err();
+        match start.iter().map(|&(state, _)| state).find(unknown) {
+            Some(state) => Err(Fault::NoActions(mdp.state_place(state)).into()),
+            None => mdp.with_start(start),
         }
-        faults.truncate(Fault::SHOWN);
-        Err(Error::Faults(faults))
     }
+}
+
+/// Puts the runs in order of state and action, joins those of the same pair and returns each
+/// pair's action. `state_offsets` counts runs before, and pairs after.
+fn sort_runs(
+    runs: Vec<(u32, u32)>,
+    state_offsets: &mut [u32],
+    table: &mut Table,
+    terminated: &mut Vec<bool>,
+) -> Vec<u32> {
+    // A counting sort by state, after which `state_offsets[s]` is where the runs of `s` end.
+    let mut order = vec![(0, 0); runs.len()];
+    for ((state, action), run) in runs.into_iter().zip(0u32..) {
+        order[state_offsets[state as usize] as usize] = (action, run);
+        state_offsets[state as usize] += 1;
+    }
+    let (mut actions, mut offsets) = (Vec::new(), vec![0]);
+    let (mut sources, mut first) = (Vec::with_capacity(table.next.len()), 0);
+    for offset in state_offsets {
+        let end = std::mem::replace(offset, actions.len() as u32) as usize;
+        order[first..end].sort_unstable();
+        for pair in order[first..end].chunk_by(|a, b| a.0 == b.0) {
+            let entries = pair.iter().flat_map(|&(_, run)| table.range(run as usize));
+            sources.extend(entries.map(|entry| entry as u32));
+            actions.push(pair[0].0);
+            offsets.push(sources.len() as u32);
+        }
+        first = end;
+    }
+    drop(order);
+    table.offsets = offsets;
+    table.gather(&sources, terminated);
+    actions
 }

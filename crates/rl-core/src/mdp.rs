@@ -181,6 +181,12 @@ impl Mdp {
         probability[stops[pair] as usize..starts[pair + 1] as usize].iter().fold(0.0, |a, p| a + p)
     }
 
+    /// Whether a state is terminal, or as good as terminal: every action stays and pays nothing.
+    pub fn is_absorbing(&self, state: usize) -> bool {
+        let mut outcomes = self.space.range(state).flat_map(|pair| self.outcomes(pair));
+        outcomes.all(|o| o.next == state && o.reward == 0.0 && o.noise == 0.0)
+    }
+
     /// Whether any outcome ends the episode.
     pub fn terminates(&self) -> bool {
         !self.stops.is_empty()

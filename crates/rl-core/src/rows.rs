@@ -5,14 +5,14 @@ use crate::space::check_size;
 use crate::{Error, Fault, Labels, Mdp, Outcome, Pair, Space};
 
 /// A row this close to summing to 1 was meant to: it is rescaled.
-pub(crate) const SUM_TOLERANCE: f64 = 1e-5;
+pub const SUM_TOLERANCE: f64 = 1e-5;
 
 /// Keeps sums of rewards and their squares far from overflow.
 pub(crate) const MAX_REWARD: f64 = 1e100;
 
 /// Builds an [`Mdp`] from rows given in order, with no memory beyond the model's own.
 ///
-/// A state that gets no row is terminal.
+/// A state that gets no row is terminal, unless [`terminal`](Self::terminal) demands a declaration.
 ///
 /// ```
 /// use rl_core::{Labels, Outcome, Rows};
@@ -33,6 +33,8 @@ pub struct Rows {
     table: Table,
     /// One flag for each entry up to the last that is terminated.
     terminated: Vec<bool>,
+    /// The states declared terminal, if they must be.
+    terminal: Option<Vec<usize>>,
     normalize: bool,
     error: Option<Error>,
 }
@@ -50,6 +52,7 @@ impl Rows {
             actions: Vec::new(),
             table: Table { offsets: vec![0], ..Table::default() },
             terminated: Vec::new(),
+            terminal: None,
             normalize: false,
         }
     }
@@ -70,12 +73,30 @@ impl Rows {
         {
             return Err(Error::Invalid(format!("row offsets must rise from 0 to {}", next.len())));
         }
-        Ok(Self {
-            state_offsets: space.offsets()[..space.states()].to_vec(),
-            actions: (0..space.pairs()).map(|index| space.action(index) as u32).collect(),
-            table: Table { offsets, next, probability, reward, ..Table::default() },
-            ..Self::new(Labels::indices(space.states()), Labels::indices(space.actions()))
-        })
+        let actions = (0..space.pairs()).map(|index| space.action(index) as u32).collect();
+        let table = Table { offsets, next, probability, reward, ..Table::default() };
+        let rows = Self::new(Labels::indices(space.states()), Labels::indices(space.actions()));
+        Ok(rows.filled(space.offsets().to_vec(), actions, table, Vec::new()))
+    }
+
+    pub(crate) fn filled(
+        self,
+        mut state_offsets: Vec<u32>,
+        actions: Vec<u32>,
+        table: Table,
+        terminated: Vec<bool>,
+    ) -> Self {
+        // As after `push`, the offsets reach as far as the last state with a row.
+        state_offsets.truncate(state_offsets.partition_point(|&o| (o as usize) < actions.len()));
+        Self { state_offsets, actions, table, terminated, ..self }
+    }
+
+    /// Declares the terminal states. Any other state without a row is then a fault, unless only
+    /// terminated outcomes enter it. A declared state may have rows if they all stay there and pay
+    /// nothing, as other tools write terminal states; those rows are dropped.
+    pub fn terminal(&mut self, states: impl IntoIterator<Item = usize>) -> &mut Self {
+        self.terminal.get_or_insert_default().extend(states);
+        self
     }
 
     /// Sets whether a row with any positive sum is rescaled. Otherwise a row further than 1e-5
@@ -121,16 +142,7 @@ impl Rows {
         if !table.outcome_reward.is_empty() {
             table.outcome_reward.push(outcome.reward);
         }
-        if outcome.noise != 0.0 {
-            table.noise.resize(entry, 0.0);
-            table.noise.push(outcome.noise);
-        }
-        if outcome.terminated {
-            self.terminated.resize(entry, false);
-            self.terminated.push(true);
-        }
-        table.next.push(outcome.next.try_into().unwrap_or(u32::MAX));
-        table.probability.push(outcome.probability);
+        table.push_entry(outcome, &mut self.terminated);
     }
 
     /// Checks the rows and makes the model.
@@ -151,17 +163,61 @@ impl Rows {
             state_labels: self.state_labels,
             action_labels: self.action_labels,
         };
+        drop_impossible(&mut mdp.table, &self.terminated);
         let space = mdp.space.clone();
-        let faults = space.iter().filter_map(|pair| settle(&mut mdp, pair, self.normalize).err());
-        let faults: Vec<_> = faults.take(Fault::SHOWN).collect();
+        let mut faults = match &self.terminal {
+            Some(declared) => check_terminal(&mdp, declared, &self.terminated)?,
+            None => Vec::new(),
+        };
+        let more = space.iter().filter_map(|pair| settle(&mut mdp, pair, self.normalize).err());
+        faults.extend(more.take(Fault::SHOWN - faults.len()));
         if !faults.is_empty() {
             return Err(Error::Faults(faults));
         }
-        drop_impossible(&mut mdp.table, &self.terminated);
         put_terminated_last(&mut mdp, &self.terminated);
         mdp.increasing = (0..mdp.pairs()).all(|pair| mdp.row(pair).next.is_sorted_by(|a, b| a < b));
-        Ok(mdp)
+        let mut absorbing = self.terminal.unwrap_or_default();
+        absorbing.retain(|&state| !space.is_terminal(state));
+        if absorbing.is_empty() { Ok(mdp) } else { without_rows(mdp, absorbing) }
     }
+}
+
+/// The first few states whose rows, or lack of them, disagree with what is declared.
+fn check_terminal(mdp: &Mdp, declared: &[usize], terminated: &[bool]) -> Result<Vec<Fault>, Error> {
+    let Mdp { space, table, .. } = mdp;
+    let mut missing: Vec<bool> = (0..space.states()).map(|s| space.is_terminal(s)).collect();
+    let mut faults = Vec::new();
+    for &state in declared {
+        let unknown = || Error::Invalid(format!("there is no state {state} to make terminal"));
+        *missing.get_mut(state).ok_or_else(unknown)? = false;
+        if !mdp.is_absorbing(state) {
+            faults.push(Fault::TerminalActs(mdp.state_place(state)));
+        }
+    }
+    if missing.contains(&true) {
+        for (entry, &next) in table.next.iter().enumerate() {
+            if missing.get(next as usize) == Some(&true) && terminated.get(entry) != Some(&true) {
+                missing[next as usize] = false;
+                faults.push(Fault::NoActions(mdp.state_place(next as usize)));
+                if faults.len() >= Fault::SHOWN {
+                    break;
+                }
+            }
+        }
+    }
+    faults.truncate(Fault::SHOWN);
+    Ok(faults)
+}
+
+/// The same model with `states` made terminal.
+fn without_rows(mut mdp: Mdp, mut states: Vec<usize>) -> Result<Mdp, Error> {
+    states.sort_unstable();
+    let take = |labels| std::mem::replace(labels, Labels::indices(0));
+    let mut rows = Rows::new(take(&mut mdp.state_labels), take(&mut mdp.action_labels));
+    for pair in mdp.space.iter().filter(|pair| states.binary_search(&pair.state).is_err()) {
+        rows.push(pair.state, pair.action, mdp.outcomes(pair.index));
+    }
+    rows.build()
 }
 
 /// Checks a row, rescales it to sum to 1 and takes its expected reward.

@@ -1,7 +1,9 @@
 //! What can be wrong with a file or a problem's settings.
 
+use crate::text::did_you_mean;
+use rl_core::{Fault, Labels};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Why a model or table could not be made, read or written.
 #[derive(Debug, thiserror::Error)]
@@ -23,15 +25,15 @@ pub enum Error {
         /// The first few things that are wrong.
         flaws: Vec<Flaw>,
     },
-    /// A file cannot be opened.
+    /// A file cannot be opened or read.
     #[error("cannot read {}: {cause}", file.display())]
-    Open {
+    Read {
         /// The file.
         file: PathBuf,
         /// What the system said.
         cause: io::Error,
     },
-    /// Reading or writing failed part of the way.
+    /// Writing failed.
     #[error(transparent)]
     Io(#[from] io::Error),
     /// The numbers do not make a decision process.
@@ -52,6 +54,63 @@ impl Error {
     /// A wrong setting.
     pub(crate) fn parameter(key: impl Into<String>, message: impl Into<String>) -> Self {
         Self::Parameter { key: key.into(), message: message.into() }
+    }
+
+    /// A flaw in the input as a whole.
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Self::Input { file: None, flaws: vec![Flaw { line: None, message: message.into() }] }
+    }
+
+    /// A flaw in one line.
+    pub(crate) fn at(line: u64, message: impl Into<String>) -> Self {
+        Self::Input { file: None, flaws: vec![Flaw { line: Some(line), message: message.into() }] }
+    }
+
+    /// An error with the first few flaws, if there are any.
+    pub(crate) fn check(flaws: impl IntoIterator<Item = Flaw>) -> Result<(), Self> {
+        let flaws: Vec<_> = flaws.into_iter().take(Fault::SHOWN).collect();
+        if flaws.is_empty() { Ok(()) } else { Err(Self::Input { file: None, flaws }) }
+    }
+
+    /// The same error, blamed on a file that was being read.
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        let flaws = match self {
+            Self::Io(cause) => return Self::Read { file: path.into(), cause },
+            Self::Input { flaws, .. } => flaws,
+            Self::Model(rl_core::Error::Faults(faults)) => {
+                faults.iter().map(|fault| explain(fault, &Labels::indices(0)).into()).collect()
+            }
+            Self::Model(error) => vec![error.to_string().into()],
+            other => return other,
+        };
+        Self::Input { file: Some(path.into()), flaws }
+    }
+}
+
+impl From<String> for Flaw {
+    fn from(message: String) -> Self {
+        Self { line: None, message }
+    }
+}
+
+/// A fault in a model's rows, with the ways to mend it. `acting` names the states that have rows.
+pub(crate) fn explain(fault: &Fault, acting: &Labels) -> String {
+    match fault {
+        Fault::NoActions(place) => {
+            let name = &place.state;
+            let typo = Some(did_you_mean(name, acting.iter())).filter(|hint| !hint.is_empty());
+            format!(
+                "{place} has no actions{} If episodes end there, mark the way in as `terminated`, \
+                 or declare it with `--terminal` (`terminal = [{name:?}]` in a config)",
+                typo.as_deref().unwrap_or(": correct its name, or give it rows."),
+            )
+        }
+        Fault::Sum(_, sum) if *sum > 0.0 => {
+            format!(
+                "{fault}; correct them, or rescale with `--normalize` (`normalize = true` in a config)"
+            )
+        }
+        _ => fault.to_string(),
     }
 }
 

@@ -6,6 +6,15 @@ pub const STATES: usize = 100_000_000;
 /// The most transitions in a model, and the most rows in a table.
 pub const TRANSITIONS: usize = 500_000_000;
 
+/// The most bytes in one row of a CSV file.
+pub const ROW_BYTES: usize = 1 << 18;
+
+/// The most bytes in a text that is read whole: a JSON file or a config.
+pub const TEXT_BYTES: usize = 2_000_000_000;
+
+/// The most bytes in an `.npz` file once it is unpacked.
+pub const ARCHIVE_BYTES: u64 = 8_000_000_000;
+
 /// Says what is wrong if there are more than `limit` of `what`.
 pub(crate) fn check(what: &str, count: usize, limit: usize) -> Result<(), String> {
     if count <= limit {

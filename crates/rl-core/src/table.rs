@@ -1,0 +1,54 @@
+//! Filling and rearranging the columns of a model under construction.
+//!
+//! The `noise` column and the `terminated` flags reach only as far as their last entry that is set.
+
+use crate::Outcome;
+use crate::mdp::Table;
+
+impl Table {
+    /// Appends an outcome, except for its reward.
+    #[inline]
+    pub(crate) fn push_entry(&mut self, outcome: Outcome, terminated: &mut Vec<bool>) {
+        if outcome.noise != 0.0 {
+            self.noise.resize(self.next.len(), 0.0);
+            self.noise.push(outcome.noise);
+        }
+        if outcome.terminated {
+            terminated.resize(self.next.len(), false);
+            terminated.push(true);
+        }
+        self.next.push(outcome.next.try_into().unwrap_or(u32::MAX));
+        self.probability.push(outcome.probability);
+    }
+
+    /// Makes entry `i` what entry `sources[i]` was, copying one column at a time.
+    pub(crate) fn gather(&mut self, sources: &[u32], terminated: &mut Vec<bool>) {
+        fn column<T: Copy + Default>(values: &mut Vec<T>, sources: &[u32]) {
+            if !values.is_empty() {
+                let value = |&entry: &u32| values.get(entry as usize).copied().unwrap_or_default();
+                *values = sources.iter().map(value).collect();
+            }
+        }
+        column(&mut self.next, sources);
+        column(&mut self.probability, sources);
+        column(&mut self.outcome_reward, sources);
+        column(&mut self.noise, sources);
+        column(terminated, sources);
+    }
+
+    /// Gives each row the reward of its first outcome, and drops the rewards of single outcomes
+    /// if no others differ.
+    pub(crate) fn share_rewards(&mut self) {
+        let rewards = std::mem::take(&mut self.outcome_reward);
+        let rows = (0..self.offsets.len() - 1).map(|pair| &rewards[self.range(pair)]);
+        let shared = rows.clone().all(|row| row.windows(2).all(|two| two[0] == two[1]));
+        if rows.clone().all(|row| row.len() == 1) {
+            self.reward = rewards;
+            return;
+        }
+        self.reward = rows.map(|row| row.first().copied().unwrap_or(0.0)).collect();
+        if !shared {
+            self.outcome_reward = rewards;
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The content of one cell: a number, a flag or a name.
+
+use super::excerpt;
+use rl_core::Label;
+use std::borrow::Cow;
+use std::fmt;
+use unicode_normalization::UnicodeNormalization;
+
+/// The minus sign, and the dashes that word processors put in its place.
+const MINUS: [char; 3] = ['\u{2212}', '\u{2013}', '\u{2012}'];
+
+/// A spreadsheet takes a cell that starts with one of these for a formula.
+const FORMULA: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// Reads a finite number: plain, with an exponent, as a fraction or as a percentage, with a decimal
+/// point or comma and a plain or typographic minus.
+///
+/// ```
+/// # use rl_models::text::parse_number;
+/// assert_eq!(["1/4", "25 %", "2,5e-1"].map(parse_number), [Some(0.25); 3]);
+/// assert_eq!(parse_number("−3"), Some(-3.0));
+/// assert_eq!(["1/0", "NaN", "1,234.5"].map(parse_number), [None; 3]);
+/// ```
+#[inline]
+pub fn parse_number(text: &str) -> Option<f64> {
+    text.parse().ok().or_else(|| typed_number(text)).filter(|number: &f64| number.is_finite())
+}
+
+fn typed_number(text: &str) -> Option<f64> {
+    // The usual case, a decimal comma, is worth a way without the heap.
+    let mut buffer = [0; 32];
+    if let (Some(comma), Some(copy)) = (text.find(','), buffer.get_mut(..text.len())) {
+        copy.copy_from_slice(text.as_bytes());
+        copy[comma] = b'.';
+        if let Ok(number) = str::from_utf8(copy).ok()?.parse() {
+            return Some(number);
+        }
+    }
+    let text = text.replace(MINUS, "-").replace(',', ".");
+    let plain = |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    if let Some(percent) = text.trim().strip_suffix('%') {
+        // Moving the point, unlike dividing, makes 0.7% the very number 0.007.
+        plain(&format!("{}e-2", percent.trim())).or_else(|| Some(plain(percent)? / 100.0))
+    } else if let Some((above, below)) = text.split_once('/') {
+        Some(plain(above)? / plain(below)?)
+    } else {
+        plain(&text)
+    }
+}
+
+/// Reads a yes or a no. An empty cell is a no.
+pub(crate) fn parse_flag(text: &str) -> Option<bool> {
+    let among = |words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if text.is_empty() || among(["0", "false", "no", "f", "n"]) {
+        Some(false)
+    } else if among(["1", "true", "yes", "t", "y"]) {
+        Some(true)
+    } else {
+        parse_number(text).filter(|&x| x == 0.0 || x == 1.0).map(|x| x == 1.0)
+    }
+}
+
+/// One spelling for each name: accents are composed, and `3.0` is `3`, as is `3,0` if
+/// `decimal_comma` is set.
+#[inline]
+pub(crate) fn clean_name(text: &str, decimal_comma: bool) -> Result<Cow<'_, str>, String> {
+    let plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b'/'..=b'~'));
+    if plain && !text.is_empty() { Ok(text.into()) } else { unusual_name(text, decimal_comma) }
+}
+
+fn unusual_name(text: &str, decimal_comma: bool) -> Result<Cow<'_, str>, String> {
+    let unreadable =
+        |c: char| c.is_control() && !c.is_whitespace() || c == char::REPLACEMENT_CHARACTER;
+    let numeric = |c: char| {
+        c.is_ascii_digit() || MINUS.contains(&c) || ".-+eE".contains(c) || c == ',' && decimal_comma
+    };
+    let marked = text.contains(['.', ',']) || text.starts_with(MINUS);
+    if text.is_empty() {
+        Err("is empty".into())
+    } else if text.contains(unreadable) {
+        Err(format!(
+            "holds `{}`, which has a control character or is in another encoding",
+            excerpt(text)
+        ))
+    } else if marked
+        && text.chars().all(numeric)
+        && !text.ends_with(['.', ','])
+        && let Some(whole) = parse_number(text).filter(|x| x.fract() == 0.0 && x.abs() < 9e15)
+    {
+        Ok((whole as i64).to_string().into())
+    } else if unicode_normalization::is_nfc(text) {
+        Ok(text.into())
+    } else {
+        Ok(text.nfc().collect::<String>().into())
+    }
+}
+
+/// A name as a CSV cell that a spreadsheet keeps as text, and that this crate reads back as it was.
+///
+/// A name that would pass for a formula gets an apostrophe in front.
+///
+/// ```
+/// # use rl_models::text::csv_cell;
+/// assert_eq!(["=1+1", "-3", "a, b"].map(csv_cell), ["'=1+1", "-3", "\"a, b\""]);
+/// ```
+pub fn csv_cell(name: &str) -> Cow<'_, str> {
+    let negative = name.starts_with('-') && name.parse().is_ok_and(f64::is_finite);
+    if is_formula(name) && !negative {
+        quoted(&format!("'{name}")).into_owned().into()
+    } else {
+        quoted(name)
+    }
+}
+
+/// Undoes the apostrophe of [`csv_cell`].
+#[inline]
+pub(crate) fn unescaped(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(cell)
+}
+
+fn is_formula(text: &str) -> bool {
+    text.trim_start_matches('\'').starts_with(FORMULA)
+}
+
+/// In quotes if a spreadsheet might split it, whichever separator it expects.
+fn quoted(text: &str) -> Cow<'_, str> {
+    if text.contains([',', ';', '\t', '"', '\n', '\r']) {
+        return format!("\"{}\"", text.replace('"', "\"\"")).into();
+    }
+    text.into()
+}
+
+/// Shows a number in the fewest digits that read back exactly.
+pub(crate) struct Decimal(pub(crate) f64);
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(x) = *self;
+        if x.fract() == 0.0 && x.abs() < 1e15 {
+            write!(f, "{}", x as i64)
+        } else {
+            write!(f, "{x:?}")
+        }
+    }
+}
+
+/// Shows a label as a CSV cell.
+pub(crate) struct LabelCell<'a>(pub(crate) Label<'a>);
+
+impl fmt::Display for LabelCell<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Label::Number(number) => number.fmt(f),
+            Label::Name(name) => csv_cell(name).fmt(f),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Text as people save and type it: encodings, numbers, names and typos.
+
+mod cell;
+
+pub(crate) use cell::{Decimal, LabelCell, clean_name, parse_flag, unescaped};
+pub use cell::{csv_cell, parse_number};
+
+use crate::{Error, limits};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::str::FromStr;
+
+/// A text encoding, parsed from a label of the WHATWG Encoding Standard such as `windows-1252`,
+/// `latin1`, `shift_jis` or `gbk`. UTF-8 needs none, nor does UTF-16 with a byte-order mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+impl FromStr for Encoding {
+    type Err = Error;
+
+    fn from_str(label: &str) -> Result<Self, Error> {
+        let known = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        let hint = "try windows-1252, latin2, shift_jis, gbk, euc-kr or utf-16le";
+        known
+            .map(Self)
+            .ok_or_else(|| Error::parameter("encoding", format!("`{label}` is unknown; {hint}")))
+    }
+}
+
+/// Reads a whole text file, without its byte-order mark.
+pub fn read_file(path: &Path, encoding: Option<Encoding>) -> Result<String, Error> {
+    let read = || {
+        let size = path.metadata().map_or(0, |file| file.len());
+        limits::check("bytes", size as usize, limits::TEXT_BYTES).map_err(Error::input)?;
+        let mut bytes = Vec::new();
+        open(path, encoding)?.take(limits::TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        limits::check("bytes", bytes.len(), limits::TEXT_BYTES).map_err(Error::input)?;
+        String::from_utf8(bytes).map_err(|fault| {
+            let valid = &fault.as_bytes()[..fault.utf8_error().valid_up_to()];
+            Error::at(line_ends(valid) + 1, NOT_UTF8)
+        })
+    };
+    read().map_err(|error| error.in_file(path))
+}
+
+pub(crate) const NOT_UTF8: &str = "the text is not UTF-8: save it as UTF-8, or name its encoding, \
+    as in `--encoding windows-1252` (`encoding` in a config)";
+
+/// A file as a stream of bytes that should be UTF-8.
+pub(crate) fn open(path: &Path, encoding: Option<Encoding>) -> Result<impl Read + Send, Error> {
+    Ok(DecodeReaderBytesBuilder::new()
+        .encoding(encoding.map(|encoding| encoding.0))
+        .bom_override(true)
+        .strip_bom(true)
+        .utf8_passthru(true)
+        .build(File::open(path)?))
+}
+
+/// Counts LF, CRLF and CR.
+pub(crate) fn line_ends(text: &[u8]) -> u64 {
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text);
+    ends.filter(|&at| !text[at..].starts_with(b"\r\n")).count() as u64
+}
+
+/// The candidate that `name` is most likely a slip for, if any is close.
+///
+/// ```
+/// # use rl_models::text::nearest;
+/// assert_eq!(nearest("Wron", ["new", "worn", "broken"]), Some("worn"));
+/// assert_eq!(nearest("scrap", ["new", "worn", "broken"]), None);
+/// ```
+pub fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    // The distance takes quadratic time, and a long text is no slip of the keyboard.
+    const LONGEST: usize = 200;
+    let lower = name.to_lowercase();
+    let length = lower.chars().count();
+    let reach = if length > LONGEST { 0 } else { (length + 1) / 3 };
+    let scored = candidates.into_iter().filter_map(|candidate| {
+        let other = candidate.as_ref();
+        if other == name || other.chars().count().abs_diff(length) > reach {
+            return None;
+        }
+        let other = other.to_lowercase();
+        let distance = if reach == 0 {
+            usize::from(other != lower)
+        } else {
+            strsim::osa_distance(&lower, &other)
+        };
+        (distance <= reach).then_some((distance, candidate))
+    });
+    scored.min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)
+}
+
+/// "; did you mean …?", or nothing. Numbers that look alike are not alike.
+pub(crate) fn did_you_mean(name: &str, candidates: impl IntoIterator<Item: ToString>) -> String {
+    let candidates = candidates.into_iter().map(|candidate| candidate.to_string());
+    let near = name.parse::<i64>().is_err().then(|| nearest(name, candidates)).flatten();
+    near.map_or_else(String::new, |near| format!("; did you mean `{near}`?"))
+}
+
+/// The start of a text, fit to be shown in a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    const SHOWN: usize = 60;
+    let printable =
+        |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    let more = text.chars().nth(SHOWN).map(|_| "…".to_owned());
+    text.chars().take(SHOWN).map(printable).chain(more).collect()
+}
