@@ -52,8 +52,8 @@ mod table;
 #[doc(hidden)]
 pub use alias::Column;
 pub use bandit::{Bandit, Means, Payout};
-pub use builder::{Builder, Key};
 pub use builder::Builder;
+pub use builder::{Builder, Key};
 pub use chain::Chain;
 pub use environment::{Environment, Step};
 pub use error::{Error, Fault, Place};
@@ -68,6 +68,6 @@ pub use rand;
 pub use random::{Generator, Stream};
 pub use returns::{discounted_return, discounted_returns};
 pub use rollout::{PolicySampler, Trajectory};
-pub use simulator::Simulator;
 pub use rows::{Rows, SUM_TOLERANCE};
+pub use simulator::Simulator;
 pub use space::{Pair, Space};

@@ -29,6 +29,12 @@ impl Direction {
     /// The four diagonal moves.
     pub const DIAGONALS: [Self; 4] = [Self::UpLeft, Self::UpRight, Self::DownLeft, Self::DownRight];
 
+    /// The straight moves, the diagonal ones and staying.
+    pub const ALL: [Self; 9] = {
+        use Direction::*;
+        [Up, Down, Left, Right, UpLeft, UpRight, DownLeft, DownRight, Stay]
+    };
+
     fn facts(self) -> (&'static str, char, (isize, isize)) {
         match self {
             Self::Up => ("up", '↑', (-1, 0)),

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 ///
 /// In the map `.` is floor, `#` a wall and `S` a start; any other character needs an entry in
 /// [`cells`](Self::cells), or must be where a jump leads. With no start marked, every open cell is
-/// one, except those that are terminal or send the agent away on entry.
+/// one, except those that are terminal, blocked or send the agent away on entry.
 ///
 /// States are named 1, 2, … by cell, row by row; walls keep their number but are not states.
 /// Actions are named by their [`Direction`].
@@ -61,6 +61,9 @@ pub struct Cell {
     pub terminal: bool,
     /// Whether the cell is a wall, like `#`.
     pub wall: bool,
+    /// Whether the cell is closed for now: moving in is a bump, but it is a state and can be left.
+    /// Two maps whose walls are such cells have the same states.
+    pub blocked: bool,
     /// Whether episodes start here, as on `S`.
     pub start: bool,
     /// A jump that replaces any move into the cell.

@@ -12,6 +12,7 @@ static PLAIN: Cell = Cell {
     reward: None,
     terminal: false,
     wall: false,
+    blocked: false,
     start: false,
     on_enter: None,
     on_leave: None,
@@ -31,7 +32,9 @@ impl<'a> World<'a> {
         let meanings = layout.symbols.iter().map(|s| grid.cells.get(s).unwrap_or(&PLAIN)).collect();
         let targets = grid.cells.values().flat_map(jumps).map(|(_, jump)| jump.to.as_str());
         let mut landings: HashMap<_, _> = targets.map(|to| (to, Vec::new())).collect();
-        let wanted: Vec<_> = layout.symbols.iter().map(|s| landings.contains_key(&**s)).collect();
+        let open = |symbol: &String| grid.cells.get(symbol).is_none_or(|cell| !cell.blocked);
+        let wanted: Vec<_> =
+            layout.symbols.iter().map(|s| landings.contains_key(&**s) && open(s)).collect();
         for state in (0..layout.cells.len()).filter(|&state| wanted[layout.kind(state)]) {
             landings.entry(&layout.symbols[layout.kind(state)]).or_default().push(state);
         }
@@ -44,7 +47,6 @@ impl<'a> World<'a> {
     fn check_cells(&self) -> Result<(), Error> {
         let drawn: HashSet<&String> = self.layout.symbols.iter().collect();
         for (symbol, cell) in &self.grid.cells {
-            let away = cell.terminal || cell.on_enter.is_some();
             let fault = if !drawn.contains(symbol) {
                 Some(format!("the map has no `{symbol}`"))
             } else if (cell.wall || symbol == WALL)
@@ -53,8 +55,8 @@ impl<'a> World<'a> {
                 Some("a wall is never entered, so it takes no other setting".into())
             } else if cell.terminal && jumps(cell).next().is_some() {
                 Some("a terminal cell cannot also jump".into())
-            } else if away && (cell.start || symbol == START) {
-                Some("nobody starts on a cell that is terminal or jumps on entry".into())
+            } else if !may_start(cell) && (cell.start || symbol == START) {
+                Some("nobody starts on a cell that is terminal, blocked or jumps on entry".into())
             } else {
                 None
             };
@@ -138,7 +140,7 @@ impl<'a> World<'a> {
         let mut starts: Vec<_> =
             symbols.map(|(symbol, cell)| cell.start || symbol == START).collect();
         if !starts.contains(&true) {
-            starts = self.meanings.iter().map(|c| !c.terminal && c.on_enter.is_none()).collect();
+            starts = self.meanings.iter().map(|cell| may_start(cell)).collect();
         }
         let states: Vec<_> = self.states().filter(|&s| starts[self.layout.kind(s)]).collect();
         if states.is_empty() {
@@ -194,7 +196,9 @@ impl<'a> World<'a> {
     fn walk(&self, state: usize, (down, right): (isize, isize)) -> Option<usize> {
         let step = |from: usize, down, right| {
             let (row, column) = self.layout.position(from);
-            self.layout.state(row.checked_add_signed(down)?, column.checked_add_signed(right)?)
+            let to =
+                self.layout.state(row.checked_add_signed(down)?, column.checked_add_signed(right)?);
+            to.filter(|&to| to == from || !self.cell(to).blocked)
         };
         let wind = self.grid.wind.get(self.layout.position(state).1).map_or(0, |&up| up as isize);
         if wind == 0 {
@@ -218,6 +222,10 @@ impl<'a> World<'a> {
     fn landing(&self, jump: &Jump) -> &[usize] {
         &self.landings[jump.to.as_str()]
     }
+}
+
+fn may_start(cell: &Cell) -> bool {
+    !cell.terminal && !cell.blocked && cell.on_enter.is_none()
 }
 
 /// A cell's jumps, each with its key.
