@@ -53,7 +53,6 @@ mod table;
 pub use alias::Column;
 pub use bandit::{Bandit, Means, Payout};
 pub use builder::Builder;
-pub use builder::{Builder, Key};
 pub use chain::Chain;
 pub use environment::{Environment, Step};
 pub use error::{Error, Fault, Place};
