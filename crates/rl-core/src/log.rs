@@ -1,7 +1,7 @@
 //! Recorded experience.
 
 use crate::rows::MAX_REWARD;
-use crate::{Error, Pair, Space};
+use crate::{Error, Pair, Policy, Space, Step};
 
 /// One step of experience: an action, and what followed it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,10 +19,17 @@ pub struct Transition {
 }
 
 impl Transition {
+    /// The transition of a pair and what followed it, not truncated.
+    #[inline]
+    pub fn new(pair: Pair, step: Step) -> Self {
+        let Step { reward, next, terminated } = step;
+        Self { pair, reward, next, terminated, truncated: false }
+    }
+
     /// Whether this is the last step of its episode.
     #[inline]
     pub fn ends(&self) -> bool {
-        self.terminated || self.truncated
+        self.terminated | self.truncated
     }
 
     /// What is still to come after this step if `next` is worth `value`: nothing if it terminated.
@@ -80,6 +87,19 @@ impl Log {
     /// The transitions of each episode in turn.
     pub fn episodes(&self) -> impl Iterator<Item = &[Transition]> {
         self.transitions.split_inclusive(Transition::ends)
+    }
+
+    /// The policy that was recorded: each action's share of the visits to its state. It is uniform
+    /// in a state that was never left.
+    pub fn policy(&self) -> Result<Policy, Error> {
+        let mut shares = vec![0.0; self.space.pairs()];
+        self.transitions.iter().for_each(|step| shares[step.pair.index] += 1.0);
+        for state in 0..self.space.states() {
+            let row = &mut shares[self.space.range(state)];
+            let (visits, even) = (row.iter().sum::<f64>(), 1.0 / row.len() as f64);
+            row.iter_mut().for_each(|n| *n = if visits > 0.0 { *n / visits } else { even });
+        }
+        Policy::stochastic(&self.space, shares)
     }
 }
 

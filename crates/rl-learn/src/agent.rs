@@ -1,42 +1,6 @@
 //! What the runner needs of a learner.
 
-use rl_core::{Error, Generator, Mdp, Pair, Policy, Space, Step};
-
-/// One step of experience.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Transition {
-    /// The state left and the action taken.
-    pub pair: Pair,
-    /// The reward.
-    pub reward: f64,
-    /// The state reached.
-    pub next: usize,
-    /// The episode ended by itself, so nothing after it counts.
-    pub terminated: bool,
-    /// The episode was cut short. Learners bootstrap from `next` as usual, and clear their traces.
-    pub truncated: bool,
-}
-
-impl Transition {
-    /// The transition of a pair and what followed it, not truncated.
-    #[inline]
-    pub fn new(pair: Pair, step: Step) -> Self {
-        let Step { reward, next, terminated } = step;
-        Self { pair, reward, next, terminated, truncated: false }
-    }
-
-    /// Whether this is the last step of its episode.
-    #[inline]
-    pub fn ends(&self) -> bool {
-        self.terminated | self.truncated
-    }
-
-    /// The estimate of what lies ahead: 0 after termination, and otherwise `estimate`.
-    #[inline]
-    pub fn ahead(&self, estimate: f64) -> f64 {
-        if self.terminated { 0.0 } else { estimate }
-    }
-}
+use rl_core::{Error, Generator, Mdp, Pair, Policy, Space, Transition};
 
 /// A table of values, learned or exact.
 #[derive(Clone, Debug, PartialEq)]

@@ -37,12 +37,13 @@ mod parts;
 pub mod rules;
 mod runner;
 
-pub use agent::{Agent, Table, Transition};
+pub use agent::{Agent, Table};
 pub use methods::*;
+pub use parts::episode::Visits;
 pub use parts::explore::{Exploration, Explorer};
 pub use parts::schedule::{Clock, Rate, Schedule};
 pub use parts::settings::{Control, Prediction};
 pub use parts::table::{Initial, QTable, VTable};
 pub use parts::traces::{Trace, Traces};
-pub use rl_core::{Bandit, Environment, Error, Generator, Simulator};
+pub use rl_core::{Bandit, Environment, Error, Generator, Simulator, Transition};
 pub use runner::{Budget, Curve, Estimate, Experiment, Metric, Restarts, Results, Run, Snapshot};

@@ -1,5 +1,6 @@
 //! One-step temporal-difference prediction.
 
+use crate::parts::one_step::OneStep;
 use crate::{Agent, Prediction, Rate, Table, Transition, VTable, rules};
 use rl_core::{Error, Generator, Pair, PolicySampler};
 
@@ -28,6 +29,39 @@ impl Td {
     }
 }
 
+impl OneStep for Td {
+    #[inline(always)]
+    fn gamma(&self) -> f64 {
+        self.gamma
+    }
+
+    #[inline(always)]
+    fn entry(pair: Pair) -> usize {
+        pair.state
+    }
+
+    #[inline(always)]
+    fn estimate(&self, pair: Pair) -> f64 {
+        self.v[pair.state]
+    }
+
+    #[inline(always)]
+    fn ahead(&mut self, step: &Transition, _: &mut Generator) -> f64 {
+        step.ahead(self.v[step.next])
+    }
+
+    #[inline(always)]
+    fn update(&mut self, pair: Pair, target: f64) {
+        let alpha = self.alpha.visit(pair.state);
+        self.v[pair.state] = rules::toward(self.v[pair.state], target, alpha);
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, ended: bool) {
+        self.alpha.tick(ended);
+    }
+}
+
 impl Agent for Td {
     #[inline(always)]
     fn act(&mut self, state: usize, rng: &mut Generator) -> Pair {
@@ -35,11 +69,9 @@ impl Agent for Td {
     }
 
     #[inline(always)]
-    fn learn(&mut self, step: &Transition, _: &mut Generator) {
-        let state = step.pair.state;
-        let target = rules::target(step.reward, self.gamma, step.ahead(self.v[step.next]));
-        self.v[state] = rules::toward(self.v[state], target, self.alpha.visit(state));
-        self.alpha.tick(step.ends());
+    fn learn(&mut self, step: &Transition, rng: &mut Generator) {
+        self.back_up(step, rng);
+        self.tick(step.ends());
     }
 
     fn table(&self) -> Table {

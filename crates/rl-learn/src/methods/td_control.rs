@@ -1,5 +1,6 @@
 //! One-step temporal-difference control: SARSA, Expected SARSA and Q-learning.
 
+use crate::parts::one_step::OneStep;
 use crate::{Agent, Control, Explorer, QTable, Rate, Table, Transition, rules};
 use rl_core::{Error, Generator, Pair, Space};
 
@@ -67,6 +68,50 @@ impl Backup {
     }
 }
 
+impl OneStep for TdControl {
+    #[inline(always)]
+    fn gamma(&self) -> f64 {
+        self.gamma
+    }
+
+    #[inline(always)]
+    fn entry(pair: Pair) -> usize {
+        pair.index
+    }
+
+    #[inline(always)]
+    fn estimate(&self, pair: Pair) -> f64 {
+        self.q.get(pair)
+    }
+
+    #[inline(always)]
+    fn ahead(&mut self, step: &Transition, rng: &mut Generator) -> f64 {
+        let Self { q, explorer, .. } = self;
+        match self.backup {
+            _ if step.terminated => 0.0,
+            Backup::QLearning => q.max(step.next),
+            Backup::ExpectedSarsa => explorer.expected(step.next, q.row(step.next)),
+            Backup::Sarsa => {
+                let next = explorer.choose(q, step.next, rng);
+                self.chosen = (!step.truncated).then_some(next);
+                q.get(next)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, pair: Pair, target: f64) {
+        let alpha = self.alpha.visit(pair.index);
+        self.q.set(pair, rules::toward(self.q.get(pair), target, alpha));
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, ended: bool) {
+        self.alpha.tick(ended);
+        self.explorer.tick(ended);
+    }
+}
+
 impl Agent for TdControl {
     #[inline(always)]
     fn act(&mut self, state: usize, rng: &mut Generator) -> Pair {
@@ -78,22 +123,8 @@ impl Agent for TdControl {
 
     #[inline(always)]
     fn learn(&mut self, step: &Transition, rng: &mut Generator) {
-        let Self { q, explorer, .. } = self;
-        let ahead = match self.backup {
-            _ if step.terminated => 0.0,
-            Backup::QLearning => q.max(step.next),
-            Backup::ExpectedSarsa => explorer.expected(step.next, q.row(step.next)),
-            Backup::Sarsa => {
-                let next = explorer.choose(q, step.next, rng);
-                self.chosen = (!step.truncated).then_some(next);
-                q.get(next)
-            }
-        };
-        let target = rules::target(step.reward, self.gamma, ahead);
-        let alpha = self.alpha.visit(step.pair.index);
-        q.set(step.pair, rules::toward(q.get(step.pair), target, alpha));
-        self.alpha.tick(step.ends());
-        explorer.tick(step.ends());
+        self.back_up(step, rng);
+        self.tick(step.ends());
     }
 
     fn table(&self) -> Table {

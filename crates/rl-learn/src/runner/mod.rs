@@ -10,6 +10,7 @@ mod plan;
 mod policy_gap;
 mod recorder;
 mod reduce;
+mod replay;
 mod results;
 mod run;
 mod series;
