@@ -3,12 +3,15 @@
 use crate::text::excerpt;
 use crate::{Error, limits};
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// Where the name stands in the header before each member of a zip archive.
+const NAME_OFFSET: u64 = 30;
 
 /// NumPy itself refuses longer headers.
 const HEADER_BYTES: usize = 10_000;
@@ -34,11 +37,17 @@ impl Archive {
             Error::input(format!("this is not an .npz archive, or it is cut off ({fault})"))
         })?;
         let mut archive = Self(archive);
-        let mut unpacked = 0u64;
+        let (mut file, mut unpacked) = (File::open(path)?, 0u64);
         for index in 0..archive.0.len() {
             let entry =
                 archive.0.by_index_raw(index).map_err(|fault| damaged("an array", fault))?;
             unpacked = unpacked.saturating_add(entry.size());
+            // No checksum covers the directory, where a damaged name would hide an optional array.
+            let mut name = vec![0; entry.name_raw().len()];
+            file.seek(SeekFrom::Start(entry.header_start() + NAME_OFFSET))?;
+            if file.read_exact(&mut name).is_err() || name != entry.name_raw() {
+                return Err(damaged("the archive", "its directory does not match its content"));
+            }
         }
         check_unpacked(unpacked)?;
         Ok(archive)
