@@ -1,7 +1,7 @@
 //! A planner's options, and the check that they fit together.
 
 use crate::job::Rule;
-use crate::{Criterion, Error, Method, Planner};
+use crate::{Criterion, Error, Method, Planner, horizon};
 use rl_core::{Mdp, Objective, Policy};
 use std::time::Duration;
 
@@ -74,6 +74,9 @@ impl Options<'_> {
             let others = Method::list(|method| method.fits(self.criterion, evaluating));
             let method = self.method;
             return Err(Error::Unfit(format!("`{method}` cannot {task}{setting}; use {others}")));
+        }
+        if let Criterion::Horizon { steps, .. } = self.criterion {
+            horizon::check_size(mdp, steps)?;
         }
         self.misfit(rule).map_or(Ok(self), |message| Err(Error::Unfit(message.into())))
     }

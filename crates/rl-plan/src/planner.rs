@@ -1,6 +1,7 @@
 //! The entry point: a problem, options, and the questions to ask.
 
 use crate::job::{self, Rule};
+use crate::linear::{Matrix, Solver, Strategy};
 use crate::options::{Options, Until};
 use crate::{Criterion, Error, Event, Method, Solution};
 use rl_core::{Mdp, Objective, Policy, Probability};
@@ -129,6 +130,17 @@ impl<'a> Planner<'a> {
     pub fn observer(mut self, observer: impl FnMut(Event<'_>) + 'a) -> Self {
         self.observer = Some(Box::new(observer));
         self
+    }
+
+    /// Checks, without solving, that the method and options fit the task of evaluating `policy`
+    /// or, if there is none, of optimising.
+    pub fn check(&self, policy: Option<&Policy>) -> Result<(), Error> {
+        let rule = policy.map_or(Rule::Best, |policy| Rule::Follow(policy, &[]));
+        let Options { method, criterion, .. } = self.options.resolve(self.mdp, rule)?;
+        let Some(policy) = policy.filter(|_| method == Method::Direct) else { return Ok(()) };
+        // Average reward factorises closed classes too, as any discount does.
+        let gamma = if criterion == Criterion::Average { 0.5 } else { criterion.gamma().get() };
+        Solver::new(Matrix::of_mixed_policy(self.mdp, gamma, policy), Strategy::Direct).check_size()
     }
 
     /// Finds the optimal values and a deterministic policy that achieves them.

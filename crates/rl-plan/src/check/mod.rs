@@ -1,6 +1,8 @@
-//! The checkers, which prove error bounds from the model and the values alone.
+//! The checkers, which prove error bounds from the model and the values, whatever made them.
 
 pub(crate) mod discounted;
+pub(crate) mod gain;
 mod ties;
+pub(crate) mod witness;
 
-pub(crate) use ties::Ties;
+pub(crate) use ties::{Ties, ties};

@@ -1,0 +1,94 @@
+//! The checker for total reward. It also sharpens the discounted bound when γ is close to 1.
+//!
+//! Under a policy that ends every episode, the true values exceed v by the expected sum of the
+//! advantages A(s, a) = q(s, a) − v(s) met on the way. A *witness* is any u with
+//! u(s) ≥ A(s, a) + γ Σ p(s′ | s, a) u(s′) for all pairs: by induction u bounds that sum, so
+//! v\* ≤ v + u. The same argument, with −A and the pairs of one policy, bounds that policy's
+//! values, and so v\*, from below. Witnesses are found by any means and then verified.
+
+use crate::howard::Howard;
+use crate::model::{Bounded, Model};
+use crate::vector::{norm, rounded_up};
+
+/// Tries the witness δ·w with w = c + σ·v, which takes no solving; ∞ if it does not work.
+///
+/// With a discount, a constant w will do. Without, if every step that cannot end the episode
+/// costs something, then −v falls by that cost along every good action, as a count of the steps
+/// left would. A finite bound also proves that `choice` ends every episode.
+pub(crate) fn quick(model: &Model<'_>, values: &[f64], choice: &[u32]) -> f64 {
+    let (sign, constant) = shape(model);
+    // δ must be at least `least`, and at most `most` to suit the pairs along which w rises.
+    let (mut least, mut most, mut height) = (0.0f64, f64::INFINITY, 0.0f64);
+    for state in model.open_states() {
+        height = height.max(constant + sign * values[state]);
+        for pair in model.mdp.space().range(state) {
+            let drift = model.drift(values, state, pair);
+            let advantage = model.reward(pair) + drift;
+            let leaked = constant * model.leak(pair);
+            let fall = Bounded { value: leaked, error: leaked * model.rounding(pair) }
+                + Bounded { value: -sign * drift.value, error: sign.abs() * drift.error };
+            let (fall, chosen) = (fall.lower(), pair == choice[state] as usize);
+            let excess =
+                if chosen { advantage.upper().max(-advantage.lower()) } else { advantage.upper() };
+            if fall > 0.0 {
+                least = if excess > 0.0 { least.max(excess / fall) } else { least };
+            } else if chosen || excess > 0.0 || excess.is_nan() {
+                return f64::INFINITY;
+            } else if fall < 0.0 {
+                most = most.min(excess / fall);
+            }
+        }
+    }
+    if rounded_up(least) <= most { rounded_up(least * height) } else { f64::INFINITY }
+}
+
+/// The σ and c that make w fall along tied pairs by σ·r + c·leak > 0, if any do.
+fn shape(model: &Model<'_>) -> (f64, f64) {
+    let pairs = (0..model.mdp.pairs()).map(|pair| (model.mdp.reward(pair), model.leak(pair)));
+    let endless = pairs.clone().filter(|&(_, leak)| leak == 0.0).map(|(reward, _)| reward);
+    let Some(highest) = endless.reduce(f64::max) else { return (0.0, 1.0) };
+    let sign = if highest > 0.0 { 1.0 } else { -1.0 };
+    let needed =
+        |(reward, leak)| if leak > 0.0 { (highest.abs() - sign * reward) / leak } else { 0.0 };
+    (sign, pairs.map(needed).fold(0.0, f64::max))
+}
+
+/// Solves for the least witnesses, given the policy that `howard` holds; ∞ if none is found.
+pub(crate) fn solved(howard: Howard<'_>, values: &[f64]) -> f64 {
+    let mut howard = howard.uncapped();
+    let model = howard.model;
+    let (mut above, mut below) = (Vec::new(), Vec::new());
+    for pair in model.mdp.space().iter() {
+        let advantage = model.advantage(values, pair.state, pair.index);
+        let chosen = howard.choice[pair.state] as usize == pair.index;
+        above.push(advantage.upper());
+        below.push(if chosen { -advantage.lower() } else { f64::NEG_INFINITY });
+    }
+    // The policy's side comes first, since the other moves on to whatever policy is worst for it.
+    ceiling(&mut howard, &below).max(ceiling(&mut howard, &above))
+}
+
+/// A bound of at least 0 on the expected sum of `terms` under any policy that ends the episode.
+fn ceiling(howard: &mut Howard<'_>, terms: &[f64]) -> f64 {
+    let model = howard.model;
+    let chosen: Vec<_> = model.open_states().map(|s| terms[howard.choice[s] as usize]).collect();
+    // A solution meets the inequalities only up to rounding, so each step gets a margin.
+    let mut margin = 1e-9 * norm(&chosen);
+    let mut witness = vec![0.0; model.states()];
+    for _ in 0..6 {
+        let padded: Vec<_> = terms.iter().map(|term| term + margin).collect();
+        howard.optimize(&padded, &mut witness);
+        let pairs = model.mdp.space().iter();
+        let misses =
+            pairs.map(|p| terms[p.index] + model.drift(&witness, p.state, p.index).upper());
+        let miss = misses
+            .fold(0.0, |worst, miss| if miss > worst || miss.is_nan() { miss } else { worst });
+        if miss == 0.0 {
+            return witness.into_iter().fold(0.0, f64::max);
+        } else if howard.is_spent() || !miss.is_finite() {
+            break;
+        }
+        margin = 4.0 * (margin + miss);
+    }
+    f64::INFINITY
+}
