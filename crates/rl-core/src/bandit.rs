@@ -137,6 +137,11 @@ impl Payout {
         }
     }
 
+    /// The [`luck`](Self::luck) of many pulls.
+    pub fn fill_luck(self, luck: &mut [f64], rng: &mut Generator) {
+        luck.fill_with(|| self.luck(rng));
+    }
+
     /// What an arm with this mean pays, given the [`luck`](Self::luck) of the pull.
     #[inline(always)]
     pub fn reward(self, mean: f64, luck: f64) -> f64 {

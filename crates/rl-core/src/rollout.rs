@@ -39,8 +39,26 @@ impl PolicySampler {
         } else {
             rng.word()
         };
+        self.pick(state, word)
+    }
+
+    /// The pair that a word picks.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn pick(&self, state: usize, word: u32) -> Pair {
         let index = self.choices.sample(state, word) as usize;
         Pair { state, action: self.space.action(index), index }
+    }
+
+    /// The states and actions that the policy covers.
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    /// How many of a word's leading bits can matter.
+    #[doc(hidden)]
+    pub fn bits(&self) -> u32 {
+        self.choices.bits()
     }
 
     /// Whether a choice takes a byte, the lowest first, and not a whole word.

@@ -101,11 +101,13 @@ impl Simulator {
         Ok(Self { space: self.space, now: change.first(), change: Some(change), steps: 0 })
     }
 
-    /// Whether every step is one look-up in [`columns`](Self::columns): the model never changes and
-    /// its rewards have no noise.
+    /// Whether every step is one look-up in [`columns`](Self::columns), and every episode has a
+    /// step: the model never changes, has no noise, and never starts in a terminal state.
     #[doc(hidden)]
     pub fn is_plain(&self) -> bool {
-        self.change.is_none() && self.now.noise.is_none()
+        let mut starts = self.now.start.row(0).iter().flat_map(|column| column.items);
+        let open = starts.all(|state| !self.space.is_terminal(state as usize));
+        open && self.change.is_none() && self.now.noise.is_none()
     }
 
     /// How a word picks a pair's step: its leading bits pick one of these columns.

@@ -32,12 +32,15 @@
 //! [`VTable`], a [`Rate`] that follows a [`Schedule`], an [`Explorer`], and the update [`rules`].
 
 mod agent;
+mod lanes;
 mod methods;
 mod parts;
 pub mod rules;
 mod runner;
 
 pub use agent::{Agent, Table};
+#[doc(hidden)]
+pub use lanes::Tuning;
 pub use methods::*;
 pub use parts::episode::Visits;
 pub use parts::explore::{Exploration, Explorer};

@@ -3,6 +3,8 @@
 //! Agents that take one step at a time and the engine that steps many runs at once both call these.
 //! None uses a fused multiply-add, so every instruction set gives the same bits.
 
+use std::ops::{Add, Mul, Sub};
+
 /// The one-step target r + γ·ahead, where `ahead` estimates the value of what comes next:
 ///
 /// | Method | `ahead` |
@@ -18,7 +20,10 @@ pub fn target(reward: f64, gamma: f64, ahead: f64) -> f64 {
 
 /// Moves an estimate toward a target: estimate + α·(target − estimate).
 #[inline(always)]
-pub fn toward(estimate: f64, target: f64, alpha: f64) -> f64 {
+pub fn toward<T>(estimate: T, target: T, alpha: T) -> T
+where
+    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
+{
     estimate + alpha * (target - estimate)
 }
 
@@ -38,7 +43,11 @@ pub(crate) fn epsilon_greedy_value(row: &[f64], max: f64, epsilon: f64) -> f64 {
 
 /// An arm's upper confidence bound Q + c·√(ln t / N), from `bonus` = c·√(ln t) and `spread` = √(1/N).
 #[inline(always)]
-pub(crate) fn upper_bound(estimate: f64, bonus: f64, spread: f64) -> f64 {
+pub(crate) fn upper_bound<T: Add<Output = T> + Mul<Output = T>>(
+    estimate: T,
+    bonus: T,
+    spread: T,
+) -> T {
     estimate + bonus * spread
 }
 

@@ -87,14 +87,14 @@ impl Agent for ValueBandit {
 #[derive(Clone, Debug)]
 pub struct Ucb {
     space: Space,
-    pub(crate) c: f64,
+    c: f64,
     pub(crate) alpha: Rate,
     q: Vec<f64>,
     counts: Vec<f64>,
     /// √(1/N) for each arm.
     spreads: Vec<f64>,
     bounds: Vec<f64>,
-    pulls: u64,
+    pub(crate) pulls: u64,
 }
 
 impl Ucb {

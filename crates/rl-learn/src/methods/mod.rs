@@ -24,6 +24,7 @@ pub use n_step::NStep;
 pub use off_policy::{OffPolicyMonteCarlo, Sampling};
 pub use sweeping::PrioritizedSweeping;
 pub use td::Td;
+pub(crate) use td_control::Backup;
 pub use td_control::TdControl;
 pub use td_lambda::{TdLambda, TraceControl};
 pub use thompson::Thompson;

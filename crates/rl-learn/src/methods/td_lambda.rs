@@ -174,9 +174,7 @@ impl Agent for TraceControl {
     }
 
     fn start(&mut self, rng: &mut Generator) {
-        if let Initial::Uniform(..) = self.initial {
-            let mut values = vec![0.0; self.space.pairs()];
-            self.initial.redraw(&mut values, rng);
+        if let Some(values) = self.initial.draw(self.space.pairs(), rng) {
             self.q.load(&values);
         }
     }

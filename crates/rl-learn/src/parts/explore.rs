@@ -47,6 +47,10 @@ impl Explorer {
         Ok(Self { rate: Rate::new(schedule, space.states())?, softmax, weights: Vec::new() })
     }
 
+    pub(crate) fn epsilon_greedy(epsilon: Rate) -> Self {
+        Self { rate: epsilon, softmax: false, weights: Vec::new() }
+    }
+
     /// Chooses a pair in a state that is not terminal.
     #[inline(always)]
     pub fn choose(&mut self, q: &QTable, state: usize, rng: &mut Generator) -> Pair {

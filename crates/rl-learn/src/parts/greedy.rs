@@ -59,7 +59,12 @@ impl Best {
         if self.ties == 0 {
             return self.pick_by_scan(row, word);
         }
-        let mut ties = self.ties;
+        Self::pick_tied(self.ties, word)
+    }
+
+    /// Slot number (word mod n), of the n > 0 whose bits are set.
+    #[inline(always)]
+    pub(crate) fn pick_tied(mut ties: u64, word: u32) -> usize {
         if ties & (ties - 1) != 0 {
             for _ in 0..word % ties.count_ones() {
                 ties &= ties - 1;

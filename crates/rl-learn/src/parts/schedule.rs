@@ -162,6 +162,47 @@ impl Rate {
         }
     }
 
+    /// The part of a [`tick`](Self::tick) that is due to an episode's end. Says whether time passed.
+    #[inline(always)]
+    pub(crate) fn tick_episode(&mut self) -> bool {
+        let passes = self.clock == Some(Clock::Episodes);
+        if passes {
+            self.advance();
+        }
+        passes
+    }
+
+    /// The current value, unless it goes by visits.
+    #[inline(always)]
+    pub(crate) fn now(&self) -> f64 {
+        self.now
+    }
+
+    /// Whether it stays the same during an episode.
+    pub(crate) fn is_steady(&self) -> bool {
+        self.visits.is_none() && self.clock != Some(Clock::Steps)
+    }
+
+    /// The value, if it never changes.
+    pub(crate) fn constant(&self) -> Option<f64> {
+        matches!(self.schedule, Schedule::Constant(_)).then_some(self.now)
+    }
+
+    /// Whether it is 1/n, with nothing visited yet.
+    pub(crate) fn is_fresh_average(&self) -> bool {
+        let mut counts = self.visits.iter().flat_map(|visits| &visits.counts);
+        self.schedule == Schedule::AVERAGE && counts.all(|&count| count == 0)
+    }
+
+    /// The same rate for a table whose entries stand for these of the old one.
+    pub(crate) fn rearranged(&self, entries: impl Iterator<Item = usize>) -> Self {
+        let mut rate = self.clone();
+        if let Some(Visits { counts, .. }) = &mut rate.visits {
+            *counts = entries.map(|entry| counts[entry]).collect();
+        }
+        rate
+    }
+
     #[inline]
     fn advance(&mut self) {
         self.time += 1;

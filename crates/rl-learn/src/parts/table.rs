@@ -36,9 +36,7 @@ impl Initial {
             Self::Uniform(low, high) => {
                 let valid = check(low)? <= check(high)?;
                 require(valid, "the top of the initial range", "at least its bottom", high)?;
-                let mut entries = vec![0.0; count];
-                self.redraw(&mut entries, &mut Generator::new(0));
-                Ok(entries)
+                Ok(self.draw(count, &mut Generator::new(0)).unwrap_or_default())
             }
             Self::Given(ref values) => {
                 Error::check_length("initial values", count, values.len())?;
@@ -47,11 +45,10 @@ impl Initial {
         }
     }
 
-    /// Draws the entries anew if they are random, and says whether they are.
-    pub(crate) fn redraw(&self, entries: &mut [f64], rng: &mut Generator) -> bool {
-        let Self::Uniform(low, high) = *self else { return false };
-        entries.fill_with(|| low + (high - low) * rng.uniform());
-        true
+    /// New entries, if they are random.
+    pub(crate) fn draw(&self, count: usize, rng: &mut Generator) -> Option<Vec<f64>> {
+        let Self::Uniform(low, high) = *self else { return None };
+        Some((0..count).map(|_| low + (high - low) * rng.uniform()).collect())
     }
 }
 
@@ -74,7 +71,8 @@ impl VTable {
 
     /// Draws the first values anew, if they are random.
     pub fn start(&mut self, rng: &mut Generator) {
-        if self.initial.redraw(&mut self.values, rng) {
+        if let Some(values) = self.initial.draw(self.values.len(), rng) {
+            self.values = values;
             self.clear_terminals();
         }
     }
@@ -131,9 +129,15 @@ impl QTable {
 
     /// Draws the first values anew, if they are random.
     pub fn start(&mut self, rng: &mut Generator) {
-        if self.initial.redraw(&mut self.values, rng) {
+        if let Some(values) = self.initial.draw(self.values.len(), rng) {
+            self.values = values;
             self.scan();
         }
+    }
+
+    /// The values that [`start`](Self::start) would draw, if they are random.
+    pub(crate) fn redrawn(&self, rng: &mut Generator) -> Option<Vec<f64>> {
+        self.initial.draw(self.values.len(), rng)
     }
 
     fn scan(&mut self) {

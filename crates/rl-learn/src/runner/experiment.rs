@@ -2,7 +2,7 @@
 
 use super::run::Stepwise;
 use super::{Plan, reduce};
-use crate::{Agent, Clock, Metric, Results, Run};
+use crate::{Agent, Clock, Metric, Results, Run, Tuning, lanes};
 use rl_core::{Environment, Error};
 use std::ops::RangeInclusive;
 
@@ -71,6 +71,8 @@ pub struct Experiment<'a> {
     pub window: Option<RangeInclusive<u64>>,
     /// Called from any thread with the number of runs that have just finished.
     pub progress: Option<&'a (dyn Fn(usize) + Sync)>,
+    #[doc(hidden)]
+    pub tuning: Tuning,
 }
 
 impl<'a> Experiment<'a> {
@@ -89,6 +91,7 @@ impl<'a> Experiment<'a> {
             checkpoints: 20,
             window: None,
             progress: None,
+            tuning: Tuning::default(),
         }
     }
 
@@ -109,7 +112,10 @@ impl<'a> Experiment<'a> {
         E: Environment + Clone + Sync + 'static,
     {
         let plan = Plan::new(self, agent, &mut env.clone())?;
-        reduce::run(&plan, &Stepwise { agent, env })
+        match lanes::engine(&plan, agent, env) {
+            Some(lanes) => reduce::run(&plan, &*lanes),
+            None => reduce::run(&plan, &Stepwise { agent, env }),
+        }
     }
 
     /// Run number `run` of this experiment, counted from 0, to be taken one step at a time.

@@ -4,6 +4,7 @@ use super::Plan;
 use super::plan::{Signal, Source};
 use super::series::Series;
 use crate::{Clock, Snapshot, Table};
+use std::ops::Range;
 
 /// A finished episode.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,6 +21,22 @@ pub(crate) struct Log<'a> {
     pub(crate) rewards: &'a [f64],
     pub(crate) pairs: &'a [u32],
     pub(crate) regrets: &'a [f64],
+}
+
+impl<'a> Log<'a> {
+    /// Some steps of three whole columns.
+    pub(crate) fn of(
+        rewards: &'a [f64],
+        pairs: &'a [u32],
+        regrets: &'a [f64],
+        steps: Range<usize>,
+    ) -> Self {
+        Self {
+            rewards: &rewards[steps.clone()],
+            pairs: &pairs[steps.clone()],
+            regrets: &regrets[steps],
+        }
+    }
 }
 
 /// What can be seen of a run's agent and environment.
@@ -52,7 +69,7 @@ pub(super) struct Counts {
 /// [`episode`](Self::episode) as it ends, and the [`steps`](Self::steps) afterwards. Whenever the
 /// recorder is then [`due`](Self::due), the engine stops and calls [`mark`](Self::mark).
 pub(crate) struct Recorder<'a> {
-    plan: &'a Plan<'a>,
+    pub(crate) plan: &'a Plan<'a>,
     run: usize,
     /// Whether the budget is in episodes.
     pub(crate) by_episodes: bool,
@@ -121,6 +138,16 @@ impl<'a> Recorder<'a> {
         }
         let (steps, stride) = (self.counts.steps, Self::STRIDE as u64);
         (stride - steps % stride).min(self.mark - steps) as usize
+    }
+
+    /// How many steps the budget allows beyond those reported.
+    #[inline]
+    pub(crate) fn steps_left(&self) -> u64 {
+        if self.by_episodes {
+            u64::MAX
+        } else {
+            self.plan.experiment.budget.length() - self.counts.steps
+        }
     }
 
     #[inline]

@@ -207,16 +207,6 @@ impl<A: Agent, E: Environment> Run<A, E> {
     }
 }
 
-impl<'a> Log<'a> {
-    fn of(rewards: &'a [f64], pairs: &'a [u32], regrets: &'a [f64], steps: Range<usize>) -> Self {
-        Self {
-            rewards: &rewards[steps.clone()],
-            pairs: &pairs[steps.clone()],
-            regrets: &regrets[steps],
-        }
-    }
-}
-
 /// A uniform pair for control, or else a uniform state that is not terminal.
 fn random_start(space: &Space, control: bool, rng: &mut Generator) -> (usize, Option<Pair>) {
     if control {

@@ -1,0 +1,86 @@
+//! Engines that step several runs at once.
+//!
+//! One run is a chain of dependent loads and unpredictable branches, and leaves most of a processor
+//! idle. These engines choose without branching and interleave runs, each in its own *lane*, so that
+//! the chains overlap. They call the same [`rules`](crate::rules) on the same random words as the
+//! agents do, and give the same bits.
+
+mod bandit;
+mod control;
+mod crew;
+mod moves;
+mod prediction;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use crate::runner::{Engine, Plan};
+use crate::{Restarts, Td, TdControl, Ucb, ValueBandit};
+use fearless_simd::Level;
+use rl_core::{Bandit, Simulator};
+use std::any::Any;
+
+/// Overrides the choice of engine, for tests and benchmarks. It never changes a result.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// The most lanes; 0 forces the step-at-a-time engine.
+    pub lanes: Option<usize>,
+    /// Whether the lanes keep to the instructions that every processor of this architecture has.
+    pub baseline: bool,
+}
+
+impl Tuning {
+    fn level(self) -> Level {
+        if self.baseline { Level::baseline() } else { Level::new() }
+    }
+
+    /// How many lanes to use, if `best` is fastest and each needs `bytes`. `None` if not even one fits.
+    fn width(self, best: usize, bytes: usize) -> Option<usize> {
+        const MEMORY: usize = 64 << 20;
+        Some(self.lanes.unwrap_or(best).min(MEMORY / bytes).min(32)).filter(|&lanes| lanes > 0)
+    }
+}
+
+/// The lane engine for this agent and environment, if there is one.
+pub(crate) fn engine<'a>(
+    plan: &Plan,
+    agent: &'a dyn Any,
+    env: &'a dyn Any,
+) -> Option<Box<dyn Engine + 'a>> {
+    if plan.experiment.restarts != Restarts::Never {
+        return None;
+    }
+    if let Some(bandit) = env.downcast_ref::<Bandit>() {
+        return match agent.downcast_ref::<ValueBandit>() {
+            Some(agent) => bandit::epsilon_greedy(plan, agent, bandit),
+            None => bandit::ucb(plan, agent.downcast_ref::<Ucb>()?, bandit),
+        };
+    }
+    let env = env.downcast_ref::<Simulator>().filter(|env| env.is_plain())?;
+    match agent.downcast_ref::<TdControl>() {
+        Some(agent) => control::engine(plan, agent, env),
+        None => prediction::engine(plan, agent.downcast_ref::<Td>()?, env),
+    }
+}
+
+/// Evaluates `$body` with `$simd` bound to a token of the level's instructions.
+///
+/// Rows of four values fill 256 bits, so on x86-64 only two levels are worth compiling.
+macro_rules! with_simd {
+    ($level:expr, $simd:ident => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        match ($level.as_avx2(), $level.as_sse2()) {
+            (Some($simd), _) => fearless_simd::Simd::vectorize(
+                $simd,
+                #[inline(always)]
+                || $body,
+            ),
+            (None, Some($simd)) => $body,
+            (None, None) => unreachable!("every x86-64 processor has SSE2"),
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        fearless_simd::dispatch!($level, $simd => $body)
+    }};
+}
+use with_simd;

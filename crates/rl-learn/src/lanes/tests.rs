@@ -1,0 +1,190 @@
+//! Every lane width and instruction set must repeat the step-at-a-time API bit for bit, run by run.
+
+use crate::runner::Plan;
+use crate::*;
+use proptest::prelude::*;
+use rl_core::{Discount, Labels, Mdp, Means, Outcome, Payout, Policy, Rows};
+use std::sync::Mutex;
+
+/// Random cases, drawn from the library's own generator.
+struct Dice(Generator);
+
+impl Dice {
+    fn one_of<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.0.below(choices.len())].clone()
+    }
+
+    fn upto(&mut self, most: usize) -> usize {
+        1 + self.0.below(most)
+    }
+
+    /// Few different rewards, so that there are ties. The last state is terminal.
+    fn model(&mut self) -> Mdp {
+        let (states, actions) = (self.upto(12), self.upto(8));
+        let (uneven, outcomes) = (self.0.chance(0.5), self.one_of(&[1, 1, 3, 9]));
+        let mut rows = Rows::new(Labels::indices(states + 1), Labels::indices(actions));
+        rows.normalize(true).terminal([states]);
+        for state in 0..states {
+            for action in 0..if uneven { self.upto(actions) } else { actions } {
+                let count = self.upto(outcomes);
+                let outcome = |_| {
+                    Outcome::to(self.0.below(states + 1))
+                        .probability(0.1 + self.0.uniform())
+                        .reward(self.one_of(&[-1.0, 0.0, 0.0, 0.3]))
+                        .terminated(self.0.chance(0.05))
+                };
+                rows.push(state, action, (0..count).map(outcome));
+            }
+        }
+        let mdp = rows.build().unwrap();
+        if self.0.chance(0.5) { mdp } else { mdp.with_start([(0, 1.0)]).unwrap() }
+    }
+
+    fn schedule(&mut self, from: f64) -> Schedule {
+        let clock = self.one_of(&[Clock::Steps, Clock::Episodes]);
+        self.one_of(&[
+            Schedule::Constant(from),
+            Schedule::Constant(from),
+            Schedule::Linear { from, to: 0.0, over: 150, clock },
+            Schedule::Exponential { from, to: 0.01, decay: 0.99, clock },
+            Schedule::Visits { scale: from, omega: 0.7 },
+        ])
+    }
+
+    fn exploration(&mut self) -> Exploration {
+        let epsilon = self.one_of(&[0.0, 0.1, 0.5, 1.0]);
+        Exploration::EpsilonGreedy(self.schedule(epsilon))
+    }
+
+    fn initial(&mut self) -> Initial {
+        self.one_of(&[Initial::Constant(0.0), Initial::Constant(2.0), Initial::Uniform(-1.0, 1.0)])
+    }
+
+    fn gamma(&mut self) -> Discount {
+        Discount::new(self.one_of(&[0.0, 0.9, 1.0])).unwrap()
+    }
+
+    fn experiment(&mut self, budget: Budget) -> Experiment<'static> {
+        let mut experiment = Experiment::new(self.upto(35), budget);
+        (experiment.seed, experiment.checkpoints) = (self.0.word().into(), self.upto(7) as u64);
+        experiment
+    }
+
+    fn episodic_experiment(&mut self, mdp: &Mdp) -> Experiment<'static> {
+        let budgets =
+            [Budget::Steps(self.upto(900) as u64), Budget::Episodes(self.upto(60) as u64)];
+        let budget = self.one_of(&budgets);
+        let mut experiment = self.experiment(budget);
+        experiment.max_episode_steps = Some(self.one_of(&[1, 4, 30, 300]));
+        experiment.metrics = vec![Metric::Return, Metric::Length];
+        if self.0.chance(0.5) {
+            let regrets = (0..mdp.pairs()).map(|_| self.one_of(&[0.0, 0.7, 0.1])).collect();
+            experiment.metrics.extend([Metric::Reward, Metric::Regret(Some(regrets))]);
+        }
+        experiment
+    }
+}
+
+fn bits(table: &Table) -> Vec<u64> {
+    table.as_slice().iter().map(|value| value.to_bits()).collect()
+}
+
+/// The results, as text since they may hold NaN, and the last table of each run.
+fn play<A, E>(
+    experiment: &Experiment,
+    tuning: Tuning,
+    agent: &A,
+    env: &E,
+) -> (String, Vec<Vec<u64>>)
+where
+    A: Agent + Clone + Sync + 'static,
+    E: Environment + Clone + Sync + 'static,
+{
+    let tables = Mutex::new(vec![Vec::new(); experiment.runs]);
+    let experiment =
+        Experiment { tuning, ..experiment.clone() }.metric(Metric::probe("sum", |now| {
+            tables.lock().unwrap()[now.run] = bits(now.table);
+            now.table.as_slice().iter().sum::<f64>() + now.steps as f64
+        }));
+    let plan = Plan::new(&experiment, agent, &mut env.clone()).unwrap();
+    assert_eq!(super::engine(&plan, agent, env).is_some(), tuning.lanes != Some(0));
+    let results = experiment.run(agent, env).unwrap();
+    (format!("{results:?}"), tables.lock().unwrap().clone())
+}
+
+fn assert_identical<A, E>(dice: &mut Dice, experiment: &Experiment, agent: A, env: E)
+where
+    A: Agent + Clone + Sync + 'static,
+    E: Environment + Clone + Sync + 'static,
+{
+    let expected = play(experiment, Tuning { lanes: Some(0), baseline: false }, &agent, &env);
+    for (k, table) in expected.1.iter().enumerate() {
+        let (mut run, mut left) =
+            (experiment.single(agent.clone(), env.clone(), k).unwrap(), experiment.budget.length());
+        while left > 0 {
+            left -=
+                u64::from(run.step().unwrap().ends() || experiment.budget.clock() == Clock::Steps);
+        }
+        assert_eq!(*table, bits(&run.agent.table()), "run {k}");
+    }
+    for lanes in [1, dice.upto(32), 32] {
+        for baseline in [false, true] {
+            let tuning = Tuning { lanes: Some(lanes), baseline };
+            assert_eq!(play(experiment, tuning, &agent, &env), expected, "{tuning:?}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 120,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        max_shrink_iters: 0,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn control(seed: u64) {
+        let mut dice = Dice(Generator::new(seed));
+        let mdp = dice.model();
+        let (alpha, exploration) = (dice.schedule(0.5), dice.exploration());
+        let settings = Control { gamma: dice.gamma(), alpha, exploration, initial: dice.initial() };
+        let new = dice.one_of(&[TdControl::sarsa, TdControl::expected_sarsa, TdControl::q_learning]);
+        let (agent, experiment) = (new(mdp.space(), &settings).unwrap(), dice.episodic_experiment(&mdp));
+        assert_identical(&mut dice, &experiment, agent, Simulator::new(&mdp));
+    }
+
+    #[test]
+    fn prediction(seed: u64) {
+        let mut dice = Dice(Generator::new(seed));
+        let mdp = dice.model();
+        let (space, epsilon) = (mdp.space(), dice.one_of(&[0.0, 0.125, 0.5, 0.3, 1.0]));
+        let policy = Policy::deterministic(space, |_| 0).unwrap();
+        let policy = policy.exploring(rl_core::Probability::new(epsilon).unwrap());
+        let alpha = dice.schedule(0.5);
+        let settings = Prediction { gamma: dice.gamma(), alpha, policy, initial: dice.initial() };
+        let (agent, experiment) = (Td::new(&settings).unwrap(), dice.episodic_experiment(&mdp));
+        assert_identical(&mut dice, &experiment, agent, Simulator::new(&mdp));
+    }
+
+    #[test]
+    fn bandits(seed: u64) {
+        let mut dice = Dice(Generator::new(seed));
+        let means = Means::Drawn { arms: dice.one_of(&[1, 2, 3, 10, 64]), mean: 0.5, spread: 0.4 };
+        let payout = dice.one_of(&[Payout::Gaussian(1.0), Payout::Gaussian(0.0), Payout::Bernoulli]);
+        let bandit = Bandit::new(means, payout).unwrap();
+        let budget = Budget::Steps(dice.one_of(&[1, 30, 300, 600]));
+        let mut experiment = dice.experiment(budget);
+        experiment.metrics = vec![Metric::Reward, Metric::OptimalAction(None), Metric::Regret(None)];
+        experiment.metrics.push(Metric::ValueError(None));
+        let alpha = dice.one_of(&[Schedule::AVERAGE, Schedule::Constant(0.1), Schedule::Constant(1.0)]);
+        if dice.0.chance(0.5) {
+            let agent = Ucb::new(bandit.space(), dice.one_of(&[0.0, 2.0]), alpha).unwrap();
+            assert_identical(&mut dice, &experiment, agent, bandit);
+        } else {
+            let agent = ValueBandit::new(bandit.space(), dice.exploration(), alpha, &dice.initial());
+            assert_identical(&mut dice, &experiment, agent.unwrap(), bandit);
+        }
+    }
+}
