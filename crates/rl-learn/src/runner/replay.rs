@@ -22,7 +22,8 @@ impl Experiment<'_> {
             ));
         }
         let tape = Tape { space: log.space().clone(), steps: log.transitions().into(), at: 0 };
-        let unlimited = Self { max_episode_steps: Some(u64::MAX), ..self.clone() };
+        // No episode is longer than the log, but one may be longer than the default guard.
+        let unlimited = Self { max_episode_steps: Some(tape.steps.len() as u64), ..self.clone() };
         unlimited.run(&Listener { agent: agent.clone(), tape: tape.clone() }, &tape)
     }
 }
