@@ -15,8 +15,7 @@ use crate::{Error, Fault, Key, Mdp, Names, Outcome, Rows};
 pub struct Builder {
     states: Names,
     actions: Names,
-    /// The pair of the last outcome, which the next one usually shares.
-    open: Option<(Key, Key)>,
+
     /// The state and action of each run of outcomes that share them; the runs are the table's rows.
     runs: Vec<(u32, u32)>,
     table: Table,
@@ -29,43 +28,54 @@ pub struct Builder {
 
 impl Builder {
     /// Adds one outcome of taking `action` in `state`.
-    #[inline]
-    pub fn add(
+    pub fn add<'a>(
         &mut self,
-        state: impl Into<Key>,
-        action: impl Into<Key>,
-        outcome: Outcome<impl Into<Key>>,
+        state: impl Into<Key<'a>>,
+        action: impl Into<Key<'a>>,
+        outcome: Outcome<impl Into<Key<'a>>>,
     ) -> &mut Self {
-        let pair = (state.into(), action.into());
-        if self.open.as_ref() != Some(&pair) {
-            let ids = (self.states.id(pair.0.clone()), self.actions.id(pair.1.clone()));
-            self.runs.push((ids.0 as u32, ids.1 as u32));
-            self.table.offsets.push(self.table.next.len() as u32);
-            self.open = Some(pair);
-        }
+        let pair = (self.states.id(&state.into()), self.actions.id(&action.into()));
         let numbers = outcome.with_next(());
-        let outcome = numbers.with_next(self.states.id(outcome.next));
-        if outcome.probability != 0.0 {
-            self.table.outcome_reward.push(outcome.reward);
-            self.table.push_entry(outcome, &mut self.terminated);
+        let next = self.states.id(&outcome.next.into());
+        self.push(pair, numbers.with_next(next as usize));
+        self
+    }
+
+    /// Adds outcomes, each with its state and action. Among very many states, this is faster than
+    /// [`add`](Self::add).
+    pub fn add_all(&mut self, outcomes: &[(Key, Key, Outcome<Key>)]) -> &mut Self {
+        let states = self.states.ids(outcomes.iter().flat_map(|(state, _, o)| [state, &o.next]));
+        for ((_, action, outcome), &[state, next]) in outcomes.iter().zip(states.as_chunks().0) {
+            let action = self.actions.id(action);
+            self.push((state, action), outcome.with_next(next as usize));
         }
         self
     }
 
+    #[inline]
+    fn push(&mut self, pair: (u32, u32), outcome: Outcome) {
+        if self.runs.last() != Some(&pair) {
+            self.runs.push(pair);
+            self.table.offsets.push(self.table.next.len() as u32);
+        }
+        self.table.outcome_reward.push(outcome.reward);
+        self.table.push_entry(outcome, &mut self.terminated);
+    }
+
     /// Whether a state has been named so far.
-    pub fn has_state(&self, state: impl Into<Key>) -> bool {
+    pub fn has_state<'a>(&self, state: impl Into<Key<'a>>) -> bool {
         self.states.contains(&state.into())
     }
 
     /// Declares that entering `state` ends the episode; see [`Rows::terminal`].
-    pub fn terminal(&mut self, state: impl Into<Key>) -> &mut Self {
-        self.terminal.push(self.states.id(state));
+    pub fn terminal<'a>(&mut self, state: impl Into<Key<'a>>) -> &mut Self {
+        self.terminal.push(self.states.id(&state.into()) as usize);
         self
     }
 
     /// Adds a state to the start distribution. The weights are scaled to sum to 1.
-    pub fn start(&mut self, state: impl Into<Key>, weight: f64) -> &mut Self {
-        self.start.push((self.states.id(state), weight));
+    pub fn start<'a>(&mut self, state: impl Into<Key<'a>>, weight: f64) -> &mut Self {
+        self.start.push((self.states.id(&state.into()) as usize, weight));
         self
     }
 
@@ -78,7 +88,7 @@ impl Builder {
     /// Checks the outcomes and makes the model.
     pub fn build(self) -> Result<Mdp, Error> {
         let Self { mut runs, mut table, mut terminated, mut terminal, mut start, .. } = self;
-        check_size("transitions", table.next.len().max(runs.len()))?;
+        check_size("transitions", table.next.len())?;
         let (state_labels, states) = self.states.finish();
         let (action_labels, actions) = self.actions.finish();
         runs.iter_mut().for_each(|(s, a)| (*s, *a) = (states[*s as usize], actions[*a as usize]));
@@ -88,16 +98,15 @@ impl Builder {
         drop(states);
 
         table.offsets.push(table.next.len() as u32);
-        let mut state_offsets = vec![0; state_labels.len() + 1];
-        runs.iter().for_each(|&(state, _)| state_offsets[state as usize + 1] += 1);
-        (1..state_offsets.len()).for_each(|state| state_offsets[state] += state_offsets[state - 1]);
-        let actions = if runs.is_sorted_by(|a, b| a < b) {
+        let (state_offsets, actions) = if runs.is_sorted_by(|a, b| a < b) {
+            let offsets = offsets(state_labels.len(), runs.iter().map(|&(state, _)| (state, 1)));
             let mut actions: Vec<_> = runs.into_iter().map(|(_, action)| action).collect();
             actions.shrink_to_fit();
-            actions
+            (offsets, actions)
         } else {
-            sort_runs(runs, &mut state_offsets, &mut table, &mut terminated)
+            sort(state_labels.len(), runs, &mut table, &mut terminated)
         };
+        table.drop_impossible(&mut terminated);
         table.share_rewards();
 
         let labelled = Rows::new(state_labels, action_labels);
@@ -116,35 +125,47 @@ impl Builder {
     }
 }
 
-/// Puts the runs in order of state and action, joins those of the same pair and returns each
-/// pair's action. `state_offsets` counts runs before, and pairs after.
-fn sort_runs(
+/// Where each state's share starts, given amounts for states in any order.
+fn offsets(states: usize, amounts: impl Iterator<Item = (u32, usize)>) -> Vec<u32> {
+    let mut offsets = vec![0; states + 1];
+    amounts.for_each(|(state, amount)| offsets[state as usize + 1] += amount as u32);
+    (1..=states).for_each(|state| offsets[state] += offsets[state - 1]);
+    offsets
+}
+
+/// Gives the table one row for each pair, in order of state and action. Returns where each state's
+/// pairs start, and each pair's action.
+fn sort(
+    states: usize,
     runs: Vec<(u32, u32)>,
-    state_offsets: &mut [u32],
     table: &mut Table,
     terminated: &mut Vec<bool>,
-) -> Vec<u32> {
-    // A counting sort by state, after which `state_offsets[s]` is where the runs of `s` end.
-    let mut order = vec![(0, 0); runs.len()];
-    for ((state, action), run) in runs.into_iter().zip(0u32..) {
-        order[state_offsets[state as usize] as usize] = (action, run);
-        state_offsets[state as usize] += 1;
-    }
-    let (mut actions, mut offsets) = (Vec::new(), vec![0]);
-    let (mut sources, mut first) = (Vec::with_capacity(table.next.len()), 0);
-    for offset in state_offsets {
-        let end = std::mem::replace(offset, actions.len() as u32) as usize;
-        order[first..end].sort_unstable();
-        for pair in order[first..end].chunk_by(|a, b| a.0 == b.0) {
-            let entries = pair.iter().flat_map(|&(_, run)| table.range(run as usize));
-            sources.extend(entries.map(|entry| entry as u32));
-            actions.push(pair[0].0);
-            offsets.push(sources.len() as u32);
+) -> (Vec<u32>, Vec<u32>) {
+    // A counting sort by state, after which `cursors[s]` is where the entries of `s` end.
+    let mut cursors = offsets(
+        states,
+        runs.iter().enumerate().map(|(run, pair)| (pair.0, table.range(run).len())),
+    );
+    let mut order = vec![0; table.next.len()];
+    for (run, (state, action)) in runs.into_iter().enumerate() {
+        for entry in table.range(run) {
+            order[cursors[state as usize] as usize] = u64::from(action) << 32 | entry as u64;
+            cursors[state as usize] += 1;
         }
-        first = end;
     }
+    let (mut actions, mut first) = (Vec::new(), 0);
+    table.offsets = vec![0];
+    for cursor in &mut cursors {
+        let entries = &mut order[first..std::mem::replace(cursor, actions.len() as u32) as usize];
+        entries.sort_unstable();
+        for row in entries.chunk_by(|a, b| a >> 32 == b >> 32) {
+            first += row.len();
+            actions.push((row[0] >> 32) as u32);
+            table.offsets.push(first as u32);
+        }
+    }
+    let sources: Vec<u32> = order.iter().map(|&packed| packed as u32).collect();
     drop(order);
-    table.offsets = offsets;
     table.gather(&sources, terminated);
-    actions
+    (cursors, actions)
 }

@@ -48,6 +48,7 @@ mod rows;
 mod simulator;
 mod space;
 mod table;
+mod texts;
 
 #[doc(hidden)]
 pub use alias::Column;

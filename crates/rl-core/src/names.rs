@@ -2,48 +2,68 @@
 
 use crate::Labels;
 use crate::labels::whole_number;
+use crate::texts::Texts;
 use foldhash::HashMap;
-use smol_str::{SmolStr, ToSmolStr};
+use std::borrow::Cow;
 use std::fmt;
 
 /// The name of a state or action: a text or a whole number.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Key(Name);
+pub struct Key<'a>(Name<'a>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Name {
+enum Name<'a> {
     Number(u64),
-    Text(SmolStr),
+    Text(Cow<'a, str>),
 }
 
-impl fmt::Display for Key {
+impl Key<'_> {
+    /// Empty for a number.
+    fn text(&self) -> &[u8] {
+        if let Name::Text(text) = &self.0 { text.as_bytes() } else { &[] }
+    }
+}
+
+impl fmt::Display for Key<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Name::Number(number) => number.fmt(f),
-            Name::Text(text) => text.as_str().fmt(f),
+            Name::Text(text) => text.fmt(f),
         }
     }
 }
 
-impl From<&str> for Key {
+impl<'a> From<Cow<'a, str>> for Key<'a> {
     #[inline]
-    fn from(name: &str) -> Self {
-        Self(whole_number(name).map_or_else(|| Name::Text(name.into()), Name::Number))
+    fn from(name: Cow<'a, str>) -> Self {
+        let number = name
+            .as_bytes()
+            .first()
+            .filter(|byte| byte.is_ascii_digit())
+            .and_then(|_| whole_number(&name));
+        Self(number.map_or(Name::Text(name), Name::Number))
     }
 }
 
-impl From<String> for Key {
+impl<'a> From<&'a str> for Key<'a> {
+    #[inline]
+    fn from(name: &'a str) -> Self {
+        Cow::from(name).into()
+    }
+}
+
+impl From<String> for Key<'_> {
     fn from(name: String) -> Self {
-        name.as_str().into()
+        Cow::from(name).into()
     }
 }
 
 macro_rules! keys_from {
     ($($integer:ty),*) => {$(
-        impl From<$integer> for Key {
+        impl From<$integer> for Key<'_> {
             #[inline]
             fn from(number: $integer) -> Self {
-                let text = |_| Name::Text(number.to_smolstr());
+                let text = |_| Name::Text(number.to_string().into());
                 Self(u64::try_from(number).map_or_else(text, Name::Number))
             }
         }
@@ -61,26 +81,64 @@ pub struct Names {
     /// The ids of numbers that are small for the count of names, by number.
     near: Vec<u32>,
     far: HashMap<u64, u32>,
-    texts: HashMap<SmolStr, u32>,
+    texts: Texts,
     count: usize,
 }
+
+/// How many look-ups overlap.
+const AT_ONCE: usize = 256;
 
 const UNSEEN: u32 = u32::MAX;
 
 impl Names {
     /// The id of a name: how many other names came before its first appearance.
     #[inline]
-    pub fn id(&mut self, name: impl Into<Key>) -> usize {
+    pub fn id(&mut self, name: &Key) -> u32 {
+        let known = match &name.0 {
+            Name::Text(text) => self.texts.get(text.as_bytes()),
+            Name::Number(number) => self.near_id(*number),
+        };
+        known.unwrap_or_else(|| self.insert(name))
+    }
+
+    /// The id of each name in turn. Among very many names, this is several times faster than
+    /// [`id`](Self::id), as the waits for memory overlap.
+    pub fn ids<'k>(&mut self, mut names: impl Iterator<Item = &'k Key<'k>>) -> Vec<u32> {
+        let (mut ids, mut some) = (Vec::new(), Vec::new());
+        loop {
+            some.clear();
+            some.extend(names.by_ref().take(AT_ONCE));
+            if some.is_empty() {
+                return ids;
+            } else if self.texts.is_empty() {
+                ids.extend(some.iter().map(|name| self.id(name)));
+                continue;
+            }
+            let guesses = self.texts.guess(some.iter().map(|name| name.text()));
+            ids.extend(some.iter().zip(guesses).map(|(name, guess)| {
+                let guessed =
+                    self.texts.get_at(guess, name.text()).filter(|_| !name.text().is_empty());
+                guessed.unwrap_or_else(|| self.id(name))
+            }));
+        }
+    }
+
+    #[inline]
+    fn near_id(&self, number: u64) -> Option<u32> {
+        self.near.get(usize::try_from(number).ok()?).copied().filter(|&id| id != UNSEEN)
+    }
+
+    fn insert(&mut self, name: &Key) -> u32 {
         let fresh = self.count as u32;
-        let id = match name.into().0 {
-            Name::Text(text) => *self.texts.entry(text).or_insert(fresh),
-            Name::Number(number) => match self.near.get(number as usize) {
-                Some(&id) if id != UNSEEN && number < self.near.len() as u64 => id,
-                _ => self.place(number, fresh),
-            },
+        let id = match &name.0 {
+            Name::Number(number) => self.place(*number, fresh),
+            Name::Text(text) => {
+                self.texts.insert(text.as_bytes(), fresh);
+                fresh
+            }
         };
         self.count += usize::from(id == fresh);
-        id as usize
+        id
     }
 
     fn place(&mut self, number: u64, fresh: u32) -> u32 {
@@ -96,10 +154,9 @@ impl Names {
 
     pub(crate) fn contains(&self, name: &Key) -> bool {
         match &name.0 {
-            Name::Text(text) => self.texts.contains_key(text),
+            Name::Text(text) => self.texts.get(text.as_bytes()).is_some(),
             Name::Number(number) => {
-                let near = usize::try_from(*number).ok().and_then(|slot| self.near.get(slot));
-                near.is_some_and(|&id| id != UNSEEN) || self.far.contains_key(number)
+                self.near_id(*number).is_some() || self.far.contains_key(number)
             }
         }
     }
@@ -119,7 +176,9 @@ impl Names {
 
         let mut names = vec![String::new(); self.count];
         numbers.for_each(|(number, id)| names[id as usize] = number.to_string());
-        self.texts.into_iter().for_each(|(text, id)| names[id as usize] = text.into());
+        self.texts
+            .iter()
+            .for_each(|(id, text)| names[id as usize] = String::from_utf8_lossy(text).into());
         let signed: Option<Vec<i64>> = names.iter().map(|name| name.parse().ok()).collect();
         let mut order: Vec<u32> = (0..self.count as u32).collect();
         if let Some(signed) = signed {
@@ -144,4 +203,43 @@ fn ranks(order: impl Iterator<Item = u32>, count: usize) -> Vec<u32> {
     let mut ranks = vec![0; count];
     order.zip(0..).for_each(|(id, rank)| ranks[id as usize] = rank);
     ranks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_agree_with_a_standard_map() {
+        let key = |i: u64| match (i * i * 31 % 9973, i % 4) {
+            (n, 0) => Key::from(n),
+            (n, 1) => Key::from(n << 40),
+            (n, _) => Key::from(format!("{}{n}.", "x".repeat(n as usize % 20))),
+        };
+        let keys: Vec<_> = (0..40_000).map(key).chain([Key::from(""), Key::from(5)]).collect();
+        let mut map = std::collections::HashMap::new();
+        let expected = keys.iter().map(|key| {
+            let fresh = map.len() as u32;
+            *map.entry(key).or_insert(fresh)
+        });
+        let mut names = Names::default();
+        let ids = names.ids(keys.iter());
+        assert_eq!(ids, expected.collect::<Vec<_>>());
+
+        let (labels, indices) = names.finish();
+        for (key, id) in keys.iter().zip(ids) {
+            assert_eq!(labels.get(indices[id as usize] as usize).to_string(), key.to_string());
+        }
+    }
+
+    #[test]
+    fn numbers_are_sorted_whenever_they_first_appear() {
+        let mut names = Names::default();
+        let keys: Vec<_> =
+            [u64::MAX, 5000].into_iter().chain((0..6000).rev()).map(Key::from).collect();
+        let ids = names.ids(keys.iter());
+        let (labels, indices) = names.finish();
+        assert_eq!(labels, Labels::Numbers((0..6000).chain([u64::MAX]).collect()));
+        assert_eq!([0, 1, 2].map(|i| indices[ids[i] as usize]), [6000, 5000, 5999]);
+    }
 }

@@ -163,19 +163,29 @@ impl Rows {
             state_labels: self.state_labels,
             action_labels: self.action_labels,
         };
-        drop_impossible(&mut mdp.table, &self.terminated);
+        mdp.table.drop_impossible(&mut self.terminated);
         let space = mdp.space.clone();
         let mut faults = match &self.terminal {
             Some(declared) => check_terminal(&mdp, declared, &self.terminated)?,
             None => Vec::new(),
         };
-        let more = space.iter().filter_map(|pair| settle(&mut mdp, pair, self.normalize).err());
-        faults.extend(more.take(Fault::SHOWN - faults.len()));
+        let in_range = in_range(&mdp);
+        for pair in 0..space.pairs() {
+            let checked = if in_range { Ok(()) } else { check_ranges(&mdp, space.pair_at(pair)) };
+            if faults.len() == Fault::SHOWN {
+                break;
+            } else if let Err(fault) = checked {
+                faults.push(fault);
+            } else if let Err(sum) = settle(&mut mdp.table, pair, self.normalize) {
+                faults.push(Fault::Sum(mdp.place(space.pair_at(pair)), sum));
+            }
+        }
         if !faults.is_empty() {
             return Err(Error::Faults(faults));
         }
         put_terminated_last(&mut mdp, &self.terminated);
-        mdp.increasing = (0..mdp.pairs()).all(|pair| mdp.row(pair).next.is_sorted_by(|a, b| a < b));
+        let csr = mdp.csr();
+        mdp.increasing = (0..mdp.pairs()).all(|pair| csr.row(pair).next.is_sorted_by(|a, b| a < b));
         let mut absorbing = self.terminal.unwrap_or_default();
         absorbing.retain(|&state| !space.is_terminal(state));
         if absorbing.is_empty() { Ok(mdp) } else { without_rows(mdp, absorbing) }
@@ -220,14 +230,23 @@ fn without_rows(mut mdp: Mdp, mut states: Vec<usize>) -> Result<Mdp, Error> {
     rows.build()
 }
 
-/// Checks a row, rescales it to sum to 1 and takes its expected reward.
-#[inline]
-fn settle(mdp: &mut Mdp, pair: Pair, normalize: bool) -> Result<(), Fault> {
-    let (table, range) = (&mdp.table, mdp.table.range(pair.index));
-    let mut sum = 0.0;
-    for entry in range.clone() {
-        let Outcome { next, probability, reward, noise, .. } =
-            table.outcome(pair.index, entry, false);
+/// Whether every number is in its range. Whole columns are checked much faster than rows.
+fn in_range(Mdp { table, space, .. }: &Mdp) -> bool {
+    let within = |column: &[f64], low, high| {
+        column.iter().fold(true, |all, &x| all & (x >= low) & (x <= high))
+    };
+    let states = space.states() as u32;
+    table.next.iter().fold(true, |all, &next| all & (next < states))
+        && within(&table.probability, 0.0, f64::MAX)
+        && within(&table.reward, -MAX_REWARD, MAX_REWARD)
+        && within(&table.outcome_reward, -MAX_REWARD, MAX_REWARD)
+        && within(&table.noise, 0.0, MAX_REWARD)
+}
+
+/// Finds the number in a row that is out of its range.
+#[cold]
+fn check_ranges(mdp: &Mdp, pair: Pair) -> Result<(), Fault> {
+    for Outcome { next, probability, reward, noise, .. } in mdp.outcomes(pair.index) {
         if next >= mdp.states() {
             return Err(Fault::Successor(mdp.place(pair), next));
         } else if !(0.0..=f64::MAX).contains(&probability) {
@@ -237,13 +256,19 @@ fn settle(mdp: &mut Mdp, pair: Pair, normalize: bool) -> Result<(), Fault> {
         } else if !(0.0..=MAX_REWARD).contains(&noise) {
             return Err(Fault::Noise(mdp.place(pair), noise));
         }
-        sum += probability;
     }
+    Ok(())
+}
+
+/// Rescales a row to sum to 1 and takes its expected reward, or gives the sum that forbids it.
+#[inline]
+fn settle(table: &mut Table, pair: usize, normalize: bool) -> Result<(), f64> {
+    let range = table.range(pair);
+    let sum = table.probability[range.clone()].iter().fold(0.0, |sum, p| sum + p);
     let miss = (sum - 1.0).abs();
     if !(miss <= SUM_TOLERANCE || normalize && sum > 0.0 && sum.is_finite()) {
-        return Err(Fault::Sum(mdp.place(pair), sum));
+        return Err(sum);
     }
-    let table = &mut mdp.table;
     // A miss within rounding is left alone, so that saving and loading changes no bit.
     if miss > range.len() as f64 * f64::EPSILON {
         table.probability[range.clone()].iter_mut().for_each(|p| *p /= sum);
@@ -252,29 +277,9 @@ fn settle(mdp: &mut Mdp, pair: Pair, normalize: bool) -> Result<(), Fault> {
         && rewards.iter().any(|&reward| reward != rewards[0])
     {
         let terms = table.probability[range].iter().zip(rewards);
-        table.reward[pair.index] = terms.map(|(p, reward)| p * reward).sum();
+        table.reward[pair] = terms.map(|(p, reward)| p * reward).sum();
     }
     Ok(())
-}
-
-/// Removes entries of probability 0, which graph analysis would take for edges. Only
-/// [`Rows::from_csr`] lets them in, and it has no optional columns to keep in step.
-fn drop_impossible(table: &mut Table, terminated: &[bool]) {
-    let plain = table.outcome_reward.is_empty() && table.noise.is_empty() && terminated.is_empty();
-    if !plain || !table.probability.contains(&0.0) {
-        return;
-    }
-    let (mut start, mut kept) = (0, 0);
-    for end in &mut table.offsets[1..] {
-        for entry in start..*end as usize {
-            (table.next[kept], table.probability[kept]) =
-                (table.next[entry], table.probability[entry]);
-            kept += usize::from(table.probability[kept] != 0.0);
-        }
-        start = std::mem::replace(end, kept as u32) as usize;
-    }
-    table.next.truncate(kept);
-    table.probability.truncate(kept);
 }
 
 /// Moves the outcomes that end the episode to the end of their rows.

@@ -36,6 +36,27 @@ impl Table {
         column(terminated, sources);
     }
 
+    /// Removes entries of probability 0, which graph analysis would take for edges.
+    pub(crate) fn drop_impossible(&mut self, terminated: &mut Vec<bool>) {
+        fn column<T>(values: &mut Vec<T>, probability: &[f64]) {
+            let mut possible = probability.iter().map(|&p| p != 0.0);
+            values.retain(|_| possible.next() == Some(true));
+        }
+        if !self.probability.contains(&0.0) {
+            return;
+        }
+        let (mut start, mut kept) = (0, 0);
+        for end in &mut self.offsets[1..] {
+            kept += self.probability[start..*end as usize].iter().filter(|&&p| p != 0.0).count();
+            start = std::mem::replace(end, kept as u32) as usize;
+        }
+        column(&mut self.next, &self.probability);
+        column(&mut self.outcome_reward, &self.probability);
+        column(&mut self.noise, &self.probability);
+        column(terminated, &self.probability);
+        self.probability.retain(|&p| p != 0.0);
+    }
+
     /// Gives each row the reward of its first outcome, and drops the rewards of single outcomes
     /// if no others differ.
     pub(crate) fn share_rewards(&mut self) {

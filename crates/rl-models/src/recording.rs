@@ -1,7 +1,7 @@
 //! Logs of recorded transitions, and the model that they suggest.
 
 use crate::results::{Lookup, Unknown};
-use crate::table::{Column, Record, Table};
+use crate::table::{Block, Column, Record, Table};
 use crate::text::{Encoding, nearest};
 use crate::{Error, Flaw};
 use rl_core::{Key, Label, Labels, Log, Mdp, Names, Outcome, Pair, Place, Rows, Space, Transition};
@@ -41,8 +41,8 @@ struct Step {
     truncated: bool,
 }
 
-/// The episode of a row, its step if the log tells, and its line.
-type Position = (u32, u64, u64);
+/// A step after its episode, its number there if the log tells, and its line.
+type Row = ((u32, u64, u64), Step);
 
 impl Recording {
     /// Reads `[episode,][step,]state,action,reward,next[,terminated][,truncated]`.
@@ -91,12 +91,17 @@ impl Recording {
     }
 
     fn on_its_own(table: Table) -> Result<Self, Error> {
-        let (mut states, mut actions) = (Names::default(), Names::default());
-        let keys = |record: &Record| Ok([record.key(0)?, record.key(1)?, record.key(2)?]);
-        let mut ids = |[state, action, next]: [Key; 3]| {
-            Ok([states.id(state), actions.id(action), states.id(next)])
-        };
-        let mut steps = scan(table, &keys, &mut ids)?;
+        let (mut steps, [states, actions]) = scan(table, |block| {
+            block.each(
+                |record| Ok(([record.key(0)?, record.key(1)?, record.key(2)?], parse(record)?)),
+                |steps, line, ([state, action, next], rest)| {
+                    let [states, actions] = &mut steps.names;
+                    let names = [states.id(&state), actions.id(&action), states.id(&next)];
+                    steps.push(line, names, rest);
+                    Ok(())
+                },
+            );
+        })?;
         let ((state_labels, states), (action_labels, actions)) =
             (states.finish(), actions.finish());
         for (_, Step { names, .. }) in &mut steps {
@@ -113,8 +118,18 @@ impl Recording {
             let pair = lookup.pair(lookup.state(record, 0)?, record, 1)?;
             Ok([pair.state, pair.action, lookup.state(record, 2)?])
         };
-        let mut steps = scan(table, &|record| Ok(find(record)), &mut |found| {
-            found.map_err(|name| lookup.explain(name))
+        let (mut steps, _) = scan(table, |block| {
+            block.each(
+                |record| Ok((find(record), parse(record)?)),
+                |steps, line, (found, rest)| {
+                    steps.push(
+                        line,
+                        found.map_err(|name| lookup.explain(name))?.map(|index| index as u32),
+                        rest,
+                    );
+                    Ok(())
+                },
+            );
         })?;
         steps.iter_mut().for_each(|(_, step)| {
             step.terminated |= model.space().is_terminal(step.names[2] as usize)
@@ -124,7 +139,7 @@ impl Recording {
         Ok(Self { offered: Some(model.space().clone()), ..recording })
     }
 
-    fn new(steps: Vec<(Position, Step)>, states: Labels, actions: Labels) -> Result<Self, Error> {
+    fn new(steps: Vec<Row>, states: Labels, actions: Labels) -> Result<Self, Error> {
         let mdp = empirical(&steps, Rows::new(states, actions))?;
         let space = mdp.space();
         let going_on = steps
@@ -152,36 +167,42 @@ impl Recording {
     }
 }
 
+/// The rows read so far.
+#[derive(Default)]
+struct Steps {
+    steps: Vec<Row>,
+    episodes: Names,
+    /// Those of states and of actions, if no model gives them.
+    names: [Names; 2],
+}
+
+impl Steps {
+    fn push(&mut self, line: u64, names: [u32; 3], (episode, time, step): (Key, u64, Step)) {
+        self.steps.push(((self.episodes.id(&episode), time, line), Step { names, ..step }));
+    }
+}
+
+/// A row's episode, its number in that episode, and all else but its names.
+fn parse<'a>(record: &mut Record<'_, 'a>) -> Result<(Key<'a>, u64, Step), String> {
+    let episode = if record.has(6) { record.key(6)? } else { 0.into() };
+    let time = if record.has(6) && record.has(7) { record.whole(7)? } else { 0 };
+    let (reward, terminated, truncated) = (record.number(3)?, record.flag(4)?, record.flag(5)?);
+    Ok((episode, time, Step { names: [0; 3], reward, terminated, truncated }))
+}
+
 /// Reads the steps and puts them in order. The last of each episode is marked as truncated.
-fn scan<T: Send>(
-    table: Table,
-    names: &(dyn Fn(&Record) -> Result<T, String> + Sync),
-    number: &mut (dyn FnMut(T) -> Result<[usize; 3], String> + Send),
-) -> Result<Vec<(Position, Step)>, Error> {
-    let parse = |record: &mut Record| {
-        let (names, reward) = (names(record)?, record.number(3)?);
-        let step =
-            Step { names: [0; 3], reward, terminated: record.flag(4)?, truncated: record.flag(5)? };
-        let episode = if record.has(6) { record.key(6)? } else { 0.into() };
-        let time = if record.has(6) && record.has(7) { record.whole(7)? } else { 0 };
-        Ok((names, episode, time, step))
-    };
-    let (mut episodes, mut steps) = (Names::default(), Vec::new());
-    table.scan(&COLUMNS, &parse, &mut |line, (names, episode, time, step)| {
-        let names = number(names)?.map(|index| index as u32);
-        steps.push(((episodes.id(episode) as u32, time, line), Step { names, ..step }));
-        Ok(())
-    })?;
+fn scan(table: Table, work: impl Fn(Block<Steps>) + Sync) -> Result<(Vec<Row>, [Names; 2]), Error> {
+    let Steps { mut steps, names, .. } = table.scan(&COLUMNS, Steps::default(), work)?;
     steps.sort_unstable_by_key(|&(position, _)| position);
     for episode in steps.chunk_by_mut(|a, b| a.0.0 == b.0.0) {
         episode[episode.len() - 1].1.truncated = true;
     }
-    Ok(steps)
+    Ok((steps, names))
 }
 
 /// The places where an episode breaks off between two similar names, of which one occurs nowhere
 /// else. In a log that is mostly breaks, such as a shuffled one, that is no sign of a typo.
-fn slips(steps: &[(Position, Step)], states: &Labels) -> Vec<Flaw> {
+fn slips(steps: &[Row], states: &Labels) -> Vec<Flaw> {
     let mut mentions = vec![0; states.len()];
     for state in steps.iter().flat_map(|(_, step)| [step.names[0], step.names[2]]) {
         mentions[state as usize] += 1u32;
@@ -191,7 +212,7 @@ fn slips(steps: &[(Position, Step)], states: &Labels) -> Vec<Flaw> {
     if 2 * breaks.clone().count() > going_on.count() + 1 {
         return Vec::new();
     }
-    let slip = |two: &[(Position, Step)]| {
+    let slip = |two: &[Row]| {
         let (next, state) = (two[0].1.names[2] as usize, two[1].1.names[0] as usize);
         let (Label::Name(reached), Label::Name(left)) = (states.get(next), states.get(state))
         else {
@@ -208,7 +229,7 @@ fn slips(steps: &[(Position, Step)], states: &Labels) -> Vec<Flaw> {
     breaks.filter_map(slip).take(rl_core::Fault::SHOWN).collect()
 }
 
-fn empirical(steps: &[(Position, Step)], mut rows: Rows) -> Result<Mdp, Error> {
+fn empirical(steps: &[Row], mut rows: Rows) -> Result<Mdp, Error> {
     let mut seen: Vec<_> = steps
         .iter()
         .map(|(_, step)| (step.names, step.terminated, step.reward.to_bits()))

@@ -103,11 +103,11 @@ impl<'de> Visitor<'de> for &mut File {
 /// The states of `P`, or the actions of one state: an object by name or a list by index.
 struct Level<'a> {
     file: &'a mut File,
-    state: Option<Key>,
+    state: Option<Key<'static>>,
 }
 
 /// One member of a [`Level`], with its name.
-struct Member<'a, 'b>(&'a mut Level<'b>, Key);
+struct Member<'a, 'b>(&'a mut Level<'b>, Key<'static>);
 
 impl Level<'_> {
     /// A state that is listed with no actions is no typo: it is terminal.
@@ -170,7 +170,7 @@ impl<'de> DeserializeSeed<'de> for Member<'_, '_> {
     }
 }
 
-fn outcome(value: &Value) -> Result<Outcome<Key>, String> {
+fn outcome(value: &Value) -> Result<Outcome<Key<'static>>, String> {
     let shape = || {
         format!("`{}` is not [probability, next, reward, terminated]", excerpt(&value.to_string()))
     };
@@ -194,8 +194,11 @@ fn scalar(value: &Value) -> Option<String> {
     value.as_str().map(Into::into).or_else(|| value.as_number().map(ToString::to_string))
 }
 
-fn key(name: &str) -> Result<Key, String> {
-    Ok(Key::from(&*clean_name(name.trim(), false).map_err(|fault| format!("a name {fault}"))?))
+fn key(name: &str) -> Result<Key<'static>, String> {
+    Ok(clean_name(name.trim(), false)
+        .map_err(|fault| format!("a name {fault}"))?
+        .into_owned()
+        .into())
 }
 
 /// A number, also one stored as text, as Python's `default=str` stores NumPy's.

@@ -17,37 +17,23 @@ const COLUMNS: [Column; 6] = [
     Column::TERMINATED,
 ];
 
-struct Row {
-    state: Key,
-    action: Key,
-    next: Key,
-    probability: f64,
-    reward: f64,
-    terminated: bool,
-}
-
-fn parse(record: &mut Record) -> Result<Row, String> {
+#[inline(always)]
+fn parse<'a>(record: &mut Record<'_, 'a>) -> Result<(Key<'a>, Key<'a>, Outcome<Key<'a>>), String> {
     let (state, action) = (record.key(0)?, record.key(1)?);
-    let mut rest =
-        || Ok((record.key(2)?, record.probability(3)?, record.number(4)?, record.flag(5)?));
     let placed = |fault: String| format!("state `{state}`, action `{action}`: {fault}");
-    let (next, probability, reward, terminated) = rest().map_err(placed)?;
-    Ok(Row { state, action, next, probability, reward, terminated })
+    let outcome = Outcome {
+        next: record.key(2).map_err(placed)?,
+        probability: record.probability(3).map_err(placed)?,
+        reward: record.number(4).map_err(placed)?,
+        noise: 0.0,
+        terminated: record.flag(5).map_err(placed)?,
+    };
+    Ok((state, action, outcome))
 }
 
 pub(super) fn read(table: Table, options: &ReadOptions) -> Result<Model, Error> {
-    let mut builder = Mdp::builder();
-    table.scan(&COLUMNS, &parse, &mut |_,
-                                        Row {
-                                            state,
-                                            action,
-                                            next,
-                                            probability,
-                                            reward,
-                                            terminated,
-                                        }| {
-        builder.add(state, action, Outcome { next, probability, reward, noise: 0.0, terminated });
-        Ok(())
+    let builder = table.scan(&COLUMNS, Mdp::builder(), |block| {
+        block.all(parse, |builder, rows| _ = builder.add_all(rows));
     })?;
     match options.build(builder) {
         // A pipe cannot be read a second time.
@@ -61,22 +47,22 @@ pub(super) fn read(table: Table, options: &ReadOptions) -> Result<Model, Error> 
 /// Finds the line of each fault by a second pass, which spares the first from keeping lines.
 fn locate(table: Table, faults: &[Fault]) -> Result<Vec<Flaw>, Error> {
     let keys =
-        |Place { state, action }: &Place| (Key::from(&**state), action.as_deref().map(Key::from));
-    let mut sought: Vec<_> =
-        faults.iter().map(|fault| (fault, keys(fault.place()), None)).collect();
-    let mut acting = Names::default();
-    table.scan(&COLUMNS, &parse, &mut |line, row: Row| {
-        for (fault, (state, action), found) in &mut sought {
-            let in_place = row.state == *state && action.as_ref().is_none_or(|a| row.action == *a);
-            let here = match fault {
-                Fault::NoActions(_) => row.next == *state && !row.terminated,
-                Fault::Reward(_, reward) => in_place && row.reward == *reward,
-                _ => in_place,
-            };
-            *found = found.or(here.then_some(line));
-        }
-        acting.id(row.state);
-        Ok(())
+        |Place { state, action }: &Place| (Key::from(state.clone()), action.clone().map(Key::from));
+    let sought: Vec<_> = faults.iter().map(|fault| (fault, keys(fault.place()), None)).collect();
+    let (sought, acting) = table.scan(&COLUMNS, (sought, Names::default()), |block| {
+        block.each(parse, |(sought, acting), line, (from, by, outcome)| {
+            for (fault, (state, action), found) in sought {
+                let in_place = from == *state && action.as_ref().is_none_or(|action| by == *action);
+                let here = match fault {
+                    Fault::NoActions(_) => outcome.next == *state && !outcome.terminated,
+                    Fault::Reward(_, reward) => in_place && outcome.reward == *reward,
+                    _ => in_place,
+                };
+                *found = found.or(here.then_some(line));
+            }
+            acting.id(&from);
+            Ok(())
+        });
     })?;
     let (acting, _) = acting.finish();
     let flaw = |&(fault, _, line): &(&Fault, _, _)| {

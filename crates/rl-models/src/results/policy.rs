@@ -60,7 +60,7 @@ pub fn read_policies(
 }
 
 fn choices(table: Table, mdp: &Mdp) -> Result<Vec<Choice>, Error> {
-    let (lookup, mut choices) = (Lookup::new(mdp), Vec::new());
+    let lookup = Lookup::new(mdp);
     let parse = |record: &mut Record| {
         let pair = match lookup.state(record, 0) {
             Ok(state) if mdp.space().is_terminal(state) || record.text(1).is_empty() => {
@@ -72,18 +72,19 @@ fn choices(table: Table, mdp: &Mdp) -> Result<Vec<Choice>, Error> {
         let step = record.has(3).then(|| record.whole(3)).transpose()?;
         Ok(Some((pair, probability, step.unwrap_or(0))))
     };
-    table.scan(&COLUMNS, &parse, &mut |line, row| {
-        if let Some((pair, probability, step)) = row {
-            choices.push(Choice {
-                line,
-                step,
-                pair: pair.map_err(|name| lookup.explain(name))?,
-                probability,
-            });
-        }
-        Ok(())
-    })?;
-    Ok(choices)
+    table.scan(&COLUMNS, Vec::new(), |block| {
+        block.each(parse, |choices, line, row| {
+            if let Some((pair, probability, step)) = row {
+                choices.push(Choice {
+                    line,
+                    step,
+                    pair: pair.map_err(|name| lookup.explain(name))?,
+                    probability,
+                });
+            }
+            Ok(())
+        })
+    })
 }
 
 /// The policy of one step, from its choices in order.

@@ -45,11 +45,11 @@ fn read(
     table: Table,
     columns: &[Column],
     mdp: &Mdp,
-    mut values: Vec<Option<f64>>,
+    values: Vec<Option<f64>>,
     index: fn(&Lookup, &Record) -> Result<usize, Unknown>,
     place: &(dyn Fn(usize) -> Place + Sync),
 ) -> Result<Vec<f64>, Error> {
-    let (lookup, mut seen) = (Lookup::new(mdp), vec![false; values.len()]);
+    let (lookup, seen) = (Lookup::new(mdp), vec![false; values.len()]);
     let parse = |record: &mut Record| {
         let value = match record.text(1) {
             "inf" => f64::INFINITY,
@@ -58,13 +58,15 @@ fn read(
         };
         Ok((index(&lookup, record), value))
     };
-    table.scan(columns, &parse, &mut |_, (index, value)| {
-        let index = index.map_err(|name| lookup.explain(name))?;
-        if std::mem::replace(&mut seen[index], true) {
-            return Err(format!("{} already has a value", place(index)));
-        }
-        values[index] = Some(value);
-        Ok(())
+    let (values, _) = table.scan(columns, (values, seen), |block| {
+        block.each(parse, |(values, seen), _, (index, value)| {
+            let index = index.map_err(|name| lookup.explain(name))?;
+            if std::mem::replace(&mut seen[index], true) {
+                return Err(format!("{} already has a value", place(index)));
+            }
+            values[index] = Some(value);
+            Ok(())
+        })
     })?;
     let missing = (0..values.len()).filter(|&index| values[index].is_none());
     Error::check(missing.map(|index| format!("{} has no value", place(index)).into()))?;

@@ -2,7 +2,7 @@
 
 use super::split::Splitter;
 use crate::Error;
-use crate::text::{NOT_UTF8, excerpt, line_ends};
+use crate::text::{NOT_UTF8, clean_name, excerpt, line_ends};
 use std::borrow::Cow;
 
 /// How many lines may stand above the header.
@@ -69,6 +69,8 @@ pub(super) struct Header<'a> {
     pub(super) needed: usize,
     /// `None` if the rows come already split.
     pub(super) separator: Option<u8>,
+    /// Whether `3,0` is the id 3, and not a pair of coordinates.
+    pub(super) comma_ids: bool,
 }
 
 impl<'a> Header<'a> {
@@ -80,7 +82,7 @@ impl<'a> Header<'a> {
     ) -> Self {
         let required = columns.iter().zip(&slots).filter(|(column, _)| column.required);
         let needed = required.filter_map(|(_, slot)| *slot).max().map_or(0, |last| last + 1);
-        Self { columns, slots, width, needed, separator }
+        Self { columns, slots, width, needed, separator, comma_ids: false }
     }
 
     /// For rows that hold the columns in order.
@@ -109,7 +111,9 @@ impl<'a> Header<'a> {
                 let fault =
                     header.fault(&cells, &titles).map(|fault| Error::at(line_at(start), fault));
                 if header.absent().all(|column| !column.required) {
-                    return fault.map_or(Ok((header, text.len() - splitter.rest.len())), Err);
+                    let end = text.len() - splitter.rest.len();
+                    let comma_ids = separator != b',' && !header.names_have_commas(splitter);
+                    return fault.map_or(Ok((Self { comma_ids, ..header }, end)), Err);
                 } else if found > closest.as_ref().map_or(0, |&(most, _)| most) {
                     closest = fault.map(|fault| (found, fault));
                 }
@@ -127,6 +131,25 @@ impl<'a> Header<'a> {
             _ if text.trim().is_empty() => Error::input("the file is empty"),
             _ => Error::input(format!("there is no header; add the line `{}`", expected(columns))),
         })
+    }
+
+    /// Whether the first rows have a name such as `0,1`.
+    fn names_have_commas(&self, mut rows: Splitter) -> bool {
+        let naming = [Column::STATE, Column::ACTION, Column::NEXT].map(Column::name);
+        let named = self
+            .columns
+            .iter()
+            .zip(&self.slots)
+            .filter(|(column, _)| naming.contains(&column.name()));
+        let (slots, mut cells): (Vec<_>, _) =
+            (named.filter_map(|(_, slot)| *slot).collect(), Vec::new());
+        while rows.row(&mut cells) == Ok(true) {
+            let mut names = slots.iter().filter_map(|&slot| cells.get(slot));
+            if names.any(|name| clean_name(name, true).is_ok_and(|name| name.contains(','))) {
+                return true;
+            }
+        }
+        false
     }
 
     fn absent(&self) -> impl Iterator<Item = &Column> {

@@ -1,7 +1,7 @@
 //! The one reader of tables, behind models, policies, values and logs.
 //!
-//! A file is streamed in blocks of whole rows. All cores parse blocks, while one hands the results
-//! on in order, so memory does not depend on the length of the file.
+//! A file is streamed in blocks of whole rows, so memory does not depend on its length. Each core
+//! parses a block, waits until the one before has been handed on, and hands on its own.
 
 mod header;
 mod record;
@@ -20,9 +20,8 @@ use split::{Splitter, whole_rows};
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
-
-/// How many blocks are parsed while those before them are handed on.
-const ROUND: usize = 16;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, Sender, channel};
 
 /// Where the rows of a table are.
 #[derive(Clone, Copy)]
@@ -33,228 +32,257 @@ pub(crate) enum Table<'a> {
     Rows(&'a [Vec<String>]),
 }
 
-type Parse<'a, T> = &'a (dyn Fn(&mut Record) -> Result<T, String> + Sync);
-type Take<'a, T> = &'a mut (dyn FnMut(u64, T) -> Result<(), String> + Send);
-
 impl Table<'_> {
-    /// Parses every row that is not empty, and gives the results to `take` in order, each with its
-    /// line. The error lists the first few rows that either function refuses.
-    pub(crate) fn scan<T: Send>(
+    /// Calls `work` on every block, and returns the state that the blocks have passed along. The
+    /// error lists the first few rows that were refused.
+    pub(crate) fn scan<S: Send>(
         self,
         columns: &[Column],
-        parse: Parse<T>,
-        take: Take<T>,
-    ) -> Result<(), Error> {
-        let mut sink = Sink { take, lines: 0, rows: 0, flaws: Vec::new(), marks: Marks::default() };
-        match self {
-            Self::File(path, encoding) => {
-                scan_file(&mut text::open(path, encoding)?, columns, parse, sink)
-            }
+        state: S,
+        work: impl Fn(Block<S>) + Sync,
+    ) -> Result<S, Error> {
+        let (first, mut before) = channel();
+        let mut turn = || {
+            let (after, next) = channel();
+            (std::mem::replace(&mut before, next), after)
+        };
+        let progress =
+            |lines| Progress { state, lines, rows: 0, flaws: Vec::new(), marks: Marks::default() };
+        let hopeless = AtomicBool::new(false);
+        let run = |header: &Header, content: Content, (before, after)| {
+            work(Block { content, header, before, after, hopeless: &hopeless });
+        };
+        let (separator, overlong) = match self {
             Self::Rows(rows) => {
-                let parser = Parser { header: Header::in_order(columns), parse, comma_ids: false };
-                let mut batch = Batch::new(rows.len());
-                for (row, line) in rows.iter().zip(1..) {
-                    let cells: Vec<_> = row.iter().map(|cell| cell.trim().into()).collect();
-                    parser.row(&cells, line, true, &mut batch);
-                }
-                sink.take(batch);
-                sink.finish(None)
+                first.send(progress(0)).ok();
+                run(&Header::in_order(columns), Content::Rows(rows), turn());
+                (None, false)
             }
-        }
-    }
-}
-
-fn scan_file<T: Send>(
-    input: &mut (dyn Read + Send),
-    columns: &[Column],
-    parse: Parse<T>,
-    mut sink: Sink<T>,
-) -> Result<(), Error> {
-    let mut blocks = Blocks { input, rest: Vec::new(), ended: false };
-    blocks.fill()?;
-    let (header, start) = Header::find(columns, &blocks.rest)?;
-    sink.lines = line_ends(blocks.rest.drain(..start).as_slice());
-    let separator = header.separator.unwrap_or(b',');
-    let comma_ids = separator != b',' && !names_have_commas(&header, &blocks.rest, separator);
-    let parser = Parser { header, parse, comma_ids };
-
-    let (mut round, mut parsed) = (blocks.round(separator)?, Vec::new());
-    if round.len() <= 2 {
-        // Not worth starting threads for.
-        parsed = round.drain(..).map(|block| parser.block(&block, separator)).collect();
-    }
-    while !round.is_empty() && !sink.is_full() {
-        let hand_on = || {
-            parsed.drain(..).for_each(|batch| sink.take(batch));
-            blocks.round(separator)
+            Self::File(path, encoding) => {
+                let mut stream = Stream {
+                    input: Box::new(text::open(path, encoding)?),
+                    rest: Vec::new(),
+                    ended: false,
+                };
+                stream.fill()?;
+                let (header, start) = Header::find(columns, &stream.rest)?;
+                first.send(progress(line_ends(stream.rest.drain(..start).as_slice()))).ok();
+                let (separator, small, mut failure) =
+                    (header.separator.unwrap_or(b','), stream.ended, Ok(()));
+                let next = || stream.block(separator).map_err(|error| failure = Err(error)).ok()?;
+                let blocks = std::iter::from_fn(next)
+                    .take_while(|_| !hopeless.load(Relaxed))
+                    .map(|text| (text, turn()));
+                let run = |(text, turn): (Vec<u8>, _)| {
+                    run(&header, Content::Text(&text, separator), turn)
+                };
+                if small {
+                    blocks.for_each(run)
+                } else {
+                    blocks.fuse().par_bridge().for_each(run)
+                }
+                failure?;
+                (Some(separator), !stream.rest.is_empty() && !hopeless.load(Relaxed))
+            }
         };
-        let parse_all = || {
-            round.par_iter().with_max_len(1).map(|block| parser.block(block, separator)).collect()
-        };
-        let (next, batches) = rayon::join(hand_on, parse_all);
-        (round, parsed) = (next?, batches);
+        let progress = before.recv().map_err(std::io::Error::other)?;
+        progress.finish(separator, overlong)
     }
-    parsed.into_iter().for_each(|batch| sink.take(batch));
-    if !blocks.rest.is_empty() && !sink.is_full() {
-        let limit = limits::ROW_BYTES;
-        sink.refuse(
-            sink.lines + 1,
-            format!(
-                "the row is longer than the limit of {limit} bytes, or a quote in it never closes"
-            ),
-        );
-    }
-    sink.finish(Some(separator))
 }
 
-/// Whether the first rows have a state such as `0,1`, which makes `3,0` a name and not a number.
-fn names_have_commas(header: &Header, top: &[u8], separator: u8) -> bool {
-    let top = String::from_utf8_lossy(top);
-    let (mut splitter, mut cells) = (Splitter::new(&top, separator), Vec::new());
-    let named = header
-        .columns
-        .iter()
-        .zip(&header.slots)
-        .filter(|(column, _)| ["state", "action", "next"].contains(&column.name()));
-    let slots: Vec<usize> = named.filter_map(|(_, slot)| *slot).collect();
-    while splitter.row(&mut cells) == Ok(true) {
-        let mut names = slots.iter().filter_map(|&slot| cells.get(slot));
-        if names.any(|name| text::clean_name(name, true).is_ok_and(|name| name.contains(','))) {
-            return true;
-        }
-    }
-    false
-}
-
-/// A stream, cut into blocks of whole rows.
-struct Blocks<'a> {
-    input: &'a mut (dyn Read + Send),
+/// A file, cut into blocks of whole rows.
+struct Stream {
+    input: Box<dyn Read + Send>,
     /// What is read but in no block yet. If any is left at the end, a row was too long.
     rest: Vec<u8>,
     ended: bool,
 }
 
-impl Blocks<'_> {
-    fn fill(&mut self) -> Result<(), Error> {
-        let wanted = limits::ROW_BYTES - self.rest.len();
-        self.rest.reserve(wanted);
-        self.ended = self.input.take(wanted as u64).read_to_end(&mut self.rest)? < wanted;
+impl Stream {
+    fn fill(&mut self) -> std::io::Result<()> {
+        let mut filled = self.rest.len();
+        self.rest.resize(limits::ROW_BYTES, 0);
+        while filled < limits::ROW_BYTES && !self.ended {
+            let count = self.input.read(&mut self.rest[filled..])?;
+            (filled, self.ended) = (filled + count, count == 0);
+        }
+        self.rest.truncate(filled);
         Ok(())
     }
 
-    fn round(&mut self, separator: u8) -> Result<Vec<Vec<u8>>, Error> {
-        let mut blocks = Vec::new();
-        while blocks.len() < ROUND && !(self.ended && self.rest.is_empty()) {
-            if !self.ended {
-                self.fill()?;
-            }
-            let length =
-                if self.ended { Some(self.rest.len()) } else { whole_rows(&self.rest, separator) };
-            let Some(length) = length else { break };
+    fn block(&mut self, separator: u8) -> std::io::Result<Option<Vec<u8>>> {
+        self.fill()?;
+        let length =
+            if self.ended { Some(self.rest.len()) } else { whole_rows(&self.rest, separator) };
+        Ok(length.filter(|&length| length > 0).map(|length| {
             let rest = self.rest.split_off(length);
-            blocks.push(std::mem::replace(&mut self.rest, rest));
-        }
-        Ok(blocks)
+            std::mem::replace(&mut self.rest, rest)
+        }))
     }
 }
 
-/// The parsed rows of a block. Lines count from its start.
-struct Batch<T> {
-    rows: Vec<(u64, Result<T, String>)>,
-    lines: u64,
-    marks: Marks,
+enum Content<'a> {
+    Text(&'a [u8], u8),
+    Rows(&'a [Vec<String>]),
 }
 
-impl<T> Batch<T> {
-    fn new(rows: usize) -> Self {
-        Self { rows: Vec::with_capacity(rows), lines: 0, marks: Marks::default() }
+/// Some rows of a table, with the way to get the state from the block before and to pass it on.
+pub(crate) struct Block<'a, S> {
+    content: Content<'a>,
+    header: &'a Header<'a>,
+    before: Receiver<Progress<S>>,
+    after: Sender<Progress<S>>,
+    /// Whether enough is wrong to stop reading.
+    hopeless: &'a AtomicBool,
+}
+
+impl<'a, S> Block<'a, S> {
+    /// Parses the rows that are not empty and, when its turn has come, gives each to `take` with
+    /// its line.
+    pub(crate) fn each<T>(
+        self,
+        parse: impl Fn(&mut Record<'_, 'a>) -> Result<T, String>,
+        take: impl Fn(&mut S, u64, T) -> Result<(), String>,
+    ) {
+        self.hand_on(
+            |record| Ok((record.line, parse(record)?)),
+            |progress, rows| {
+                let taken = rows.into_iter().filter_map(|(line, row)| {
+                    let line = progress.lines + line;
+                    take(&mut progress.state, line, row)
+                        .err()
+                        .map(|message| Flaw { line: Some(line), message })
+                });
+                progress.flaws.extend(taken.take(Fault::SHOWN));
+            },
+        );
     }
-}
 
-struct Parser<'a, T> {
-    header: Header<'a>,
-    parse: Parse<'a, T>,
-    comma_ids: bool,
-}
+    /// Like [`each`](Self::each), but gives the rows all at once.
+    pub(crate) fn all<T>(
+        self,
+        parse: impl Fn(&mut Record<'_, 'a>) -> Result<T, String>,
+        take: impl FnOnce(&mut S, &[T]),
+    ) {
+        self.hand_on(parse, |progress, rows| take(&mut progress.state, &rows));
+    }
 
-impl<T> Parser<'_, T> {
-    fn block(&self, block: &[u8], separator: u8) -> Batch<T> {
-        let mut batch = Batch::new(memchr::memchr_iter(b'\n', block).count() + 1);
-        let mut splitter = match str::from_utf8(block) {
-            Ok(text) => Splitter::new(text, separator),
-            Err(fault) => {
-                batch
-                    .rows
-                    .push((line_ends(&block[..fault.valid_up_to()]) + 1, Err(NOT_UTF8.into())));
-                return Batch { lines: line_ends(block), ..batch };
+    fn hand_on<T>(
+        self,
+        parse: impl Fn(&mut Record<'_, 'a>) -> Result<T, String>,
+        take: impl FnOnce(&mut Progress<S>, Vec<T>),
+    ) {
+        let (mut rows, mut faults, mut marks) =
+            (Vec::with_capacity(self.content.rows()), Vec::new(), Marks::default());
+        let ascii = self.content.is_printable_ascii();
+        let lines = self.content.split(|line, row| {
+            let parsed = row.map_err(String::from).and_then(|(cells, closed)| {
+                let mut record =
+                    Record { header: self.header, cells, line, ascii, marks: &mut marks };
+                record.check_width(closed).and_then(|()| parse(&mut record))
+            });
+            match parsed {
+                Ok(row) => rows.push(row),
+                Err(fault) if faults.len() < Fault::SHOWN => faults.push((line, fault)),
+                Err(_) => {}
             }
-        };
-        let mut cells = Vec::new();
-        while !splitter.rest.is_empty() {
-            let line = splitter.lines + 1;
-            match splitter.row(&mut cells) {
-                Ok(closed) => self.row(&cells, line, closed, &mut batch),
-                Err(fault) => batch.rows.push((line, Err(fault.into()))),
-            }
+        });
+        // The block before can fail to pass the state on only by a panic, which ends the scan.
+        let Ok(mut progress) = self.before.recv() else { return };
+        if !self.hopeless.load(Relaxed) {
+            let above = progress.lines;
+            progress.rows += rows.len();
+            progress.flaws.extend(
+                faults
+                    .into_iter()
+                    .map(|(line, message)| Flaw { line: Some(above + line), message }),
+            );
+            progress.marks.merge(marks, above);
+            take(&mut progress, rows);
+            progress.lines += lines;
+            self.hopeless.store(
+                progress.flaws.len() >= Fault::SHOWN || progress.rows > limits::TRANSITIONS,
+                Relaxed,
+            );
         }
-        Batch { lines: splitter.lines, ..batch }
+        self.after.send(progress).ok();
+    }
+}
+
+/// The cells of a row and whether a line end closed it, or why it cannot be split.
+type Split<'r, 'a> = Result<(&'r [Cow<'a, str>], bool), &'static str>;
+
+impl<'a> Content<'a> {
+    /// About how many rows there are.
+    fn rows(&self) -> usize {
+        match self {
+            Self::Text(text, _) => memchr::memchr_iter(b'\n', text).count() + 1,
+            Self::Rows(rows) => rows.len(),
+        }
     }
 
+    fn is_printable_ascii(&self) -> bool {
+        let printable = |byte: u8| (byte.wrapping_sub(b' ') < 95) | (byte.wrapping_sub(b'\t') < 5);
+        matches!(self, Self::Text(text, _) if text.iter().fold(true, |all, &byte| all & printable(byte)))
+    }
+
+    /// Gives each row that is not empty to `row`, with its line. Returns the number of lines.
     #[inline]
-    fn row(&self, cells: &[Cow<str>], line: u64, closed: bool, batch: &mut Batch<T>) {
-        if cells.iter().all(|cell| cell.is_empty()) {
-            return;
+    fn split(&self, mut row: impl FnMut(u64, Split<'_, 'a>)) -> u64 {
+        let filled = |cells: &[Cow<str>]| cells.iter().any(|cell| !cell.is_empty());
+        let mut cells = Vec::new();
+        match *self {
+            Self::Rows(rows) => {
+                for (texts, line) in rows.iter().zip(1..) {
+                    cells = texts.iter().map(|cell| cell.trim().into()).collect();
+                    if filled(&cells) {
+                        row(line, Ok((&cells, true)));
+                    }
+                }
+                rows.len() as u64
+            }
+            Self::Text(bytes, separator) => {
+                let mut splitter = match str::from_utf8(bytes) {
+                    Ok(text) => Splitter::new(text, separator),
+                    Err(fault) => {
+                        row(line_ends(&bytes[..fault.valid_up_to()]) + 1, Err(NOT_UTF8));
+                        return line_ends(bytes);
+                    }
+                };
+                while !splitter.rest.is_empty() {
+                    let (line, closed) = (splitter.lines + 1, splitter.row(&mut cells));
+                    if closed.is_err() || filled(&cells) {
+                        row(line, closed.map(|closed| (&cells[..], closed)));
+                    }
+                }
+                splitter.lines
+            }
         }
-        let Self { header, parse, comma_ids } = self;
-        let mut record =
-            Record { header, cells, line, marks: &mut batch.marks, comma_ids: *comma_ids };
-        let parsed = record.check_width(closed).and_then(|()| parse(&mut record));
-        batch.rows.push((line, parsed));
     }
 }
 
-/// Hands parsed rows on, and collects what is wrong.
-struct Sink<'a, T> {
-    take: Take<'a, T>,
+/// What the blocks so far have given.
+struct Progress<S> {
+    state: S,
     lines: u64,
     rows: usize,
     flaws: Vec<Flaw>,
     marks: Marks,
 }
 
-impl<T> Sink<'_, T> {
-    fn take(&mut self, batch: Batch<T>) {
-        self.rows += batch.rows.len();
-        if let Err(fault) = limits::check("rows", self.rows, limits::TRANSITIONS) {
-            return self.refuse(self.lines + 1, fault);
+impl<S> Progress<S> {
+    fn finish(mut self, separator: Option<u8>, overlong: bool) -> Result<S, Error> {
+        limits::check("rows", self.rows, limits::TRANSITIONS).map_err(Error::input)?;
+        if overlong {
+            let limit = limits::ROW_BYTES;
+            let message = format!(
+                "the row is longer than the limit of {limit} bytes, or a quote in it never closes"
+            );
+            self.flaws.push(Flaw { line: Some(self.lines + 1), message });
         }
-        for (line, row) in batch.rows {
-            if self.flaws.len() < Fault::SHOWN
-                && let Err(fault) = row.and_then(|row| (self.take)(self.lines + line, row))
-            {
-                self.refuse(self.lines + line, fault);
-            }
-        }
-        self.marks.merge(batch.marks, self.lines);
-        self.lines += batch.lines;
-    }
-
-    fn refuse(&mut self, line: u64, message: String) {
-        if self.flaws.len() < Fault::SHOWN {
-            self.flaws.push(Flaw { line: Some(line), message });
-        }
-    }
-
-    fn is_full(&self) -> bool {
-        self.flaws.len() >= Fault::SHOWN || self.rows > limits::TRANSITIONS
-    }
-
-    fn finish(mut self, separator: Option<u8>) -> Result<(), Error> {
-        if self.rows == 0 && self.flaws.is_empty() {
-            return Err(Error::input("the table has no rows"));
-        } else if self.flaws.is_empty() {
-            self.flaws.extend(self.marks.flaw(separator));
-        }
-        Error::check(self.flaws)
+        self.flaws.sort_by_key(|flaw| flaw.line);
+        Error::check(self.flaws)?;
+        Error::check(self.marks.flaw(separator))?;
+        if self.rows == 0 { Err(Error::input("the table has no rows")) } else { Ok(self.state) }
     }
 }

@@ -7,16 +7,16 @@ use rl_core::Key;
 use std::borrow::Cow;
 
 /// A row whose cells are asked for by the index of their column among the reader's.
-pub(crate) struct Record<'a> {
-    pub(super) header: &'a Header<'a>,
-    pub(super) cells: &'a [Cow<'a, str>],
+pub(crate) struct Record<'r, 'a> {
+    pub(super) header: &'r Header<'r>,
+    pub(super) cells: &'r [Cow<'a, str>],
     pub(super) line: u64,
-    pub(super) marks: &'a mut Marks,
-    /// Whether `3,0` is the id 3, and not a pair of coordinates.
-    pub(super) comma_ids: bool,
+    /// Whether the row is known to be printable ASCII, so that a word needs no cleaning.
+    pub(super) ascii: bool,
+    pub(super) marks: &'r mut Marks,
 }
 
-impl<'a> Record<'a> {
+impl<'r, 'a> Record<'r, 'a> {
     /// Checks the number of cells. A row that no line end closed must have them all.
     #[inline]
     pub(super) fn check_width(&self, closed: bool) -> Result<(), String> {
@@ -48,27 +48,42 @@ impl<'a> Record<'a> {
 
     /// A cell as it stands; empty if it is absent.
     #[inline]
-    pub(crate) fn text(&self, column: usize) -> &'a str {
-        self.header.slots[column].and_then(|slot| self.cells.get(slot)).map_or("", |cell| cell)
+    pub(crate) fn text(&self, column: usize) -> &'r str {
+        self.cell(column).map_or("", |cell| cell)
+    }
+
+    #[inline]
+    fn cell(&self, column: usize) -> Option<&'r Cow<'a, str>> {
+        self.cells.get(self.header.slots[column]?)
     }
 
     /// A cell without the apostrophe that keeps a spreadsheet from running it.
+    pub(crate) fn literal(&self, column: usize) -> &'r str {
+        self.unescaped(self.text(column))
+    }
+
     #[inline]
-    pub(crate) fn literal(&self, column: usize) -> &'a str {
-        if self.header.separator.is_some() {
-            unescaped(self.text(column))
-        } else {
-            self.text(column)
-        }
+    fn unescaped<'t>(&self, text: &'t str) -> &'t str {
+        if self.header.separator.is_some() { unescaped(text) } else { text }
     }
 
     #[inline]
     pub(crate) fn name(&self, column: usize) -> Result<Cow<'a, str>, String> {
-        clean_name(self.literal(column), self.comma_ids).map_err(|fault| self.fault(column, &fault))
+        let name = match self.cell(column) {
+            Some(Cow::Borrowed(text)) => clean_name(self.unescaped(text), self.header.comma_ids),
+            _ => clean_name(self.literal(column), false).map(|name| name.into_owned().into()),
+        };
+        name.map_err(|fault| self.fault(column, &fault))
     }
 
-    #[inline]
-    pub(crate) fn key(&self, column: usize) -> Result<Key, String> {
+    #[inline(always)]
+    pub(crate) fn key(&self, column: usize) -> Result<Key<'a>, String> {
+        if let Some(&Cow::Borrowed(word)) = self.cell(column)
+            && self.ascii
+            && word.as_bytes().first().is_some_and(u8::is_ascii_alphabetic)
+        {
+            return Ok(word.into());
+        }
         let digits = self.text(column).as_bytes();
         let digit =
             |id: u64, byte: &u8| byte.is_ascii_digit().then(|| 10 * id + u64::from(byte - b'0'));
@@ -77,10 +92,10 @@ impl<'a> Record<'a> {
         {
             return Ok(id.into());
         }
-        Ok(Key::from(&*self.name(column)?))
+        Ok(self.name(column)?.into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self, column: usize) -> Result<f64, String> {
         let text = self.text(column);
         self.marks.note(text, self.line);
@@ -89,7 +104,7 @@ impl<'a> Record<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn probability(&mut self, column: usize) -> Result<f64, String> {
         let p = self.number(column)?;
         if p >= 0.0 { Ok(p) } else { Err(self.wrong(column, "is negative")) }
@@ -138,7 +153,7 @@ pub(super) struct Marks {
 impl Marks {
     #[inline]
     fn note(&mut self, number: &str, line: u64) {
-        let Some(at) = number.bytes().position(|byte| byte | 2 == b'.') else { return };
+        let Some(at) = number.bytes().position(|byte| byte == b'.' || byte == b',') else { return };
         let (whole, fraction) = (&number[..at], &number[at + 1..]);
         let mark = usize::from(number.as_bytes()[at] == b',');
         let digits = || whole.trim_start_matches(|c: char| !c.is_ascii_digit());

@@ -49,6 +49,7 @@ fn typed_number(text: &str) -> Option<f64> {
 }
 
 /// Reads a yes or a no. An empty cell is a no.
+#[inline]
 pub(crate) fn parse_flag(text: &str) -> Option<bool> {
     let among = |words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
     if text.is_empty() || among(["0", "false", "no", "f", "n"]) {
@@ -62,13 +63,7 @@ pub(crate) fn parse_flag(text: &str) -> Option<bool> {
 
 /// One spelling for each name: accents are composed, and `3.0` is `3`, as is `3,0` if
 /// `decimal_comma` is set.
-#[inline]
 pub(crate) fn clean_name(text: &str, decimal_comma: bool) -> Result<Cow<'_, str>, String> {
-    let plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b'/'..=b'~'));
-    if plain && !text.is_empty() { Ok(text.into()) } else { unusual_name(text, decimal_comma) }
-}
-
-fn unusual_name(text: &str, decimal_comma: bool) -> Result<Cow<'_, str>, String> {
     let unreadable =
         |c: char| c.is_control() && !c.is_whitespace() || c == char::REPLACEMENT_CHARACTER;
     let numeric = |c: char| {

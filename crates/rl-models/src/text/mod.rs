@@ -49,7 +49,10 @@ pub(crate) const NOT_UTF8: &str = "the text is not UTF-8: save it as UTF-8, or n
     as in `--encoding windows-1252` (`encoding` in a config)";
 
 /// A file as a stream of bytes that should be UTF-8.
-pub(crate) fn open(path: &Path, encoding: Option<Encoding>) -> Result<impl Read + Send, Error> {
+pub(crate) fn open(
+    path: &Path,
+    encoding: Option<Encoding>,
+) -> Result<impl Read + Send + use<>, Error> {
     Ok(DecodeReaderBytesBuilder::new()
         .encoding(encoding.map(|encoding| encoding.0))
         .bom_override(true)
