@@ -1,1 +1,31 @@
-//! Tabular reinforcement learning experiments from TOML configs.
+//! Tabular reinforcement learning experiments from TOML configs: the library behind `rl`.
+//!
+//! A [`Config`] is resolved into an [`Experiment`], which runs into [`results`].
+//!
+//! ```
+//! let config = rl_cli::Config::parse(
+//!     "forest.toml",
+//!     r#"
+//!     model = { kind = "forest", gamma = 0.9 }
+//!     plan = [{ name = "best" }]
+//!     "#,
+//! )?;
+//! let results = config.resolve()?.run()?;
+//! let plan = &results.plans[0].result;
+//! assert!((plan.values[0] - 26.244).abs() <= plan.error_bound + 1e-12);
+//! # Ok::<(), rl_cli::Error>(())
+//! ```
+
+mod catalog;
+mod commands;
+mod config;
+mod error;
+mod experiment;
+pub mod results;
+mod store;
+mod views;
+
+pub use commands::main;
+pub use config::{Fault, Settings, sweep::Swept};
+pub use error::Error;
+pub use experiment::{Config, Experiment};

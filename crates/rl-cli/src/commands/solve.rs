@@ -1,0 +1,173 @@
+//! `rl solve`.
+
+use super::model::{ModelArgs, Options};
+use super::{Threads, emit, print, tell};
+use crate::Error;
+use crate::config::{Node, Span};
+use crate::store::{check_free, write_file};
+use crate::views::json::PlanObject;
+use crate::views::text::Text;
+use crate::views::{self, files};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// Find a model's best policy, or evaluate one, with a proven error bound
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rl solve machine.csv --gamma 0.95\n  \
+    rl solve lake.json --horizon 100 --save-policy best.csv\n  \
+    rl solve machine.csv --gamma 0.95 --policy mine.csv")]
+pub(super) struct Solve {
+    /// Evaluate this policy and do not optimise. A CSV file is also graded against the optimum
+    #[arg(long, value_name = "uniform|FILE")]
+    policy: Option<String>,
+    /// Plan for this many steps. The discount is the model's, or else 1
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    horizon: Option<String>,
+    /// What each state is worth when the horizon runs out: a number or a CSV file
+    #[arg(long, value_name = "VALUES", allow_negative_numbers = true)]
+    final_values: Option<String>,
+    /// Plan for the long-run reward per step
+    #[arg(long, conflicts_with = "gamma")]
+    average: bool,
+    /// Find the best policy that acts at random with this probability, or make --policy do so
+    #[arg(long, value_name = "E")]
+    epsilon: Option<String>,
+
+    #[arg(long, value_name = "M", help_heading = "Method", help = methods())]
+    method: Option<String>,
+    /// The largest error allowed in any value [default: 1e-6]
+    #[arg(long, value_name = "E", allow_negative_numbers = true, help_heading = "Method")]
+    tolerance: Option<String>,
+    /// Stop instead once a sweep changes no value by this much
+    #[arg(long, value_name = "T", help_heading = "Method")]
+    theta: Option<String>,
+    /// Stop instead after this many sweeps
+    #[arg(long, value_name = "N", help_heading = "Method")]
+    sweeps: Option<String>,
+    /// Make evaluation sweeps in place
+    #[arg(long, help_heading = "Method")]
+    in_place: bool,
+    /// How many evaluation sweeps follow each greedy one in modified policy iteration
+    #[arg(long, value_name = "N", help_heading = "Method")]
+    evaluation_sweeps: Option<String>,
+    /// Start from these values: a number or a CSV file
+    #[arg(long, value_name = "VALUES", allow_negative_numbers = true, help_heading = "Method")]
+    initial: Option<String>,
+    /// Start policy iteration from this policy
+    #[arg(long, value_name = "uniform|FILE", help_heading = "Method")]
+    initial_policy: Option<String>,
+    /// Give up after this many iterations
+    #[arg(long, value_name = "N", help_heading = "Method")]
+    max_sweeps: Option<String>,
+    /// Give up after this long
+    #[arg(long, value_name = "S", help_heading = "Method")]
+    max_seconds: Option<String>,
+
+    /// Print one JSON object
+    #[arg(long, help_heading = "Output")]
+    json: bool,
+    /// Also print any of: q, system, inverse, sweeps, occupancy, stationary
+    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', help_heading = "Output")]
+    show: Vec<String>,
+    /// Also print this many sample trajectories
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    trajectories: Option<String>,
+    /// Write the policy to a CSV file, which --policy reads back
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    save_policy: Option<PathBuf>,
+    /// Write the values to a CSV file
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    save_values: Option<PathBuf>,
+    /// Replace those files if they exist
+    #[arg(long, help_heading = "Output")]
+    force: bool,
+
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+fn methods() -> String {
+    format!("The algorithm: {}", rl_plan::Method::ALL.map(rl_plan::Method::name).join(", "))
+}
+
+impl Solve {
+    pub(super) fn run(self) -> Result<(), Error> {
+        self.threads.apply()?;
+        [&self.save_policy, &self.save_values]
+            .into_iter()
+            .flatten()
+            .try_for_each(|path| check_free(path, self.force))?;
+        let start = Instant::now();
+        let mut config = self.model.model_only()?;
+        let span = Span::option("rl solve");
+        config.root.set(&["plan".into()], &span, self.plan(&span));
+        let experiment = config.resolve()?;
+        let load_seconds = Some(start.elapsed().as_secs_f64());
+        let cell = experiment.solve()?;
+        let (problem, plan) = (&cell.problem, &cell.result);
+
+        if self.json {
+            emit(|out| {
+                serde_json::to_writer(&mut *out, &PlanObject { cell: &cell, load_seconds })?;
+                writeln!(out)
+            })?;
+            problem
+                .notes
+                .iter()
+                .chain(&plan.notes)
+                .for_each(|note| tell(format_args!("note: {}", views::text::printable(note))));
+        } else {
+            let mut out = Text::default();
+            out.heading(views::describe(problem));
+            problem.notes.iter().for_each(|note| out.note(note));
+            views::plan::show(problem, plan, &mut out);
+            print(out)?;
+        }
+        if let Some(path) = &self.save_policy {
+            write_file(path, self.force, |out| {
+                files::write_policy(problem, plan, out).map_err(io::Error::other)
+            })?;
+        }
+        if let Some(path) = &self.save_values {
+            write_file(path, self.force, |out| {
+                rl_models::write_values(problem.mdp(), &plan.values, out).map_err(io::Error::other)
+            })?;
+        }
+        plan.trouble().map_or(Ok(()), |trouble| Err(Error::Failed(trouble)))
+    }
+
+    /// The options as a `[[plan]]` table.
+    fn plan(&self, span: &Span) -> Node {
+        let mut table = Node::table(span);
+        let mut options = Options(&mut table);
+        for (key, text) in [
+            ("method", &self.method),
+            ("policy", &self.policy),
+            ("initial_policy", &self.initial_policy),
+        ] {
+            options.text(key, text);
+        }
+        for (key, value) in [
+            ("horizon", &self.horizon),
+            ("final_values", &self.final_values),
+            ("epsilon", &self.epsilon),
+            ("tolerance", &self.tolerance),
+            ("theta", &self.theta),
+            ("sweeps", &self.sweeps),
+            ("evaluation_sweeps", &self.evaluation_sweeps),
+            ("initial", &self.initial),
+            ("max_sweeps", &self.max_sweeps),
+            ("max_seconds", &self.max_seconds),
+            ("trajectories", &self.trajectories),
+        ] {
+            options.value(key, value);
+        }
+        options.flag("average", self.average);
+        options.flag("in_place", self.in_place);
+        options.list("show", &self.show);
+        table
+    }
+}

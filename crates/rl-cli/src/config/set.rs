@@ -1,0 +1,92 @@
+//! `--set KEY=VALUE`: changing a config from the command line.
+
+use super::tree::{Entry, same_word};
+use super::{Fault, Node, Span, Value};
+use std::sync::Arc;
+
+/// Applies one `KEY=VALUE`. `learn.KEY` reaches every learner, and `learn.WHICH.KEY` those with
+/// that name, method or position from 1; likewise `plan`.
+pub(crate) fn apply(root: &mut Node, assignment: &str) -> Result<(), Fault> {
+    const OPTION: &str = "--set ";
+    let whole = Span::option(format!("{OPTION}{assignment}"));
+    let malformed =
+        || whole.fault("--set needs KEY=VALUE").help("for example, --set model.gamma=0.5");
+    let equals = OPTION.len() + assignment.find('=').ok_or_else(malformed)?;
+    let key = whole.part(OPTION.len()..equals);
+    let value = Node::parse_value(&whole.part(equals + 1..whole.range.end));
+    let path = key_path(key.text()).ok_or_else(malformed)?;
+
+    let section = path[0].to_lowercase();
+    let tables = match (section.as_str(), root.get_mut(&section)) {
+        ("plan" | "learn", Some(node)) if path.len() > 1 => tables_mut(node),
+        ("plan" | "learn", None) if path.len() > 1 => {
+            return Err(key.fault(format!("the config has no [[{section}]]")));
+        }
+        ("model", Some(node)) if path.len() > 1 => tables_mut(node),
+        _ => return Ok(replace(root, &path, &key, &value)),
+    };
+    let picked = |position: usize, table: &Node| {
+        let called = |key| matches!(table.get(key), Some(Node { value: Value::Text(text), .. }) if same_word(text, &path[1]));
+        section != "model"
+            && path.len() > 2
+            && (path[1] == position.to_string() || called("name") || called("method"))
+    };
+    let picks: Vec<bool> = (1..).zip(tables.iter()).map(|(at, table)| picked(at, table)).collect();
+    let some = picks.contains(&true);
+    for (table, _) in tables.iter_mut().zip(picks).filter(|&(_, pick)| pick || !some) {
+        replace(table, &path[1 + usize::from(some)..], &key, &value);
+    }
+    Ok(())
+}
+
+/// The parts of a dotted key. Quotes keep a part whole, as in TOML.
+fn key_path(key: &str) -> Option<Vec<String>> {
+    if !key.contains(['"', '\'']) {
+        let parts: Vec<String> = key.split('.').map(|part| part.trim().into()).collect();
+        return parts.iter().all(|part| !part.is_empty()).then_some(parts);
+    }
+    let table = Node::parse(&Span::option(format!("{key} = 0"))).ok()?;
+    let steps =
+        std::iter::successors(table.entries().first(), |entry| entry.node.entries().first());
+    Some(steps.map(|entry| entry.key.clone()).collect())
+}
+
+fn tables_mut(node: &mut Node) -> &mut [Node] {
+    match node {
+        Node { value: Value::List(tables), .. } => Arc::make_mut(tables).as_mut_slice(),
+        single => std::slice::from_mut(single),
+    }
+}
+
+/// Sets a key, and drops what would clash with it: its sweep, its fixed value, the other budget.
+pub(crate) fn replace(table: &mut Node, path: &[String], key: &Span, value: &Node) {
+    let mut remove = |path: &[&str]| {
+        let Some((last, parents)) = path.split_last() else { return };
+        let parent = parents.iter().try_fold(&mut *table, |node, key| node.get_mut(key));
+        parent.map(|parent| parent.remove(last));
+    };
+    match path.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["sweep", fixed @ ..] => remove(fixed),
+        fixed => {
+            remove(&[&["sweep"], fixed].concat());
+            match fixed {
+                ["steps"] => remove(&["episodes"]),
+                ["episodes"] => remove(&["steps"]),
+                _ => {}
+            }
+        }
+    }
+    table.set(path, key, value.clone());
+}
+
+/// Sets every value of `changes` in `table`, keeping what it does not mention.
+pub(crate) fn merge(table: &mut Node, changes: &Node) {
+    for Entry { key, key_span, node } in changes.entries() {
+        match (table.get_mut(key), &node.value) {
+            (Some(inner @ Node { value: Value::Table(_), .. }), Value::Table(_)) => {
+                merge(inner, node)
+            }
+            _ => table.set(std::slice::from_ref(key), key_span, node.clone()),
+        }
+    }
+}

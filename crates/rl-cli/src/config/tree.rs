@@ -1,0 +1,183 @@
+//! The raw config: TOML values that remember where they were written.
+
+use super::{Fault, Span};
+use serde_json::Value as Json;
+use std::sync::Arc;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) value: Value,
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Text(String),
+    Integer(i64),
+    Float(f64),
+    Flag(bool),
+    /// Shared, since each cell of a sweep has its own copy of the table around it.
+    List(Arc<Vec<Node>>),
+    Table(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub(crate) key: String,
+    pub(crate) key_span: Span,
+    pub(crate) node: Node,
+}
+
+impl Node {
+    /// Parses a TOML document.
+    pub(crate) fn parse(span: &Span) -> Result<Self, Fault> {
+        let table = DeTable::parse(span.text()).map_err(|error| {
+            let at = span.part(error.span().unwrap_or(0..0));
+            let fault = at.fault(format!("this is not valid TOML: {}", error.message()));
+            if error.message().contains("escape") || error.message().contains("unicode") {
+                return fault.help(r"write a path with / or in single quotes: 'C:\models\a.csv'");
+            }
+            fault
+        })?;
+        Self::convert(Spanned::new(0..0, DeValue::Table(table.into_inner())), span)
+    }
+
+    /// Parses one value of the command line, where a text needs no quotes.
+    pub(crate) fn parse_value(span: &Span) -> Self {
+        let parsed = DeValue::parse(span.text()).ok().and_then(|v| Self::convert(v, span).ok());
+        parsed.unwrap_or_else(|| Self::text(span.text(), span))
+    }
+
+    fn convert(value: Spanned<DeValue<'_>>, whole: &Span) -> Result<Self, Fault> {
+        let span = whole.part(value.span());
+        let too_large = || span.fault("this number is too large");
+        let value = match value.into_inner() {
+            DeValue::String(text) => Value::Text(text.into_owned()),
+            DeValue::Integer(n) => {
+                Value::Integer(i64::from_str_radix(n.as_str(), n.radix()).map_err(|_| too_large())?)
+            }
+            DeValue::Float(x) => Value::Float(x.as_str().parse().map_err(|_| too_large())?),
+            DeValue::Boolean(flag) => Value::Flag(flag),
+            DeValue::Datetime(_) => Value::Text(span.text().into()),
+            DeValue::Array(items) => {
+                let items = items.into_iter().map(|item| Self::convert(item, whole));
+                Value::List(Arc::new(items.collect::<Result<_, _>>()?))
+            }
+            DeValue::Table(table) => {
+                let mut entries = Vec::new();
+                for (key, value) in table {
+                    let (key_span, node) = (whole.part(key.span()), Self::convert(value, whole)?);
+                    entries.push(Entry { key: key.into_inner().into_owned(), key_span, node });
+                }
+                Value::Table(entries)
+            }
+        };
+        Ok(Self { value, span })
+    }
+
+    pub(crate) fn text(text: &str, span: &Span) -> Self {
+        Self { value: Value::Text(text.into()), span: span.clone() }
+    }
+
+    pub(crate) fn table(span: &Span) -> Self {
+        Self { value: Value::Table(Vec::new()), span: span.clone() }
+    }
+
+    pub(crate) fn list(items: Vec<Self>, span: &Span) -> Self {
+        Self { value: Value::List(Arc::new(items)), span: span.clone() }
+    }
+
+    /// A default, as if it had been written at `span`.
+    pub(crate) fn from_json(json: &Json, span: &Span) -> Self {
+        let value = match json {
+            Json::Bool(flag) => Value::Flag(*flag),
+            Json::Number(n) => {
+                n.as_i64().map_or_else(|| Value::Float(n.as_f64().unwrap_or(0.0)), Value::Integer)
+            }
+            Json::String(text) => Value::Text(text.clone()),
+            Json::Array(items) => Value::List(Arc::new(
+                items.iter().map(|item| Self::from_json(item, span)).collect(),
+            )),
+            Json::Null | Json::Object(_) => Value::Table(Vec::new()),
+        };
+        Self { value, span: span.clone() }
+    }
+
+    pub(crate) fn to_json(&self) -> Json {
+        match &self.value {
+            Value::Text(text) => text.as_str().into(),
+            Value::Integer(n) => (*n).into(),
+            Value::Float(x) => (*x).into(),
+            Value::Flag(flag) => (*flag).into(),
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Table(entries) => {
+                Json::Object(entries.iter().map(|e| (e.key.clone(), e.node.to_json())).collect())
+            }
+        }
+    }
+
+    /// A table's entries; none for any other value.
+    pub(crate) fn entries(&self) -> &[Entry] {
+        if let Value::Table(entries) = &self.value { entries } else { &[] }
+    }
+
+    /// The entry of a setting, in any letter case.
+    pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| same_word(&entry.key, key))
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+        self.entry(key).map(|entry| &entry.node)
+    }
+
+    pub(crate) fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        let Value::Table(entries) = &mut self.value else { return None };
+        let at = position(entries, key)?;
+        Some(&mut entries[at].node)
+    }
+
+    pub(crate) fn remove(&mut self, key: &str) -> Option<Self> {
+        let Value::Table(entries) = &mut self.value else { return None };
+        Some(entries.remove(position(entries, key)?).node)
+    }
+
+    /// Sets a value below this table, making tables on the way as needed.
+    pub(crate) fn set(&mut self, path: &[String], key_span: &Span, node: Self) {
+        let Some((key, rest)) = path.split_first() else { return *self = node };
+        let mut entries = match std::mem::replace(&mut self.value, Value::Flag(false)) {
+            Value::Table(entries) => entries,
+            _ => Vec::new(),
+        };
+        let at = position(&entries, key).unwrap_or_else(|| {
+            let (key, key_span) = (key.clone(), key_span.clone());
+            entries.push(Entry { key, node: Self::table(&key_span), key_span });
+            entries.len() - 1
+        });
+        entries[at].node.set(rest, key_span, node);
+        self.value = Value::Table(entries);
+    }
+
+    /// The value in a few words, for "not …" in a message.
+    pub(crate) fn describe(&self) -> String {
+        match &self.value {
+            Value::List(_) => "a list".into(),
+            Value::Table(_) => "a table".into(),
+            Value::Float(x) if !x.is_finite() => x.to_string(),
+            _ => self.to_json().to_string().chars().take(40).collect(),
+        }
+    }
+}
+
+/// One-character keys name the cells of a map, where `a` is not `A`.
+fn position(entries: &[Entry], key: &str) -> Option<usize> {
+    let exact = entries.iter().position(|entry| entry.key == key);
+    exact.or_else(|| entries.iter().position(|entry| key.len() > 1 && same_word(&entry.key, key)))
+}
+
+/// Whether two words differ only in letter case and in how their parts are joined.
+pub(crate) fn same_word(a: &str, b: &str) -> bool {
+    let fold = |c: char| if matches!(c, '_' | ' ') { '-' } else { c.to_ascii_lowercase() };
+    a.trim().chars().map(fold).eq(b.trim().chars().map(fold))
+}

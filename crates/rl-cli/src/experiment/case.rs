@@ -1,0 +1,128 @@
+//! One problem of an experiment, with the exact answers that its cells share.
+
+use crate::Error;
+use crate::config::Span;
+use crate::config::sweep::Swept;
+use crate::results::Problem;
+use rl_core::{Discount, Mdp, Objective, Probability, Simulator, Space};
+use rl_plan::{Criterion, Planner, Solution};
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The files that were read for a cell. A change in any of them makes its results stale.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inputs(pub(super) Vec<PathBuf>);
+
+impl Inputs {
+    pub(crate) fn note<'a>(&mut self, path: &'a Path) -> &'a Path {
+        self.0.push(path.into());
+        path
+    }
+}
+
+type Answer = Result<Rc<Solution>, Error>;
+
+pub(crate) struct Case {
+    pub(crate) problem: Arc<Problem>,
+    pub(super) swept: Swept,
+    pub(super) inputs: Inputs,
+    span: Span,
+    hash: OnceCell<String>,
+    simulator: OnceCell<Result<Simulator, Error>>,
+    answers: RefCell<Vec<((Criterion, Probability), Answer)>>,
+}
+
+impl Case {
+    /// How closely the answers that score learners and policies are worked out. It is well below
+    /// the default, so that nearly tied actions can be told apart.
+    pub(super) const TOLERANCE: f64 = 1e-9;
+
+    pub(super) fn new(problem: Problem, swept: Swept, inputs: Inputs, span: Span) -> Self {
+        Self {
+            problem: Arc::new(problem),
+            swept,
+            inputs,
+            span,
+            hash: OnceCell::new(),
+            simulator: OnceCell::new(),
+            answers: RefCell::default(),
+        }
+    }
+
+    /// The folder against which the config's file names are resolved.
+    pub(super) fn folder(&self) -> PathBuf {
+        self.span.resolve("")
+    }
+
+    pub(super) fn settings_hash(&self) -> &str {
+        let text = || serde_json::Value::from(self.problem.settings.clone()).to_string();
+        self.hash.get_or_init(|| blake3::hash(text().as_bytes()).to_string())
+    }
+
+    pub(crate) fn space(&self) -> &Space {
+        self.problem.mdp().space()
+    }
+
+    /// The environment that learners meet. They always maximise, so it pays costs as negative rewards.
+    pub(super) fn simulator(&self) -> Result<Simulator, Error> {
+        let paying = |mdp| match self.problem.objective {
+            Objective::Maximize => Cow::Borrowed(mdp),
+            Objective::Minimize => Cow::Owned(Mdp::clone(mdp).negated()),
+        };
+        let make = || {
+            let simulator = Simulator::new(&paying(self.problem.mdp()));
+            match &self.problem.change {
+                Some((at, after)) => Ok(simulator.changing(&paying(after), *at)?),
+                None => Ok(simulator),
+            }
+        };
+        self.simulator.get_or_init(make).clone()
+    }
+
+    pub(crate) fn gamma(&self) -> Result<Discount, Error> {
+        self.problem.model.gamma.ok_or_else(|| {
+            let fault = self.span.fault("the model has no discount");
+            let how = if self.span.source.path.is_some() {
+                "`gamma = 0.9` to [model]"
+            } else {
+                "--gamma 0.9"
+            };
+            fault.help(format!("add, for example, {how}; 1 gives the total reward")).into()
+        })
+    }
+
+    /// The discount for a method that learns about states, which a bandit lacks.
+    pub(crate) fn gamma_for_states(&self) -> Result<Discount, Error> {
+        match self.problem.bandit {
+            Some(_) => Err(Error::input(
+                "this method needs states; for a bandit, try \"epsilon-greedy\" or \"ucb\"",
+            )),
+            None => self.gamma(),
+        }
+    }
+
+    pub(super) fn planner(&self, criterion: impl Into<Criterion>) -> Planner<'_> {
+        Planner::new(self.problem.mdp(), criterion).objective(self.problem.objective)
+    }
+
+    /// The best policy that explores with probability `epsilon`.
+    pub(crate) fn best(&self, criterion: impl Into<Criterion>, epsilon: Probability) -> Answer {
+        let key = (criterion.into(), epsilon);
+        let mut answers = self.answers.borrow_mut();
+        if let Some((_, answer)) = answers.iter().find(|(other, _)| *other == key) {
+            return answer.clone();
+        }
+        let mut planner = self.planner(key.0).tolerance(Self::TOLERANCE);
+        let solved = if epsilon == Probability::ZERO {
+            planner.optimize()
+        } else {
+            planner.optimize_epsilon_greedy(epsilon)
+        };
+        let answer = solved.map(Rc::new).map_err(Error::from);
+        answers.push((key, answer.clone()));
+        answer
+    }
+}

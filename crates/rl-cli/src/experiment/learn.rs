@@ -1,0 +1,265 @@
+//! Running one `[[learn]]`.
+
+use super::run::{Job, Work};
+use super::score::Scoring;
+use super::{Case, Inputs};
+use crate::Error;
+use crate::catalog::learn::LearnSpec;
+use crate::results::Problem;
+use crate::results::{Choices, Curve, Estimate, Learning};
+use rl_core::{Environment, Objective, Payout, Policy, Probability, Space};
+use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Results};
+use std::sync::Arc;
+
+/// What a method's table should converge to.
+#[derive(Clone, Debug)]
+pub(crate) enum Target {
+    /// v_π.
+    Policy(Policy),
+    /// The action values of the best policy that explores with this probability.
+    Greedy(Probability),
+    /// The best average reward. Its action values are fixed only up to a constant.
+    Gain,
+    /// The means of a bandit's arms.
+    Means,
+    /// Nothing that a planner here works out.
+    Unknown,
+}
+
+impl Target {
+    /// q\*.
+    pub(crate) const OPTIMUM: Self = Self::Greedy(Probability::ZERO);
+
+    /// The target of a method that learns about its own exploring policy.
+    pub(crate) fn on_policy(settings: &Control) -> Self {
+        match settings.exploration {
+            Exploration::EpsilonGreedy(epsilon) => {
+                Probability::new(epsilon.last()).map_or(Self::Unknown, Self::Greedy)
+            }
+            Exploration::Softmax(temperature) if temperature.last() == 0.0 => Self::OPTIMUM,
+            Exploration::Softmax(_) => Self::Unknown,
+        }
+    }
+}
+
+/// An agent in its environment, with their types forgotten.
+pub(crate) struct Learner {
+    pub(super) target: Target,
+    play: Box<dyn Play>,
+}
+
+trait Play {
+    fn check(&self, experiment: &Experiment) -> Result<(), rl_core::Error>;
+    fn run(&self, experiment: &Experiment) -> Result<Results, rl_core::Error>;
+}
+
+impl<A, E> Play for (A, E)
+where
+    A: Agent + Clone + Send + Sync + 'static,
+    E: Environment + Clone + Send + Sync + 'static,
+{
+    fn check(&self, experiment: &Experiment) -> Result<(), rl_core::Error> {
+        experiment.single(self.0.clone(), self.1.clone(), 0).map(drop)
+    }
+
+    fn run(&self, experiment: &Experiment) -> Result<Results, rl_core::Error> {
+        experiment.run(&self.0, &self.1)
+    }
+}
+
+/// An agent that learns from the problem's log.
+struct Replay<A>(A, Arc<Problem>);
+
+impl<A: Agent + Clone + Send + Sync + 'static> Play for Replay<A> {
+    fn check(&self, experiment: &Experiment) -> Result<(), rl_core::Error> {
+        self.run(&Experiment { budget: Budget::Steps(1), window: None, ..experiment.clone() })
+            .map(drop)
+    }
+
+    fn run(&self, experiment: &Experiment) -> Result<Results, rl_core::Error> {
+        let log = self
+            .1
+            .log
+            .as_ref()
+            .ok_or_else(|| rl_core::Error::Invalid("the problem is not a log".into()))?;
+        experiment.replay(&self.0, log)
+    }
+}
+
+impl Learner {
+    /// An agent on the problem's model.
+    pub(crate) fn new<A>(case: &Case, target: Target, agent: A) -> Result<Self, Error>
+    where
+        A: Agent + Clone + Send + Sync + 'static,
+    {
+        if case.problem.log.is_some() {
+            return Err(Error::input(
+                "this method must choose its own actions; on a log, try \"td\", \"monte-carlo\" or \"q-learning\"",
+            ));
+        }
+        Ok(Self { target, play: Box::new((agent, case.simulator()?)) })
+    }
+
+    /// The same for an agent that can also learn from a log.
+    pub(crate) fn or_replay<A>(case: &Case, target: Target, agent: A) -> Result<Self, Error>
+    where
+        A: Agent + Clone + Send + Sync + 'static,
+    {
+        match case.problem.log {
+            Some(_) => Ok(Self { target, play: Box::new(Replay(agent, case.problem.clone())) }),
+            None => Self::new(case, target, agent),
+        }
+    }
+
+    /// An agent on the problem's bandit.
+    pub(crate) fn bandit<A>(
+        case: &Case,
+        target: Target,
+        make: impl FnOnce(&Space, Payout) -> Result<A, Error>,
+    ) -> Result<Self, Error>
+    where
+        A: Agent + Clone + Send + Sync + 'static,
+    {
+        let misfit = || {
+            Error::input("this method is for `kind = \"bandit\"`; try \"q-learning\" or \"sarsa\"")
+        };
+        let bandit = case.problem.bandit.clone().ok_or_else(misfit)?;
+        Ok(Self { target, play: Box::new((make(bandit.space(), bandit.payout())?, bandit)) })
+    }
+}
+
+impl Work for LearnSpec {
+    type Output = Learning;
+
+    fn prepare<'a>(
+        &'a self,
+        case: &'a Case,
+        inputs: &mut Inputs,
+    ) -> Result<Job<'a, Learning>, Error> {
+        let here = |error| match error {
+            Error::Input(message) => self.span.fault(message).into(),
+            other => other,
+        };
+        let learner = (self.make)(case, inputs).map_err(here)?;
+        let mut experiment = match (&case.problem.log, &self.passes, &self.runs.budget) {
+            (None, Some(passes), _) => {
+                return Err(passes.span.fault("`passes` is for `kind = \"log\"`").into());
+            }
+            (None, _, Some(budget)) => Experiment::new(self.runs.count, budget.value),
+            (None, _, None) => {
+                let fault = self.span.fault("the learner has no budget");
+                return Err(fault
+                    .help("set `episodes` or `steps`, here or at the top of the config")
+                    .into());
+            }
+            // Runs over one log would all see the same data, so their spread would mean nothing.
+            (Some(_), None, Some(budget)) => Experiment::new(1, budget.value),
+            (Some(log), passes, _) => {
+                let passes = passes.as_ref().map_or(1, |passes| passes.value);
+                Experiment::new(1, Budget::Steps(passes * log.transitions().len() as u64))
+            }
+        };
+        experiment.seed = self.seed;
+        experiment.max_episode_steps =
+            self.runs.max_episode_steps.or(case.problem.model.max_episode_steps);
+        experiment.restarts = self.restarts;
+        experiment.checkpoints = self.runs.checkpoints;
+        experiment.window = self.runs.window.clone();
+        let scoring = Scoring::new(self, case, &learner.target, &experiment).map_err(here)?;
+        experiment.metrics = scoring.metrics.clone();
+        learner.play.check(&experiment).map_err(|error| self.span.fault(error))?;
+
+        Ok(Box::new(move |watch| {
+            let mut experiment: Experiment = experiment;
+            experiment.metrics.extend(watch.probes);
+            experiment.progress = Some(watch.advance);
+            let results = learner.play.run(&experiment)?;
+            Ok(learning(results, case, &learner.target, &scoring, &experiment))
+        }))
+    }
+
+    fn units(&self) -> u64 {
+        self.runs.count as u64
+    }
+
+    fn repeatable(_: &Learning) -> bool {
+        true
+    }
+}
+
+/// The results in the user's sign, with the exact answers beside them.
+fn learning(
+    results: Results,
+    case: &Case,
+    target: &Target,
+    scoring: &Scoring,
+    experiment: &Experiment,
+) -> Learning {
+    let objective = case.problem.objective;
+    let signed = |objective: Objective, rl_learn::Estimate { mean, se, n }| Estimate {
+        mean: objective.signed(mean),
+        se,
+        n,
+    };
+    let curve = |curve: rl_learn::Curve| {
+        let sign = if matches!(&*curve.metric, "return" | "reward") {
+            objective
+        } else {
+            Objective::Maximize
+        };
+        Curve {
+            unit: if curve.clock == Clock::Steps { "step" } else { "episode" }.into(),
+            x: curve.x,
+            points: curve.points.into_iter().map(|point| signed(sign, point)).collect(),
+            overall: signed(sign, curve.overall),
+            window: signed(sign, curve.window),
+            exact: super::score::exact_level(&curve.metric, case, target, experiment),
+            metric: curve.metric,
+        }
+    };
+    let Results { runs, steps, episodes, truncated, diverged, endless, .. } = results;
+    let mut notes = scoring.notes.clone();
+    if diverged > 0 {
+        notes.push(format!("{diverged} of {runs} runs diverged, and are left out of the values; try a smaller `alpha`"));
+    }
+    if endless > 0 {
+        notes.push(format!("in {endless} of {runs} runs the last greedy policy never ends; `policy-gap` averages the others"));
+    }
+    if truncated > 0 && experiment.max_episode_steps.is_none() {
+        notes.push(format!(
+            "{truncated} episodes had not ended after a million steps, and were cut short"
+        ));
+    }
+    let statistic = |(name, estimate): (&str, _)| {
+        (
+            name.to_owned(),
+            signed(if name.contains("reward") { objective } else { Objective::Maximize }, estimate),
+        )
+    };
+    Learning {
+        runs,
+        steps,
+        episodes,
+        truncated,
+        diverged,
+        endless,
+        curves: results.curves.into_iter().map(curve).collect(),
+        values: results.values.into_iter().map(|value| signed(objective, value)).collect(),
+        statistics: results.statistics.into_iter().map(statistic).collect(),
+        by_pair: matches!(results.first_table, rl_learn::Table::Pairs(_)),
+        table: results.first_table.as_slice().iter().map(|&x| objective.signed(x)).collect(),
+        policy: results.first_table.greedy(case.space()).as_ref().map(Choices::from),
+        exact_values: scoring.exact_values().or(results.first_truth),
+        exact_policy: scoring.exact_policy(),
+        target: match target {
+            Target::Policy(_) => "the policy's values".into(),
+            Target::Greedy(epsilon) if epsilon.get() > 0.0 => {
+                format!("the best ε-greedy policy, ε = {epsilon}")
+            }
+            Target::Greedy(_) => "the optimal policy".into(),
+            Target::Means => "the means of the arms".into(),
+            Target::Gain | Target::Unknown => String::new(),
+        },
+        notes,
+    }
+}

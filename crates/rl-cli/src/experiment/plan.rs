@@ -1,0 +1,338 @@
+//! Running one `[[plan]]`.
+
+use super::history::Recorder;
+use super::run::{self, Job, Work};
+use super::{Case, Experiment, Inputs};
+use crate::Error;
+use crate::catalog::model::find_all;
+use crate::catalog::plan::{PlanSpec, Trajectories};
+use crate::catalog::policy::PolicySpec;
+use crate::results::{self, Cell, Choices, Mistake, Path, Plan, Show, System, Task};
+use rl_core::{Discount, Generator, Policy, Simulator, Trajectory, discounted_return};
+use rl_plan::{Criterion, Method, Planner, Solution};
+use std::time::Instant;
+
+/// Up to this many states, `rl run` adds trajectories, action values and the course of the method.
+const DETAILED: usize = 10_000;
+
+/// Up to this many states, `rl run` adds the linear system.
+const TINY: usize = 16;
+
+/// The largest linear system that is shown on request.
+const MAX_SYSTEM: usize = 200;
+
+/// A plan with its policies and values read.
+struct Request<'a> {
+    spec: &'a PlanSpec,
+    case: &'a Case,
+    criterion: Criterion,
+    /// The policy to evaluate, from each step on.
+    schedule: Vec<(usize, Policy)>,
+    initial: Option<Vec<f64>>,
+    initial_policy: Option<Policy>,
+    final_values: Option<Vec<f64>>,
+    from: Vec<usize>,
+    until: Vec<usize>,
+}
+
+impl Work for PlanSpec {
+    type Output = Plan;
+
+    fn prepare<'a>(&'a self, case: &'a Case, inputs: &mut Inputs) -> Result<Job<'a, Plan>, Error> {
+        let request = Request::new(self, case, inputs)?;
+        Ok(Box::new(move |watch| {
+            let outcome = request.run(case.problem.mdp().states() <= DETAILED);
+            (watch.advance)(1);
+            Ok(outcome?.0)
+        }))
+    }
+
+    fn units(&self) -> u64 {
+        1
+    }
+
+    fn repeatable(plan: &Plan) -> bool {
+        plan.trouble().is_none()
+    }
+}
+
+impl Experiment {
+    /// Runs the first plan on the first problem, with no extras. The cell's time is that of
+    /// solving and certifying.
+    pub(crate) fn solve(&self) -> Result<Cell<Plan>, Error> {
+        let (entry, case) = (&self.plans[0], &self.cases[0]);
+        let start = Instant::now();
+        let request = Request::new(&entry.spec, case, &mut Inputs::default())?;
+        let (plan, solved) = request.run(false)?;
+        Ok(run::cell(entry, case).with((solved - start).as_secs_f64(), plan))
+    }
+}
+
+impl<'a> Request<'a> {
+    fn new(spec: &'a PlanSpec, case: &'a Case, inputs: &mut Inputs) -> Result<Self, Error> {
+        let (problem, mdp) = (&case.problem, case.problem.mdp());
+        if problem
+            .bandit
+            .as_ref()
+            .is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)))
+        {
+            return Err(spec
+                .span
+                .fault("a bandit whose means are new in each run has no model to plan in")
+                .into());
+        }
+        let criterion = match spec.horizon {
+            Some(steps) => {
+                Criterion::Horizon { steps, gamma: problem.model.gamma.unwrap_or(Discount::ONE) }
+            }
+            None if spec.average => Criterion::Average,
+            None => Criterion::Discounted(case.gamma()?),
+        };
+        let mut schedule = Vec::new();
+        if let Some(policy) = &spec.policy {
+            schedule = PolicySpec::schedule(policy, case, criterion, inputs)?;
+        }
+        if let Some(epsilon) = spec.epsilon {
+            schedule.iter_mut().for_each(|(_, policy)| *policy = policy.exploring(epsilon));
+        }
+        let system =
+            spec.show.value.iter().any(|show| matches!(show, Show::System | Show::Inverse));
+        if system && !matches!(criterion, Criterion::Discounted(_)) {
+            return Err(spec
+                .show
+                .span
+                .fault("only discounted or total reward has a system (I − γP) v = r")
+                .into());
+        } else if system && mdp.states() > MAX_SYSTEM {
+            let message = format!(
+                "the system of {} states is too large to show; the limit is {MAX_SYSTEM}",
+                mdp.states()
+            );
+            return Err(spec.show.span.fault(message).into());
+        }
+        let none = Trajectories::new(0);
+        let Trajectories { from, until, .. } = spec.trajectories.as_ref().unwrap_or(&none);
+        let algorithm = &spec.algorithm;
+        let request = Self {
+            initial: algorithm
+                .initial
+                .as_ref()
+                .map(|values| values.resolve(case, inputs, false))
+                .transpose()?,
+            initial_policy: algorithm
+                .initial_policy
+                .as_ref()
+                .map(|policy| PolicySpec::resolve(policy, case, inputs))
+                .transpose()?,
+            final_values: spec
+                .final_values
+                .as_ref()
+                .map(|values| values.resolve(case, inputs, false))
+                .transpose()?,
+            from: find_all(mdp.state_labels(), "states", from)?,
+            until: find_all(mdp.state_labels(), "states", until)?,
+            spec,
+            case,
+            criterion,
+            schedule,
+        };
+        request
+            .planner()
+            .check(request.schedule.first().map(|(_, policy)| policy))
+            .map_err(|error| spec.span.fault(error))?;
+        Ok(request)
+    }
+
+    fn planner(&self) -> Planner<'_> {
+        fn with<'p, T>(
+            planner: Planner<'p>,
+            value: Option<T>,
+            set: fn(Planner<'p>, T) -> Planner<'p>,
+        ) -> Planner<'p> {
+            if let Some(value) = value { set(planner, value) } else { planner }
+        }
+        let algorithm = &self.spec.algorithm;
+        let planner = self.case.planner(self.criterion).method(algorithm.method);
+        let planner = planner.tolerance(self.spec.tolerance).in_place(algorithm.in_place);
+        let planner = with(planner, algorithm.theta, Planner::theta);
+        let planner = with(planner, algorithm.sweeps, Planner::sweeps);
+        let planner = with(planner, algorithm.evaluation_sweeps, Planner::evaluation_sweeps);
+        let planner = with(planner, algorithm.max_sweeps, Planner::max_sweeps);
+        let planner = with(planner, algorithm.max_time, Planner::max_time);
+        let planner = with(planner, self.initial.as_deref(), Planner::warm_start);
+        let planner = with(planner, self.final_values.as_deref(), Planner::final_values);
+        with(planner, self.initial_policy.as_ref(), Planner::initial_policy)
+    }
+
+    /// The plan, and when its answer was found and certified.
+    fn run(&self, detailed: bool) -> Result<(Plan, Instant), Error> {
+        let (spec, mdp) = (self.spec, self.case.problem.mdp());
+        let shows = |what| spec.show.value.contains(&what);
+        let task = match spec.epsilon {
+            _ if !self.schedule.is_empty() => Task::Evaluate,
+            Some(epsilon) => Task::EpsilonGreedy(epsilon.get()),
+            None => Task::Optimize,
+        };
+        let mut recorder = Recorder::new(mdp.states());
+        let mut planner = self.planner();
+        if shows(Show::Sweeps)
+            || detailed && (spec.algorithm.method != Method::Auto || spec.horizon.is_some())
+        {
+            planner = planner.observer(|event| recorder.see(event));
+        }
+        let solved = match spec.epsilon {
+            _ if task == Task::Evaluate => planner.evaluate_schedule(&self.schedule),
+            Some(epsilon) => planner.optimize_epsilon_greedy(epsilon),
+            None => planner.optimize(),
+        };
+        drop(planner);
+        let solution = match solved {
+            Err(rl_plan::Error::Limit(best)) => *best,
+            other => other?,
+        };
+        let solved = Instant::now();
+
+        let (policy, gamma) = (&solution.policy, self.criterion.gamma());
+        let mut notes = self.notes();
+        let trajectories =
+            spec.trajectories.clone().unwrap_or(Trajectories::new(if detailed { 3 } else { 0 }));
+        let tiny =
+            detailed && mdp.states() <= TINY && matches!(self.criterion, Criterion::Discounted(_));
+        let plan = Plan {
+            task,
+            criterion: match self.criterion {
+                Criterion::Discounted(gamma) => results::Criterion::Discounted(gamma.get()),
+                Criterion::Horizon { steps, gamma } => {
+                    results::Criterion::Horizon(steps, gamma.get())
+                }
+                Criterion::Average => results::Criterion::Average,
+            },
+            method: solution.method.name().into(),
+            stop: solution.stop.name().into(),
+            iterations: solution.iterations,
+            error_bound: solution.error_bound,
+            start_value: solution.start_value,
+            gain: solution.gain,
+            policy: policy.into(),
+            later: solution
+                .schedule()
+                .skip(1)
+                .map(|(step, policy)| (step, policy.into()))
+                .collect(),
+            best: best_actions(&solution),
+            q: (detailed || shows(Show::Q)).then(|| solution.q_values(mdp)).transpose()?,
+            system: (tiny || shows(Show::System) || shows(Show::Inverse))
+                .then(|| self.system(policy))
+                .transpose()?,
+            occupancy: shows(Show::Occupancy)
+                .then(|| rl_plan::occupancy(mdp, policy, gamma))
+                .transpose()?,
+            stationary: shows(Show::Stationary)
+                .then(|| rl_plan::stationary_distribution(mdp, policy))
+                .transpose()?,
+            grade: self.grade().unwrap_or_else(|error| {
+                notes.push(format!("the policy is not graded, since there is no optimum: {error}"));
+                None
+            }),
+            history: recorder.finish(),
+            paths: self.paths(&trajectories, &solution)?,
+            show: spec.show.value.clone(),
+            notes,
+            gains: solution.gains,
+            values: solution.values,
+        };
+        Ok((plan, solved))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let problem = &self.case.problem;
+        let limit = problem.model.max_episode_steps.filter(|_| self.spec.horizon.is_none());
+        let limit = limit.map(|steps| {
+            let how = if self.spec.span.source.path.is_some() { "horizon = " } else { "--horizon " };
+            format!("planning ignores the model's limit of {steps} steps an episode; {how}{steps} plans within it")
+        });
+        let change = problem
+            .change
+            .as_ref()
+            .map(|(step, _)| format!("this is the model before its change at step {step}"));
+        limit.into_iter().chain(change).collect()
+    }
+
+    fn system(&self, policy: &Policy) -> Result<System, Error> {
+        let system = rl_plan::System::new(self.case.problem.mdp(), policy, self.criterion.gamma())?;
+        let inverse =
+            self.spec.show.value.contains(&Show::Inverse).then(|| system.inverse()).transpose()?;
+        Ok(System { a: system.a()?, b: system.b().into(), inverse })
+    }
+
+    /// Grades the policy by its true values, even if the plan stops early on purpose.
+    fn grade(&self) -> Result<Option<results::Grade>, Error> {
+        let Some(policy) = &self.spec.policy else { return Ok(None) };
+        if !self
+            .spec
+            .grade
+            .unwrap_or(!matches!(policy.value, PolicySpec::Uniform | PolicySpec::Optimal))
+        {
+            return Ok(None);
+        }
+        let mut planner = self.case.planner(self.criterion).tolerance(Case::TOLERANCE);
+        if let Some(values) = &self.final_values {
+            planner = planner.final_values(values);
+        }
+        let (own, optimum) = (planner.evaluate_schedule(&self.schedule)?, planner.optimize()?);
+        let grade = rl_plan::Grade::new(self.case.problem.mdp(), &own, &optimum)?;
+        let (space, best) = (optimum.policy.space(), best_actions(&optimum));
+        let mistake = |&state: &usize| Mistake {
+            state,
+            best: best.of(space, state).map(|(pair, _)| pair).collect(),
+        };
+        let mut mistakes: Vec<_> = grade.mistakes.iter().map(mistake).collect();
+        mistakes.sort_by(|a, b| grade.gaps[b.state].total_cmp(&grade.gaps[a.state]));
+        Ok(Some(results::Grade { gaps: grade.gaps, start_gap: grade.start_gap, mistakes }))
+    }
+
+    fn paths(&self, wanted: &Trajectories, solution: &Solution) -> Result<Vec<Path>, Error> {
+        if wanted.count == 0 {
+            return Ok(Vec::new());
+        }
+        let (mut env, mut rng) =
+            (Simulator::new(self.case.problem.mdp()), Generator::new(self.spec.seed));
+        let starts = if self.from.is_empty() {
+            vec![None]
+        } else {
+            self.from.iter().copied().map(Some).collect()
+        };
+        let steps = wanted.steps.min(self.spec.horizon.unwrap_or(usize::MAX));
+        let mut paths = Vec::new();
+        for from in starts.into_iter().flat_map(|from| std::iter::repeat_n(from, wanted.count)) {
+            let mut path = Trajectory::sample(&mut env, &solution.policy, from, 0, &mut rng)?;
+            let (mut states, mut rewards) = (vec![path.last], Vec::new());
+            while rewards.len() < steps
+                && !path.terminated
+                && (rewards.is_empty() || !self.until.contains(&path.last))
+            {
+                path = Trajectory::sample(
+                    &mut env,
+                    solution.policy_at(rewards.len()),
+                    Some(path.last),
+                    1,
+                    &mut rng,
+                )?;
+                states.push(path.last);
+                rewards.extend(&path.rewards);
+            }
+            let [total, discounted] = [Discount::ONE, self.criterion.gamma()]
+                .map(|gamma| discounted_return(&rewards, gamma));
+            paths.push(Path { states, total, discounted, terminated: path.terminated });
+        }
+        Ok(paths)
+    }
+}
+
+/// Every action that ties for best.
+pub(super) fn best_actions(solution: &Solution) -> Choices {
+    let space = solution.policy.space();
+    let pairs =
+        |state| solution.optimal_actions(state).filter_map(move |action| space.pair(state, action));
+    Choices::even(space, |state| pairs(state).map(|pair| pair.index))
+}

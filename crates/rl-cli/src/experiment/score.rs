@@ -1,0 +1,265 @@
+//! Scoring a learner against the exact answer.
+
+use super::plan::best_actions;
+use super::{Case, Target};
+use crate::Error;
+use crate::catalog::learn::{LearnSpec, Score};
+use crate::catalog::model::find_all;
+use crate::results::Choices;
+use rl_core::{Discount, Mdp, Policy, Probability};
+use rl_learn::{Budget, Experiment, Metric, Restarts, Table};
+use rl_plan::{Criterion, Planner, Solution};
+use std::rc::Rc;
+
+/// A learner's metrics, and the exact answer behind them.
+pub(super) struct Scoring<'a> {
+    pub(super) metrics: Vec<Metric<'a>>,
+    pub(super) notes: Vec<String>,
+    case: &'a Case,
+    /// What the learner should converge to, if a metric needed it.
+    exact: Option<Rc<Solution>>,
+    control: bool,
+}
+
+impl<'a> Scoring<'a> {
+    pub(super) fn new(
+        spec: &'a LearnSpec,
+        case: &'a Case,
+        target: &Target,
+        experiment: &Experiment,
+    ) -> Result<Self, Error> {
+        let control = !matches!(target, Target::Policy(_));
+        let mut scoring =
+            Self { metrics: Vec::new(), notes: Vec::new(), case, exact: None, control };
+        match &spec.runs.metrics {
+            Some(scores) => {
+                for score in scores {
+                    let metric = scoring.metric(score.value, target, experiment).map_err(
+                        |error| match error {
+                            Error::Input(why) | Error::Failed(why) => score
+                                .span
+                                .fault(format!("this metric cannot be taken: {why}"))
+                                .into(),
+                            located => located,
+                        },
+                    )?;
+                    if scoring.metrics.iter().all(|other| other.name() != metric.name()) {
+                        scoring.metrics.push(metric);
+                    }
+                }
+            }
+            None => {
+                for score in suitable(case, target, experiment) {
+                    match scoring.metric(score, target, experiment) {
+                        Ok(metric) => scoring.metrics.push(metric),
+                        Err(Error::Failed(why)) => {
+                            scoring.notes =
+                                vec![format!("not scored against an exact answer: {why}")]
+                        }
+                        Err(error) => return Err(error),
+                    }
+                }
+            }
+        }
+        for (name, state, action) in &spec.tally {
+            let mdp = case.problem.mdp();
+            let (s, a) = (
+                find_all(mdp.state_labels(), "states", [state])?,
+                find_all(mdp.action_labels(), "actions", [action])?,
+            );
+            let pair = mdp
+                .space()
+                .pair(s[0], a[0])
+                .ok_or_else(|| action.span.fault("the state does not offer this action"))?;
+            scoring.metrics.push(Metric::Tally(
+                name,
+                (0..mdp.pairs()).map(|index| f64::from(index == pair.index)).collect(),
+            ));
+        }
+        Ok(scoring)
+    }
+
+    fn metric(
+        &mut self,
+        score: Score,
+        target: &Target,
+        experiment: &Experiment,
+    ) -> Result<Metric<'a>, Error> {
+        let (problem, mdp) = (&*self.case.problem, self.case.problem.mdp());
+        let bandit = problem.bandit.is_some();
+        Ok(match score {
+            Score::Return => Metric::Return,
+            Score::Length => Metric::Length,
+            Score::Reward => Metric::Reward,
+            Score::OptimalAction if bandit => Metric::OptimalAction(None),
+            Score::Regret if bandit => Metric::Regret(None),
+            Score::ValueError if matches!(target, Target::Means) => Metric::ValueError(None),
+            _ if problem.change.is_some() => {
+                return Err(Error::input("a model that changes has no one exact answer"));
+            }
+            Score::OptimalAction => Metric::OptimalAction(Some(self.regrets(target)?.into())),
+            Score::Regret => Metric::Regret(Some(self.regrets(target)?.into())),
+            Score::ValueError => {
+                let exact = self.exact(target)?;
+                let (table, acting) = match target {
+                    Target::Policy(policy) => {
+                        (Table::States(self.rewards(exact.values.clone())), policy.clone())
+                    }
+                    _ => (
+                        Table::Pairs(self.rewards(exact.q_values(mdp)?)),
+                        Policy::uniform(mdp.space()),
+                    ),
+                };
+                let everywhere = experiment.restarts != Restarts::Never;
+                Metric::ValueError(Some(if everywhere {
+                    table
+                } else {
+                    table.reachable(mdp, &acting)?
+                }))
+            }
+            Score::PolicyGap if bandit || !self.control => {
+                return Err(Error::input("it needs a method that learns action values in states"));
+            }
+            Score::PolicyGap if matches!(target, Target::Gain) => {
+                let (best, objective) =
+                    (start_gain(mdp, &*optimum(self.case, target)?), problem.objective);
+                Metric::policy_gap(mdp, move |policy| {
+                    let own = Planner::new(mdp, Criterion::Average).evaluate(policy);
+                    own.map_or(f64::INFINITY, |own| {
+                        objective.signed(best - start_gain(mdp, &own)).max(0.0)
+                    })
+                })
+            }
+            Score::PolicyGap => {
+                let (gamma, objective) = (self.case.gamma()?, problem.objective);
+                let optimum = optimum(self.case, target)?;
+                self.exact = self.exact(target).ok();
+                let best = rl_plan::start_value(mdp, gamma, &optimum.policy)?;
+                if !best.is_finite() {
+                    return Err(Error::Failed(
+                        "from the start, even the best policy may never end".into(),
+                    ));
+                }
+                Metric::policy_gap(mdp, move |policy| {
+                    let gap = rl_plan::start_value(mdp, gamma, policy)
+                        .map(|value| objective.signed(best - value));
+                    gap.map_or(f64::INFINITY, |gap| gap.max(0.0))
+                })
+            }
+        })
+    }
+
+    fn exact(&mut self, target: &Target) -> Result<Rc<Solution>, Error> {
+        let exact = match (&self.exact, target) {
+            (Some(exact), _) => exact.clone(),
+            (_, Target::Policy(policy)) => Rc::new(
+                self.case
+                    .planner(self.case.gamma()?)
+                    .tolerance(Case::TOLERANCE)
+                    .evaluate(policy)?,
+            ),
+            (_, Target::Greedy(epsilon)) => self.case.best(self.case.gamma()?, *epsilon)?,
+            _ => {
+                return Err(Error::input(
+                    "no planner here works out what this method converges to",
+                ));
+            }
+        };
+        Ok(self.exact.insert(exact).clone())
+    }
+
+    /// Values in the sign that learners see.
+    fn rewards(&self, values: Vec<f64>) -> Vec<f64> {
+        values.into_iter().map(|x| self.case.problem.objective.signed(x)).collect()
+    }
+
+    fn regrets(&self, target: &Target) -> Result<Vec<f64>, Error> {
+        let (mdp, optimum) = (self.case.problem.mdp(), optimum(self.case, target)?);
+        let slack = 2.0 * optimum.error_bound.max(Case::TOLERANCE);
+        Ok(Metric::regrets(mdp.space(), &self.rewards(optimum.q_values(mdp)?), slack)?)
+    }
+
+    pub(super) fn exact_values(&self) -> Option<Vec<f64>> {
+        Some(self.exact.as_ref()?.values.clone())
+    }
+
+    pub(super) fn exact_policy(&self) -> Option<Choices> {
+        self.exact.as_deref().filter(|_| self.control).map(best_actions)
+    }
+}
+
+/// The optimum under the learner's own criterion.
+fn optimum(case: &Case, target: &Target) -> Result<Rc<Solution>, Error> {
+    let criterion =
+        if matches!(target, Target::Gain) { Criterion::Average } else { case.gamma()?.into() };
+    case.best(criterion, Probability::ZERO)
+}
+
+/// The gain, or else the value, from where learners start.
+fn start_gain(mdp: &Mdp, solution: &Solution) -> f64 {
+    let values = solution.gains.as_ref().unwrap_or(&solution.values);
+    mdp.start_or_uniform().iter().map(|&(state, p)| p * values[state]).sum()
+}
+
+/// The default metrics.
+fn suitable(case: &Case, target: &Target, experiment: &Experiment) -> Vec<Score> {
+    let earned = if matches!(experiment.budget, Budget::Episodes(_)) {
+        Score::Return
+    } else {
+        Score::Reward
+    };
+    match target {
+        _ if case.problem.bandit.is_some() => {
+            vec![Score::Reward, Score::OptimalAction, Score::Regret]
+        }
+        _ if case.problem.change.is_some() || case.problem.model.gamma.is_none() => vec![earned],
+        Target::Policy(_) => vec![Score::ValueError],
+        Target::Gain => vec![Score::Reward],
+        _ if case.problem.log.is_some() => vec![Score::ValueError, Score::PolicyGap],
+        Target::Greedy(_) => vec![earned, Score::ValueError, Score::PolicyGap],
+        Target::Means | Target::Unknown => vec![earned, Score::PolicyGap],
+    }
+}
+
+/// What the optimal policy (for prediction, the given one) scores on a metric, if that is known and
+/// cheap to find.
+pub(super) fn exact_level(
+    metric: &str,
+    case: &Case,
+    target: &Target,
+    experiment: &Experiment,
+) -> Option<f64> {
+    /// The most transitions that are visited for the sake of one line in a figure.
+    const WORK: u64 = 20_000_000;
+
+    let (problem, mdp) = (&case.problem, case.problem.mdp());
+    if let Some(bandit) = &problem.bandit {
+        let fixed = matches!(bandit.source(), rl_core::Means::Fixed(_)) && bandit.drift() == 0.0;
+        return bandit
+            .means()
+            .iter()
+            .copied()
+            .reduce(f64::max)
+            .filter(|_| fixed && metric == "reward");
+    }
+    let limit = experiment.max_episode_steps;
+    let criterion = match (metric, limit) {
+        ("return", Some(steps)) => {
+            Criterion::Horizon { steps: steps.try_into().ok()?, gamma: Discount::ONE }
+        }
+        ("return", None) => Criterion::TOTAL,
+        ("reward", None) if !mdp.terminates() => Criterion::Average,
+        _ => return None,
+    };
+    let plain =
+        problem.change.is_none() && problem.log.is_none() && experiment.restarts == Restarts::Never;
+    if !plain || (mdp.transitions() as u64).saturating_mul(limit.unwrap_or(1000)) > WORK {
+        return None;
+    }
+    let policy = match target {
+        Target::Policy(policy) => policy.clone(),
+        _ => optimum(case, target).ok()?.policy.clone(),
+    };
+    let solution = case.planner(criterion).evaluate(&policy).ok()?;
+    Some(start_gain(mdp, &solution)).filter(|level: &f64| level.is_finite())
+}

@@ -1,0 +1,5 @@
+//! The `rl` command.
+
+fn main() -> std::process::ExitCode {
+    rl_cli::main()
+}

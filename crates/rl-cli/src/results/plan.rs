@@ -1,0 +1,218 @@
+//! What a planner found.
+
+use rl_core::{Policy, Space};
+use serde::{Deserialize, Serialize};
+
+/// Values and a policy with their certificate, in the user's sign.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    /// What was asked.
+    pub task: Task,
+    /// How rewards add up.
+    pub criterion: Criterion,
+    /// The method that ran.
+    pub method: String,
+    /// Why it stopped: `converged`, `sweeps`, `theta`, `precision` or `limit`.
+    pub stop: String,
+    /// Its sweeps, or its rounds of improvement.
+    pub iterations: u64,
+    /// No value (under average reward, no gain) is further than this from the truth.
+    pub error_bound: f64,
+    /// One for each state; the bias under average reward. They may be infinite at γ = 1.
+    pub values: Vec<f64>,
+    /// The value of the start distribution, where there is one.
+    pub start_value: Option<f64>,
+    /// Under average reward, the gain of each state.
+    pub gains: Option<Vec<f64>>,
+    /// Under average reward, the gain from the start.
+    pub gain: Option<f64>,
+    /// The policy found or evaluated; with a horizon, that of the first step.
+    pub policy: Choices,
+    /// With a horizon, each later step at which the policy changes, with the new policy.
+    pub later: Vec<(usize, Choices)>,
+    /// Every action that ties for best; after an evaluation, for the policy's own values.
+    pub best: Choices,
+    /// The value of each pair, unless the model is large and they were not asked for.
+    pub q: Option<Vec<f64>>,
+    /// The policy's linear system, if the model is small or it was asked for.
+    pub system: Option<System>,
+    /// The policy's discounted occupancy of each state, if asked for.
+    pub occupancy: Option<Vec<f64>>,
+    /// The policy's stationary distribution, if asked for.
+    pub stationary: Option<Vec<f64>>,
+    /// How the evaluated policy compares with the optimum.
+    pub grade: Option<Grade>,
+    /// The way there, for a named method or a horizon.
+    pub history: History,
+    /// Sample trajectories of the policy.
+    pub paths: Vec<Path>,
+    /// What the user asked to see.
+    pub show: Vec<Show>,
+    /// What a user should know to read the values rightly.
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    /// Why the answer is not to be trusted, if it is not.
+    pub fn trouble(&self) -> Option<String> {
+        let Self { method, iterations, error_bound, .. } = self;
+        (self.stop == rl_plan::Stop::Limit.name()).then(|| {
+            format!(
+                "{method} did not converge: it was stopped after {iterations} iterations, \
+                 with an error of up to {error_bound:.2e}"
+            )
+        })
+    }
+}
+
+/// What a planner was asked.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Task {
+    /// Find the best policy.
+    Optimize,
+    /// Find the best policy that explores with this probability.
+    EpsilonGreedy(f64),
+    /// Find the values of a given policy.
+    Evaluate,
+}
+
+/// How rewards add up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Criterion {
+    /// Over all steps, with this discount. A discount of 1 is the total reward.
+    Discounted(f64),
+    /// Over this many steps, with this discount.
+    Horizon(usize, f64),
+    /// Per step, in the long run.
+    Average,
+}
+
+/// Something that is shown only on request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Show {
+    /// The action values.
+    Q,
+    /// A = I − γP and B = r.
+    System,
+    /// A⁻¹.
+    Inverse,
+    /// The values after each sweep, and each improvement.
+    Sweeps,
+    /// The discounted occupancy.
+    Occupancy,
+    /// The stationary distribution.
+    Stationary,
+}
+
+/// Some pairs in each state, each with a probability.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Choices(Vec<(u32, f64)>);
+
+impl Choices {
+    /// The pairs that `chosen` gives for each state, all equally likely.
+    pub(crate) fn even<I>(space: &Space, chosen: impl Fn(usize) -> I) -> Self
+    where
+        I: Iterator<Item = usize> + Clone,
+    {
+        let shares = |pairs: I| {
+            let share = 1.0 / pairs.clone().count() as f64;
+            pairs.map(move |pair| (pair as u32, share))
+        };
+        Self((0..space.states()).map(chosen).flat_map(shares).collect())
+    }
+
+    /// The indices of the pairs chosen in a state, with their probabilities.
+    pub fn of(
+        &self,
+        space: &Space,
+        state: usize,
+    ) -> impl Iterator<Item = (usize, f64)> + Clone + use<'_> {
+        let range = space.range(state);
+        let first = self.0.partition_point(|&(pair, _)| (pair as usize) < range.start);
+        let rest = self.0[first..].iter().map(|&(pair, p)| (pair as usize, p));
+        rest.take_while(move |&(pair, _)| pair < range.end)
+    }
+
+    /// The first of the likeliest pairs in a state; `None` if it is terminal.
+    pub fn likeliest(&self, space: &Space, state: usize) -> Option<usize> {
+        self.of(space, state).reduce(|a, b| if b.1 > a.1 { b } else { a }).map(|(pair, _)| pair)
+    }
+
+    /// The same choices as a policy.
+    pub fn to_policy(&self, space: &Space) -> Result<Policy, rl_core::Error> {
+        let mut probabilities = vec![0.0; space.pairs()];
+        self.0.iter().for_each(|&(pair, p)| probabilities[pair as usize] = p);
+        Policy::stochastic(space, probabilities)
+    }
+}
+
+impl From<&Policy> for Choices {
+    fn from(policy: &Policy) -> Self {
+        let choices = (0..policy.space().states()).flat_map(|state| policy.choices(state));
+        Self(choices.map(|(pair, p)| (pair.index as u32, p)).collect())
+    }
+}
+
+/// A v = B, with A = I − γP_π and B = r_π.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct System {
+    /// A, by rows.
+    pub a: Vec<Vec<f64>>,
+    /// B.
+    pub b: Vec<f64>,
+    /// A⁻¹, if asked for.
+    pub inverse: Option<Vec<Vec<f64>>>,
+}
+
+/// How far a policy is from optimal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Grade {
+    /// What the policy loses against the optimum, from each state.
+    pub gaps: Vec<f64>,
+    /// What it loses from the start distribution, where there is one.
+    pub start_gap: Option<f64>,
+    /// The states in which it takes an action that is not optimal, the largest gap first.
+    pub mistakes: Vec<Mistake>,
+}
+
+/// A state in which a policy is wrong.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mistake {
+    /// The state.
+    pub state: usize,
+    /// The optimal pairs there.
+    pub best: Vec<usize>,
+}
+
+/// The course of a method. Long ones are thinned, keeping the first steps and the last.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct History {
+    /// Sweep numbers, each with the error bound after that sweep.
+    pub bounds: Vec<(u64, f64)>,
+    /// Sweeps and improvements in order. Empty for a large model.
+    pub frames: Vec<Frame>,
+}
+
+/// The state of a method after a sweep or an improvement.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Frame {
+    /// The number of this sweep or improvement, from 1.
+    pub number: u64,
+    /// The values then.
+    pub values: Vec<f64>,
+    /// For an improvement, the new policy and how many states changed.
+    pub improvement: Option<(Choices, usize)>,
+}
+
+/// A sample trajectory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Path {
+    /// The states passed through, the first and the last included.
+    pub states: Vec<usize>,
+    /// The sum of its rewards.
+    pub total: f64,
+    /// Their discounted sum.
+    pub discounted: f64,
+    /// Whether the episode ended by itself.
+    pub terminated: bool,
+}

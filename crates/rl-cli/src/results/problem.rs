@@ -1,0 +1,83 @@
+//! The problem that a cell was run on.
+
+use crate::config::Settings;
+use rl_core::{Bandit, Log, Mdp, Objective, Outcome};
+use rl_models::Model;
+
+/// A `[model]` table, built.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// The decision process, in the user's sign. For a bandit it has one state and an action for
+    /// each arm; for a log it is the empirical model.
+    pub model: Model,
+    /// Whether its numbers are rewards or costs.
+    pub objective: Objective,
+    /// The step of a run from which learners meet another model, and that model.
+    pub change: Option<(u64, Mdp)>,
+    /// The bandit, if the problem is one.
+    pub bandit: Option<Bandit>,
+    /// The recorded transitions, if the problem is a log of them.
+    pub log: Option<Log>,
+    /// What a user should know about how the model was read.
+    pub notes: Vec<String>,
+    /// The table's settings, with the defaults filled in.
+    pub settings: Settings,
+}
+
+impl From<Model> for Problem {
+    fn from(model: Model) -> Self {
+        let (objective, notes, settings) = Default::default();
+        Self { model, objective, change: None, bandit: None, log: None, notes, settings }
+    }
+}
+
+impl Problem {
+    /// The decision process.
+    pub fn mdp(&self) -> &Mdp {
+        &self.model.mdp
+    }
+
+    /// The BLAKE3 hash of the model's outcomes and start, in hexadecimal. It ignores names.
+    pub fn hash(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        let mut words = Vec::new();
+        let mut take = |words: &mut Vec<u64>| {
+            hasher.update(&words.drain(..).flat_map(u64::to_le_bytes).collect::<Vec<_>>()).count()
+        };
+        for pair in self.mdp().space().iter() {
+            for Outcome { next, probability, reward, noise, terminated } in
+                self.mdp().outcomes(pair.index)
+            {
+                words.extend([
+                    pair.state as u64,
+                    pair.action as u64,
+                    next as u64,
+                    u64::from(terminated),
+                ]);
+                words.extend([probability, reward, noise].map(f64::to_bits));
+            }
+            if words.len() > 4096 {
+                take(&mut words);
+            }
+        }
+        words.extend(
+            self.mdp()
+                .start()
+                .into_iter()
+                .flatten()
+                .flat_map(|&(state, p)| [state as u64, p.to_bits()]),
+        );
+        take(&mut words);
+        hasher.finalize().to_string()
+    }
+
+    /// The name of a state.
+    pub fn state(&self, state: usize) -> String {
+        self.mdp().state_labels().get(state).to_string()
+    }
+
+    /// The name of the action of the pair with this index.
+    pub fn action(&self, pair: usize) -> String {
+        self.mdp().action_labels().get(self.mdp().space().action(pair)).to_string()
+    }
+}

@@ -1,0 +1,125 @@
+//! The files of a results folder.
+
+use super::json;
+use crate::results::{Cell, Criterion, Learning, Plan, Problem, Results};
+use crate::store::Output;
+use rl_models::text::csv_cell;
+use std::collections::HashSet;
+use std::io::{self, Write};
+
+/// The files that every run writes.
+pub(crate) const ALWAYS: [&str; 3] = ["curves.csv", "run.json", "summary.json"];
+
+/// Turns users' names into file names that are safe and distinct on any system.
+#[derive(Default)]
+pub(crate) struct Slugs(HashSet<String>);
+
+impl Slugs {
+    pub(crate) fn make(&mut self, name: &str) -> String {
+        let lower = name.to_lowercase();
+        let words = lower
+            .split(|c: char| !c.is_alphanumeric() && c != '.')
+            .map(|word| word.trim_matches('.'));
+        let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        let base = &joined[..joined.floor_char_boundary(100)];
+        let mut slug = base.to_owned();
+        while !self.0.insert(slug.clone()) {
+            slug = format!("{slug}-{}", self.0.len() + 1);
+        }
+        slug
+    }
+}
+
+fn output<'a, E>(
+    name: impl Into<String>,
+    fill: impl FnOnce(&mut dyn Write) -> Result<(), E> + 'a,
+) -> Output<'a>
+where
+    E: std::error::Error + Send + Sync + 'static,
+{
+    (name.into(), Box::new(|out| fill(out).map_err(io::Error::other)))
+}
+
+/// All files but the report. `summary.json` comes last, so that it stands only beside the rest.
+pub(crate) fn outputs<'a>(results: &'a Results, build: &'a str, seconds: f64) -> Vec<Output<'a>> {
+    let (mut outputs, mut slugs) = (Vec::new(), Slugs::default());
+    for Cell { name, problem, result: plan, .. } in &results.plans {
+        let (mdp, stem) = (problem.mdp(), slugs.make(&format!("plan {name}")));
+        outputs.push(output(format!("tables/{stem}-values.csv"), |out| {
+            rl_models::write_values(mdp, &plan.values, out)
+        }));
+        outputs.push(output(format!("tables/{stem}-policy.csv"), |out| {
+            write_policy(problem, plan, out)
+        }));
+        outputs.extend(plan.q.iter().map(|q| {
+            output(format!("tables/{stem}-q.csv"), |out| rl_models::write_q(mdp, q, out))
+        }));
+    }
+    for Cell { name, problem, result, .. } in &results.learners {
+        let (mdp, stem) = (problem.mdp(), slugs.make(&format!("learn {name}")));
+        outputs.push(match result.by_pair {
+            true => output(format!("tables/{stem}-q.csv"), |out| {
+                rl_models::write_q(mdp, &result.table, out)
+            }),
+            false => output(format!("tables/{stem}-values.csv"), |out| {
+                rl_models::write_values(mdp, &result.table, out)
+            }),
+        });
+        outputs.extend(result.policy.iter().map(|policy| {
+            output(format!("tables/{stem}-policy.csv"), |out| {
+                rl_models::write_policy(mdp, &policy.to_policy(mdp.space())?, out)
+            })
+        }));
+    }
+    let [curves, run, summary] = ALWAYS;
+    outputs.push(output(curves, |out| write_curves(&results.learners, out)));
+    outputs.push(output(run, move |out| {
+        serde_json::to_writer_pretty(out, &json::record(results, build, seconds))
+    }));
+    outputs.push(output(summary, |out| serde_json::to_writer(out, &json::Summary(results))));
+    outputs
+}
+
+/// A plan's policy: one for each step, if it changes over a horizon.
+pub(crate) fn write_policy(
+    problem: &Problem,
+    plan: &Plan,
+    out: &mut dyn Write,
+) -> Result<(), rl_models::Error> {
+    let mdp = problem.mdp();
+    let first = plan.policy.to_policy(mdp.space())?;
+    let (Criterion::Horizon(steps, _), [_, ..]) = (plan.criterion, &plan.later[..]) else {
+        return rl_models::write_policy(mdp, &first, out);
+    };
+    let mut policies = vec![first];
+    for (step, choices) in &plan.later {
+        policies.resize(*step, policies[policies.len() - 1].clone());
+        policies.push(choices.to_policy(mdp.space())?);
+    }
+    policies.resize(steps, policies[policies.len() - 1].clone());
+    rl_models::write_policies(mdp, &policies, out)
+}
+
+fn write_curves(learners: &[Cell<Learning>], out: &mut dyn Write) -> io::Result<()> {
+    // Without a byte-order mark, Excel reads any other script as a legacy code page.
+    if learners.iter().any(|cell| !cell.name.is_ascii()) {
+        write!(out, "\u{feff}")?;
+    }
+    writeln!(out, "name,metric,x,mean,se,n,unit")?;
+    let number = |x: f64| if x.is_nan() { String::new() } else { format!("{x:?}") };
+    for Cell { name, result, .. } in learners {
+        for curve in &result.curves {
+            let (name, metric, unit) = (csv_cell(name), csv_cell(&curve.metric), &curve.unit);
+            for (x, point) in curve.x.iter().zip(&curve.points) {
+                writeln!(
+                    out,
+                    "{name},{metric},{x},{},{},{},{unit}",
+                    number(point.mean),
+                    number(point.se),
+                    point.n
+                )?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Learners as terminal text.
+
+use super::grid;
+use super::number::{estimate, format_for, grouped};
+use super::plan::listing;
+use super::text::Text;
+use crate::results::{Cell, Learning};
+
+/// Up to this many learners also show what they learned.
+const IN_FULL: usize = 4;
+
+pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
+    if learners.is_empty() {
+        return;
+    }
+    if learners.len() <= IN_FULL {
+        learners.iter().for_each(|cell| learned(cell, out));
+    }
+    let (mut metrics, mut statistics) = (Vec::new(), Vec::new());
+    for Cell { result, .. } in learners {
+        add_new(&mut metrics, result.curves.iter().map(|curve| &*curve.metric));
+        add_new(&mut statistics, result.statistics.iter().map(|(name, _)| &**name));
+    }
+    let cut = learners.iter().any(|cell| cell.result.truncated > 0);
+    let header = ["learner", "runs", "steps"].into_iter().chain(cut.then_some("cut short"));
+    let header = header.chain(metrics.iter().chain(&statistics).copied()).map(String::from);
+    let row = |index: usize| {
+        let Cell { name, result, .. } = &learners[index];
+        let scores = metrics.iter().map(|metric| result.curve(metric).map(|curve| curve.score()));
+        let own = statistics
+            .iter()
+            .map(|name| result.statistics.iter().find(|own| own.0 == *name).map(|own| own.1));
+        let lead = [name.clone(), grouped(result.runs), grouped(result.steps)]
+            .into_iter()
+            .chain(cut.then(|| grouped(result.truncated)));
+        lead.chain(scores.chain(own).map(|score| score.map_or_else(String::new, estimate)))
+            .collect()
+    };
+    out.gap();
+    out.heading("Learners");
+    listing("lr", header.collect(), learners.len(), row, out);
+    if !metrics.is_empty() {
+        let window = if learners.iter().any(|cell| cell.params.contains_key("window")) {
+            "window"
+        } else {
+            "last tenth"
+        };
+        out.line(format_args!("Mean ± standard error across runs: errors, gaps and regret at the end, the rest over the {window}."));
+    }
+    let notes = learners
+        .iter()
+        .flat_map(|cell| cell.result.notes.iter().map(move |note| (&cell.name, note)));
+    notes.clone().take(10).for_each(|(name, note)| out.note(format_args!("{name}: {note}")));
+    if notes.count() > 10 {
+        out.note("there are more notes in summary.json");
+    }
+}
+
+fn add_new<'a>(known: &mut Vec<&'a str>, names: impl Iterator<Item = &'a str>) {
+    for name in names {
+        if !known.contains(&name) {
+            known.push(name);
+        }
+    }
+}
+
+/// A learner's final values and policy, if the problem is small enough to take in at a glance.
+fn learned(Cell { name, problem, result, .. }: &Cell<Learning>, out: &mut Text) {
+    let values: Vec<_> = result.values.iter().map(|value| value.mean).collect();
+    let (layout, bandit) = (grid::layout(problem), problem.bandit.as_ref());
+    let drawn = bandit.is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)));
+    if values.is_empty() || drawn || layout.is_none() && values.len() > 12 {
+        return;
+    }
+    out.gap();
+    out.heading(name);
+    let policy = result.policy.as_ref().filter(|_| bandit.is_none());
+    out.line(format_args!(
+        "The final estimates, averaged over runs{}.",
+        if policy.is_some() { ", and the first run's greedy policy" } else { "" }
+    ));
+    out.gap();
+    if let Some(layout) = layout {
+        grid::values(layout, &values, out);
+        if let Some(policy) = policy {
+            out.gap();
+            grid::policy(problem, layout, policy, out);
+        }
+        return;
+    }
+    let mut columns = vec![("estimate", &values[..])];
+    columns.extend(result.exact_values.as_deref().map(|exact| ("exact", exact)));
+    if let Some(policy) = policy {
+        return super::plan::states(problem, &columns, policy, out);
+    }
+    let write = format_for(&values);
+    let names = (0..values.len())
+        .map(|index| if bandit.is_some() { problem.action(index) } else { problem.state(index) });
+    let header =
+        [if bandit.is_some() { "arm" } else { "state" }.into()].into_iter().chain(names).collect();
+    let rows = columns.iter().map(|(name, values)| {
+        [name.to_string()].into_iter().chain(values.iter().copied().map(write)).collect()
+    });
+    out.table("lr", [header].into_iter().chain(rows));
+}

@@ -1,0 +1,60 @@
+//! Results as terminal text and as files.
+
+pub(crate) mod files;
+mod grid;
+pub(crate) mod json;
+mod learners;
+pub(crate) mod number;
+pub(crate) mod plan;
+pub(crate) mod text;
+
+use crate::results::{Problem, Results};
+use number::count;
+use text::Text;
+
+/// Up to this many plans are shown in full; more become a table.
+const PLANS_IN_FULL: usize = 8;
+
+/// What `rl run` prints.
+pub(crate) fn summary(results: &Results) -> Text {
+    let mut out = Text::default();
+    out.heading(&results.title);
+    let problems = results.plans.iter().map(|cell| &cell.problem);
+    let mut problems = problems.chain(results.learners.iter().map(|cell| &cell.problem));
+    if let Some(first) = problems.next() {
+        if problems.all(|other| std::sync::Arc::ptr_eq(first, other)) {
+            out.line(describe(first));
+        }
+        first.notes.iter().for_each(|note| out.note(note));
+    }
+    if results.plans.len() > PLANS_IN_FULL {
+        out.gap();
+        plan::table(&results.plans, &mut out);
+    } else {
+        for cell in &results.plans {
+            out.gap();
+            out.heading(&cell.name);
+            plan::show(&cell.problem, &cell.result, &mut out);
+        }
+    }
+    learners::show(&results.learners, &mut out);
+    out
+}
+
+/// A problem's size, in one line.
+pub(crate) fn describe(problem: &Problem) -> String {
+    let mdp = problem.mdp();
+    if let Some(bandit) = &problem.bandit {
+        return format!("A bandit with {}", count(bandit.arms(), "arm"));
+    }
+    let mut parts = vec![
+        count(mdp.states(), "state"),
+        count(mdp.action_labels().len(), "action"),
+        count(mdp.transitions(), "transition"),
+    ];
+    parts.extend(problem.model.gamma.map(|gamma| format!("γ = {gamma}")));
+    parts.extend(
+        (problem.objective == rl_core::Objective::Minimize).then(|| "costs to minimise".into()),
+    );
+    parts.join(", ")
+}

@@ -1,0 +1,81 @@
+//! Numbers for people.
+
+use crate::results::Estimate;
+
+/// Writes numbers alike, with about five digits for the largest of `sample`.
+pub(crate) fn format_for(sample: &[f64]) -> impl Fn(f64) -> String + Copy + use<> {
+    let largest = sample.iter().filter(|x| x.is_finite()).fold(0.0, |most, x| x.abs().max(most));
+    let whole =
+        sample.iter().all(|x| !x.is_finite() || (x - x.round()).abs() <= 1e-9 * largest.min(1.0));
+    let magnitude = if largest > 0.0 { largest.log10().floor() as i32 } else { 0 };
+    move |x| match magnitude {
+        _ if !x.is_finite() => rounded(x, 0),
+        ..-5 | 12.. => format!("{x:.4e}"),
+        _ if whole => rounded(x, 0),
+        _ => rounded(x, (4 - magnitude).max(2) as usize),
+    }
+}
+
+pub(crate) fn plain(x: f64) -> String {
+    format_for(&[x])(x)
+}
+
+/// With this many decimals, and no sign on a zero.
+pub(crate) fn rounded(x: f64, decimals: usize) -> String {
+    match format!("{x:.decimals$}") {
+        _ if x.is_nan() => "–".into(),
+        _ if x.is_infinite() => if x > 0.0 { "∞" } else { "-∞" }.into(),
+        text if text.chars().all(|c| "-0.".contains(c)) => text.replace('-', ""),
+        text => text,
+    }
+}
+
+/// An error bound, rounded up.
+pub(crate) fn bound(x: f64) -> String {
+    let nearest = format!("{x:.1e}");
+    match nearest.parse::<f64>() {
+        _ if x == 0.0 || !x.is_finite() => rounded(x, 0),
+        Ok(shown) if shown < x => format!("{:.1e}", shown + 10_f64.powf(x.log10().floor() - 1.0)),
+        _ => nearest,
+    }
+}
+
+/// A mean and its standard error, to the digits that the error leaves meaningful.
+pub(crate) fn estimate(Estimate { mean, se, .. }: Estimate) -> String {
+    if se.is_nan() || se <= mean.abs() * 1e-9 {
+        return plain(mean);
+    }
+    match (1.0 - se.log10().floor()).max(0.0) as usize {
+        decimals @ ..7 if mean.abs() < 1e9 => {
+            format!("{} ± {}", rounded(mean, decimals), rounded(se, decimals))
+        }
+        _ => format!("{mean:.3e} ± {se:.1e}"),
+    }
+}
+
+/// A whole number with its thousands set apart.
+pub(crate) fn grouped(n: impl ToString) -> String {
+    let digits = n.to_string().into_bytes();
+    digits.rchunks(3).rev().map(String::from_utf8_lossy).collect::<Vec<_>>().join(",")
+}
+
+/// `1 state`, `1,000 states`.
+pub(crate) fn count(n: impl ToString, noun: &str) -> String {
+    let n = grouped(n);
+    format!("{n} {noun}{}", if n == "1" { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_well() {
+        let write = format_for(&[8.854_685, f64::NEG_INFINITY]);
+        assert_eq!([8.854_685, -1e-9, f64::NEG_INFINITY].map(write), ["8.8547", "0.0000", "-∞"]);
+        assert_eq!([-13.0, 2.5e-9].map(plain), ["-13", "2.5000e-9"]);
+        assert_eq!([1.01e-7, 9.99e-7, 0.0].map(bound), ["1.1e-7", "1.0e-6", "0"]);
+        assert_eq!(estimate(Estimate { mean: -26.9312, se: 0.2149, n: 9 }), "-26.93 ± 0.21");
+        assert_eq!([count(1, "run"), count(1_234_567, "run")], ["1 run", "1,234,567 runs"]);
+    }
+}

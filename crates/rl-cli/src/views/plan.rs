@@ -1,0 +1,304 @@
+//! A plan as terminal text.
+
+use super::grid;
+use super::number::{bound, count, format_for, grouped, plain};
+use super::text::Text;
+use crate::results::{Cell, Choices, Criterion, Grade, Path, Plan, Problem, Show, Task};
+
+/// A longer list shows its first and last entries only.
+const LISTED: usize = 40;
+
+/// What was worked out, and how well: two short sentences.
+pub(crate) fn headline(plan: &Plan) -> [String; 2] {
+    let what = match plan.task {
+        Task::Optimize => "The optimal policy".into(),
+        Task::EpsilonGreedy(epsilon) => format!("The best ε-greedy policy for ε = {epsilon}"),
+        Task::Evaluate => "The values of a policy".into(),
+    };
+    let criterion = match plan.criterion {
+        Criterion::Discounted(1.0) => ", for total reward".into(),
+        Criterion::Discounted(_) => String::new(),
+        Criterion::Horizon(steps, gamma) => {
+            format!(", over {} with γ = {gamma}", count(steps, "step"))
+        }
+        Criterion::Average => ", for average reward".into(),
+    };
+    let iterations = count(plan.iterations, "iteration");
+    let ending = match plan.stop.as_str() {
+        "converged" => format!("Converged after {iterations}"),
+        "sweeps" => format!("Stopped after {iterations}, as asked"),
+        "theta" => format!("No change reached θ after {iterations}"),
+        "precision" => format!("Rounding forbids the tolerance; stopped after {iterations}"),
+        _ => format!("NOT converged after {iterations}"),
+    };
+    [
+        format!("{what}{criterion}, by {}.", plan.method),
+        format!("{ending}; the error is at most {}.", bound(plan.error_bound)),
+    ]
+}
+
+pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
+    out.line(headline(plan).join(" "));
+    plan.notes.iter().for_each(|note| out.note(note));
+    if plan.show.contains(&Show::Sweeps) {
+        sweeps(plan, out);
+    }
+    let mut columns = Vec::new();
+    columns.extend(plan.gains.as_deref().map(|gains| ("gain", gains)));
+    columns.push((if plan.gains.is_some() { "bias" } else { "value" }, &plan.values));
+    columns.extend(plan.occupancy.as_deref().map(|shares| ("occupancy", shares)));
+    columns.extend(plan.stationary.as_deref().map(|shares| ("stationary share", shares)));
+    out.gap();
+    states(
+        problem,
+        &columns,
+        if plan.task == Task::Evaluate { &plan.policy } else { &plan.best },
+        out,
+    );
+
+    let start =
+        plan.gain.map(|gain| ("Gain", gain)).or(plan.start_value.map(|value| ("Value", value)));
+    if let Some((what, value)) = start {
+        out.gap();
+        out.line(format_args!("{what} from the start: {}", plain(value)));
+    }
+    if !plan.later.is_empty() {
+        out.line(format_args!(
+            "This is the first step. The policy changes at {}.",
+            count(plan.later.len(), "later step")
+        ));
+    }
+    if let Some(q) = plan.q.as_ref().filter(|_| plan.show.contains(&Show::Q)) {
+        action_values(problem, q, out);
+    }
+    system(problem, plan, out);
+    plan.grade.iter().for_each(|graded| grade(problem, plan, graded, out));
+    if !plan.paths.is_empty() {
+        out.gap();
+        out.line("Sample trajectories:");
+        out.table("l", plan.paths.iter().map(|path| trajectory(problem, path)));
+    }
+}
+
+/// Numbers and actions for each state: as grids if the problem is one, and else as a table.
+pub(super) fn states(
+    problem: &Problem,
+    columns: &[(&str, &[f64])],
+    choices: &Choices,
+    out: &mut Text,
+) {
+    if let Some(layout) = grid::layout(problem) {
+        for (name, values) in columns {
+            if columns.len() > 1 {
+                out.line(format_args!("The {name} of each state:"));
+            }
+            grid::values(layout, values, out);
+            out.gap();
+        }
+        return grid::policy(problem, layout, choices, out);
+    }
+    let writers: Vec<_> = columns.iter().map(|(_, values)| format_for(values)).collect();
+    let header =
+        ["state"].into_iter().chain(columns.iter().map(|column| column.0)).chain(["action"]);
+    let row = |state| {
+        let numbers = columns.iter().zip(&writers).map(|((_, values), write)| write(values[state]));
+        let pairs = choices.of(problem.mdp().space(), state).map(|(pair, _)| pair);
+        [problem.state(state)].into_iter().chain(numbers).chain([actions(problem, pairs)]).collect()
+    };
+    let align = format!("l{}l", "r".repeat(columns.len()));
+    listing(&align, header.map(String::from).collect(), problem.mdp().states(), row, out);
+}
+
+/// A table of `len` rows, with the middle of a long one left out.
+pub(super) fn listing(
+    align: &str,
+    header: Vec<String>,
+    len: usize,
+    row: impl Fn(usize) -> Vec<String>,
+    out: &mut Text,
+) {
+    let (head, tail) = if len > LISTED { (15, 5) } else { (len, 0) };
+    let skipped = (len > LISTED).then(|| vec![format!("… {} more", grouped(len - head - tail))]);
+    out.table(
+        align,
+        [header]
+            .into_iter()
+            .chain((0..head).map(&row))
+            .chain(skipped)
+            .chain((len - tail..len).map(&row)),
+    );
+}
+
+fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> String {
+    let mut names: Vec<_> = pairs.take(9).map(|pair| problem.action(pair)).collect();
+    names.get_mut(8).into_iter().for_each(|ninth| *ninth = "…".into());
+    if names.is_empty() { "(terminal)".into() } else { names.join(", ") }
+}
+
+fn action_values(problem: &Problem, q: &[f64], out: &mut Text) {
+    let (write, space) = (format_for(q), problem.mdp().space());
+    out.gap();
+    if space.actions() > 9 {
+        let row = |pair| {
+            vec![problem.state(space.pair_at(pair).state), problem.action(pair), write(q[pair])]
+        };
+        return listing(
+            "llr",
+            ["state", "action", "q"].map(String::from).into(),
+            q.len(),
+            row,
+            out,
+        );
+    }
+    let names =
+        problem.mdp().action_labels().iter().take(space.actions()).map(|name| name.to_string());
+    let cell = |state, action| {
+        space.pair(state, action).map_or_else(String::new, |pair| write(q[pair.index]))
+    };
+    let row = |state| {
+        [problem.state(state)]
+            .into_iter()
+            .chain((0..space.actions()).map(|action| cell(state, action)))
+            .collect()
+    };
+    listing("lr", ["q".into()].into_iter().chain(names).collect(), space.states(), row, out);
+}
+
+fn system(problem: &Problem, plan: &Plan, out: &mut Text) {
+    let Some(system) = &plan.system else { return };
+    let matrix = |title: &str, rows: &[Vec<f64>], b: Option<&[f64]>, out: &mut Text| {
+        let short = |x: f64| {
+            if x == 0.0 {
+                "0".into()
+            } else {
+                format!("{x:.4e}").parse::<f64>().unwrap_or(x).to_string()
+            }
+        };
+        let row = |(state, row): (usize, &Vec<f64>)| {
+            let side = b.into_iter().flat_map(|b| ["│".into(), short(b[state])]);
+            [problem.state(state)]
+                .into_iter()
+                .chain(row.iter().copied().map(short))
+                .chain(side)
+                .collect()
+        };
+        out.gap();
+        out.line(title);
+        out.table("lr", rows.iter().enumerate().map(row));
+    };
+    if plan.show.contains(&Show::System) {
+        matrix("A v = B, with A = I − γP and B = r:", &system.a, Some(&system.b), out);
+    }
+    if let Some(inverse) = &system.inverse {
+        matrix("The inverse of A = I − γP:", inverse, None, out);
+    }
+}
+
+fn sweeps(plan: &Plan, out: &mut Text) {
+    let (frames, bounds, write) =
+        (&plan.history.frames, &plan.history.bounds, format_for(&plan.values));
+    let bound_at = |sweep| {
+        bounds
+            .iter()
+            .find(|entry| entry.0 == sweep)
+            .map_or_else(String::new, |entry| bound(entry.1))
+    };
+    let row = |index: usize| {
+        let frame = &frames[index];
+        let lead = match &frame.improvement {
+            Some((_, changed)) => {
+                [format!("improvement {}", frame.number), format!("{changed} changed")]
+            }
+            None => [format!("sweep {}", frame.number), bound_at(frame.number)],
+        };
+        let more = (frame.values.len() > 10).then(|| "…".into());
+        lead.into_iter()
+            .chain(frame.values.iter().take(10).copied().map(write))
+            .chain(more)
+            .collect()
+    };
+    out.gap();
+    if !frames.is_empty() {
+        listing("lr", ["", "error ≤", "values"].map(String::from).into(), frames.len(), row, out);
+    } else if !bounds.is_empty() {
+        listing(
+            "r",
+            ["sweep", "error ≤"].map(String::from).into(),
+            bounds.len(),
+            |at| vec![grouped(bounds[at].0), bound(bounds[at].1)],
+            out,
+        );
+    } else {
+        out.note("there are no sweeps to show; name a method such as value-iteration");
+    }
+}
+
+fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
+    let Grade { gaps, start_gap, mistakes } = grade;
+    out.gap();
+    if mistakes.is_empty() {
+        return out.line("The policy is optimal.");
+    }
+    let from_start =
+        start_gap.map_or_else(String::new, |gap| format!("{} from the start, and ", plain(gap)));
+    let worst = plain(gaps.iter().copied().fold(0.0, f64::max));
+    out.line(format_args!("The policy is not optimal: it loses {from_start}up to {worst} in a state. It is wrong in {}:", count(mistakes.len(), "state")));
+    let write = format_for(gaps);
+    let row = |index: usize| {
+        let state = mistakes[index].state;
+        let taken = plan.policy.of(problem.mdp().space(), state).map(|(pair, _)| pair);
+        vec![
+            problem.state(state),
+            write(gaps[state]),
+            actions(problem, taken),
+            actions(problem, mistakes[index].best.iter().copied()),
+        ]
+    };
+    listing(
+        "lrl",
+        ["state", "loses", "takes", "best"].map(String::from).into(),
+        mistakes.len(),
+        row,
+        out,
+    );
+}
+
+fn trajectory(problem: &Problem, path: &Path) -> Vec<String> {
+    let mut names: Vec<_> = path.states.iter().map(|&state| problem.state(state)).collect();
+    // Long names leave room for fewer steps.
+    while names.len() > 4 && names.iter().map(|name| name.chars().count() + 3).sum::<usize>() > 90 {
+        names.remove(names.len() - 2);
+        let gap = names.len() - 2;
+        names[gap] = "…".into();
+    }
+    let ending = if path.terminated { "ends after" } else { "in" };
+    vec![
+        format!("total {}", plain(path.total)),
+        format!("{ending} {}", count(path.states.len() - 1, "step")),
+        names.join(" → "),
+    ]
+}
+
+/// One line for each of many plans.
+pub(super) fn table(plans: &[Cell<Plan>], out: &mut Text) {
+    let row = |index: usize| {
+        let Cell { name, result: plan, .. } = &plans[index];
+        let start = plan.gain.or(plan.start_value).unwrap_or(plan.values[0]);
+        vec![
+            name.clone(),
+            plan.stop.clone(),
+            grouped(plan.iterations),
+            bound(plan.error_bound),
+            plain(start),
+        ]
+    };
+    listing(
+        "llr",
+        ["plan", "stop", "iterations", "error ≤", "from the start or first state"]
+            .map(String::from)
+            .into(),
+        plans.len(),
+        row,
+        out,
+    );
+}
