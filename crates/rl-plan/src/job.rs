@@ -92,7 +92,7 @@ impl<'a> Job<'a, '_> {
             tolerance,
             budget: self.budget.at_most(ending::PATIENCE),
         });
-        let proof = check::discounted::check(self.mdp, gamma, policy, &values);
+        let proof = check::discounted::check(self.mdp, gamma, policy, &values, tolerance);
         if proof.error_bound <= tolerance || self.budget.is_spent(sweeps) {
             let answer = Answer::new(values, proof.greedy, proof.error_bound, sweeps);
             return Ok((answer.judged(tolerance, true), Some(proof.ties)));

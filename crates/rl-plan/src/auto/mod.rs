@@ -1,6 +1,34 @@
 //! The fast solver. It may be heuristic, because its values are checked afterwards.
+//!
+//! [`engine`] chooses among a few parts, from the model's structure and the progress it sees:
+//!
+//! | Model | Method | Parts |
+//! |---|---|---|
+//! | No cycles | One backward pass | [`acyclic`] |
+//! | Local moves | Gauss–Seidel on a moving front | [`order`], [`blocks`], [`front`] |
+//! | Fast mixing | Modified policy iteration | [`mixing`], [`greedy`], [`relax`], [`compact`] |
+//! | Any other, or if those are slow | Policy iteration with Krylov evaluation | [`iterate`], [`greedy`], [`multilevel`], [`krylov`], [`factors`], [`matrix`] |
+
+mod acyclic;
+mod blocks;
+mod compact;
+mod engine;
+mod factors;
+mod front;
+mod greedy;
+mod iterate;
+pub(crate) mod kernel;
+mod krylov;
+mod matrix;
+mod mixing;
+mod model;
+mod multilevel;
+mod order;
+pub(crate) mod prefetch;
+mod relax;
 
 use crate::budget::Budget;
+use model::{Averaged, Model};
 use rl_core::{Mdp, Policy};
 
 /// Values to find, in rewards. At γ = 1 every state can end the episode, and a policy that does
@@ -26,22 +54,33 @@ pub(crate) struct Estimate {
 /// Returns when the tolerance seems met, progress stalls or the budget is spent.
 pub(crate) fn solve(task: &Task<'_>) -> Estimate {
     let Task { mdp, gamma, policy, start, tolerance, budget } = *task;
-    let mut values = start.map_or_else(|| vec![0.0; mdp.states()], <[f64]>::to_vec);
-    let mut sweeps = 0;
-    while !budget.is_spent(sweeps) {
-        let mut change = 0.0f64;
-        for state in 0..mdp.states() {
-            let q = |pair| mdp.reward(pair) + gamma * mdp.row(pair).dot(&values);
-            let value = match policy {
-                Some(policy) => policy.choices(state).map(|(pair, p)| p * q(pair.index)).sum(),
-                None => mdp.space().range(state).map(q).reduce(f64::max).unwrap_or(0.0),
-            };
-            change = change.max((value - std::mem::replace(&mut values[state], value)).abs());
-        }
-        sweeps += 1;
-        if change <= 0.5 * tolerance * (1.0 - gamma).max(1e-4) {
-            break;
-        }
+    let model = Model::new(mdp, gamma);
+    let averaged = policy.filter(|_| model.chooses).map(|policy| Averaged::new(&model, policy));
+    let model = averaged.as_ref().map_or(model, |averaged| averaged.model(&model));
+    let leak = if gamma < 1.0 { 1.0 - gamma } else { 1e-4 };
+    let mut aim = Aim { residual: 0.6 * tolerance * leak, budget, sweeps: 0 };
+    let start = start.map(<[f64]>::to_vec);
+    let values = model.split().enter(|| engine::solve(&model, start, &mut aim));
+    Estimate { values, sweeps: aim.sweeps }
+}
+
+/// When to stop.
+struct Aim {
+    /// The largest |T v − v| that meets the tolerance, with room for rounding.
+    residual: f64,
+    budget: Budget,
+    sweeps: u64,
+}
+
+impl Aim {
+    /// A gain too small to change an action for.
+    fn margin(&self) -> f64 {
+        self.residual / 8.0
     }
-    Estimate { values, sweeps }
+
+    /// Counts some sweeps, and says whether more are allowed.
+    fn spend(&mut self, sweeps: usize) -> bool {
+        self.sweeps += sweeps as u64;
+        !self.budget.is_spent(self.sweeps)
+    }
 }

@@ -46,7 +46,9 @@ impl<'a> Judge<'a> {
     /// Bounds the distance to the answer and, with a discount, to the greedy policy's values.
     pub(super) fn bound(&self, values: &[f64]) -> f64 {
         let model = self.reduction.source;
-        let check = |policy| discounted::check(self.mdp, model.gamma, policy, values).error_bound;
+        let check = |policy| {
+            discounted::check(self.mdp, model.gamma, policy, values, self.tolerance).error_bound
+        };
         match self.rule {
             _ if model.gamma == 1.0 => separation(values, self.reference()),
             Rule::Best => check(None),

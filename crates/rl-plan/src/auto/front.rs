@@ -1,0 +1,183 @@
+//! Gauss–Seidel on a moving front, for models whose moves are local.
+//!
+//! Values start at a floor and rise. Each sweep takes in two more layers, counted from the goals,
+//! and updates only the blocks whose inputs have changed. So where everything flows to a goal, a
+//! state is updated a few dozen times whatever the size of the model.
+
+use super::Aim;
+use super::blocks::{BLOCK, Blocks};
+use super::kernel::{dense_dot, larger};
+use super::model::Model;
+use super::order::Layers;
+use fearless_simd::{Level, dispatch};
+
+/// The updates of each state after which policy iteration takes over, if there is a goal.
+const PATIENCE: usize = 300;
+
+pub(super) struct Front {
+    layers: Layers,
+    blocks: Blocks,
+    /// The values, in the order of the layers.
+    values: Vec<f64>,
+    /// How far the inputs of each block have moved since its last update.
+    pending: Vec<f64>,
+    /// No block before this one is due.
+    first: usize,
+    /// The number of block updates so far.
+    work: usize,
+}
+
+/// The number of blocks that a sweep updated, and the largest change.
+struct Sweep {
+    blocks: usize,
+    change: f64,
+}
+
+impl Front {
+    pub(super) fn new(model: &Model, layers: Layers) -> Self {
+        let (blocks, values) = (Blocks::new(model, &layers.order), vec![0.0; model.states()]);
+        let pending = vec![f64::INFINITY; values.len().div_ceil(BLOCK)];
+        Self { layers, blocks, values, pending, first: 0, work: 0 }
+    }
+
+    /// Moves the front over the model and sweeps on while that pays. Says whether all has settled.
+    pub(super) fn solve(&mut self, start: Option<&[f64]>, aim: &mut Aim) -> bool {
+        let settled = self.run(start, aim);
+        let updates_per_state = self.work / self.pending.len();
+        tracing::debug!(updates_per_state, settled = settled.is_some(), "the front has stopped");
+        settled.is_some()
+    }
+
+    fn run(&mut self, start: Option<&[f64]>, aim: &mut Aim) -> Option<()> {
+        // From a poor start, above the floor, the front would lose its edge. So a start is kept
+        // only if a sweep shows that it is close.
+        let close = 1e3 * aim.residual;
+        let warm = start.and_then(|start| {
+            self.load(|state| start[state]);
+            self.sweep(self.pending.len(), aim)
+        });
+        if warm.is_none_or(|sweep| sweep.change > close) {
+            let floor = self.layers.floor;
+            self.load(|_| floor);
+            self.cross(aim)?;
+        }
+        if self.layers.goals { self.drain(aim) } else { self.extrapolate(aim) }
+    }
+
+    fn load(&mut self, value: impl Fn(usize) -> f64) {
+        self.values.iter_mut().zip(&self.layers.order).for_each(|(v, &s)| *v = value(s as usize));
+        self.wake();
+    }
+
+    fn cross(&mut self, aim: &mut Aim) -> Option<()> {
+        let all = self.pending.len();
+        let (mut horizon, mut active) = (0, 0);
+        while horizon < all {
+            let ends = &self.layers.ends;
+            let layer = ends.partition_point(|&end| end as usize <= horizon * BLOCK);
+            let reach = ends[(layer + 1).min(ends.len() - 1)] as usize;
+            // If blocks do not settle, the front speeds up, so that the work stays linear.
+            let lag = if self.layers.goals { 32 } else { 8 };
+            horizon = all.min(reach.div_ceil(BLOCK).max(horizon + active / lag));
+            active = self.sweep(horizon, aim)?.blocks;
+        }
+        Some(())
+    }
+
+    /// Sweeps until the last changes have flowed out.
+    fn drain(&mut self, aim: &mut Aim) -> Option<()> {
+        let all = self.pending.len();
+        while self.sweep(all, aim)?.blocks > 0 {
+            if self.work > PATIENCE * all {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// Sweeps a model without a goal for as long as the changes shrink fast. When two successive
+    /// changes are nearly parallel, d′ = λd, all those to come are added at once: λ/(1 − λ) d′.
+    fn extrapolate(&mut self, aim: &mut Aim) -> Option<()> {
+        const WINDOW: usize = 8;
+        let (mut older, mut newer) = (vec![0.0; self.values.len()], self.values.clone());
+        let (mut changes, mut square) = (Vec::new(), 0.0);
+        loop {
+            let Sweep { blocks, change } = self.sweep(self.pending.len(), aim)?;
+            changes.push(change);
+            if blocks == 0 {
+                return Some(());
+            } else if changes.iter().nth_back(WINDOW).is_some_and(|&old| change > 0.1 * old) {
+                return None;
+            }
+            newer.iter_mut().zip(&self.values).for_each(|(d, v)| *d = v - *d);
+            let dot = |a, b| dispatch!(Level::new(), simd => dense_dot(simd, a, b));
+            let (product, next_square) = (dot(&newer, &older), dot(&newer, &newer));
+            let ratio = product / square;
+            // The jump also stretches what is not parallel, which must stay the smaller part.
+            let stray = (1.0 - ratio * product / next_square).abs().sqrt();
+            square = next_square;
+            if ratio > 0.2 && stray < 0.3 * (1.0 - ratio) {
+                let jump = ratio / (1.0 - ratio);
+                self.values.iter_mut().zip(&newer).for_each(|(v, d)| *v += jump * d);
+                self.wake();
+                square = 0.0;
+            }
+            std::mem::swap(&mut older, &mut newer);
+            newer.copy_from_slice(&self.values);
+        }
+    }
+
+    /// Sweeps a few times from `values` plus `correction`, and adds the change to `correction`.
+    pub(super) fn spread(
+        &mut self,
+        values: &[f64],
+        correction: &mut [f64],
+        sweeps: usize,
+        aim: &mut Aim,
+    ) {
+        self.load(|state| values[state] + correction[state]);
+        // Sweeps that find few blocks due count for less.
+        let limit = self.work + sweeps * self.pending.len();
+        while self.work < limit
+            && self.sweep(self.pending.len(), aim).is_some_and(|sweep| sweep.blocks > 0)
+        {}
+        for (v, state) in self.values.iter().zip(self.layers.order.iter().map(|&s| s as usize)) {
+            correction[state] = v - values[state];
+        }
+    }
+
+    /// The values, by state.
+    pub(super) fn values(&self) -> Vec<f64> {
+        let mut values = vec![0.0; self.values.len()];
+        self.layers.order.iter().zip(&self.values).for_each(|(&s, &v)| values[s as usize] = v);
+        values
+    }
+
+    fn wake(&mut self) {
+        self.pending.fill(f64::INFINITY);
+        self.first = 0;
+    }
+
+    /// Updates the blocks before `horizon` whose inputs have moved by more than the aim allows.
+    /// Gives `None` once the budget is spent.
+    fn sweep(&mut self, horizon: usize, aim: &mut Aim) -> Option<Sweep> {
+        let mut sweep = Sweep { blocks: 0, change: 0.0 };
+        for block in std::mem::replace(&mut self.first, horizon)..horizon {
+            if self.pending[block] <= aim.residual {
+                continue;
+            }
+            self.pending[block] = 0.0;
+            let change = self.blocks.update(block, &mut self.values);
+            for reader in self.blocks.readers.of(block).iter().map(|&reader| reader as usize) {
+                self.pending[reader] += change;
+                if self.pending[reader] > aim.residual {
+                    self.first = self.first.min(reader);
+                }
+            }
+            sweep = Sweep { blocks: sweep.blocks + 1, change: larger(sweep.change, change) };
+        }
+        let before = self.work / self.pending.len();
+        self.work += sweep.blocks;
+        aim.spend(self.work / self.pending.len() - before).then_some(sweep)
+    }
+}

@@ -1,0 +1,149 @@
+//! Policy improvement that skips the actions which cannot have become the best.
+
+use super::kernel::{Extent, by_pairs, dot, larger};
+use super::model::Model;
+use super::prefetch;
+use fearless_simd::{Level, dispatch};
+use std::hint::select_unpredictable;
+
+/// Values v, a policy π, and the residual T_π v − v.
+///
+/// If v moves by x, no action gains more than γ (max x − min x) on another. So an action that
+/// trailed by some gap is left alone until the moves since then add up to that gap.
+pub(super) struct Greedy<'a> {
+    pub(super) model: &'a Model<'a>,
+    pub(super) values: Vec<f64>,
+    /// The pair taken in each state.
+    pub(super) policy: Vec<u32>,
+    residual: Vec<f64>,
+    /// What is left of each pair's gap, before `drift` is taken off.
+    gaps: Vec<f32>,
+    drift: f32,
+    /// Whether every value is 0, so that a backup is just the reward.
+    blank: bool,
+}
+
+/// What a pass found.
+#[derive(Clone, Copy)]
+pub(super) struct Pass {
+    pub(super) residual: Extent,
+    /// The number of states whose action changed.
+    pub(super) changed: usize,
+}
+
+impl<'a> Greedy<'a> {
+    pub(super) fn new(model: &'a Model<'a>, start: Option<Vec<f64>>) -> Self {
+        let states = model.states();
+        Self {
+            model,
+            blank: start.is_none(),
+            values: start.unwrap_or_else(|| vec![0.0; states]),
+            policy: model.offsets[..states].to_vec(),
+            residual: vec![0.0; states],
+            gaps: vec![0.0; model.rows.reward.len()],
+            drift: 0.0,
+        }
+    }
+
+    /// Lets `correct`, given the values and the policy, turn the residual into a correction, and
+    /// adds that to the values.
+    pub(super) fn advance<R>(
+        &mut self,
+        correct: impl FnOnce(&[f64], &[u32], &mut [f64]) -> R,
+    ) -> R {
+        let outcome = correct(&self.values, &self.policy, &mut self.residual);
+        self.values.iter_mut().zip(&self.residual).for_each(|(v, x)| *v += x);
+        let still = if self.model.closed { Extent::EMPTY } else { Extent::of(&[0.0]) };
+        let span = 2.0 * Extent::of(&self.residual).join(still).radius();
+        self.drift += ((1.001 * self.model.gamma * span) as f32).next_up();
+        self.blank = false;
+        outcome
+    }
+
+    /// The residual that rounding alone may cause.
+    pub(super) fn noise(&self) -> f64 {
+        if self.blank { 0.0 } else { 2.0 * f64::EPSILON * Extent::of(&self.values).size() }
+    }
+
+    /// Whether no action can have overtaken the policy's since the last pass.
+    pub(super) fn is_settled(&self) -> bool {
+        let candidates = self.gaps.iter().filter(|&&gap| gap <= self.drift).count();
+        let open = self.model.offsets.windows(2).filter(|ends| ends[0] < ends[1]);
+        candidates == open.count()
+    }
+
+    /// Switches to the best action wherever that gains more than `margin`.
+    pub(super) fn improve(&mut self, margin: f64) -> Pass {
+        let (model, v, split) = (self.model, &self.values[..], self.model.split());
+        let (drift, blank) = (std::mem::take(&mut self.drift), self.blank);
+        let parts = (self.policy.chunks_mut(split.size).zip(self.residual.chunks_mut(split.size)))
+            .zip(by_pairs(&mut self.gaps, model.offsets, split));
+        let passes = split.map(parts, |first, ((policy, residual), gaps)| {
+            let base = model.offsets[first];
+            let pairs = candidates(base, gaps, drift);
+            let q = backups(model, &pairs, 4 * pairs.len() < 3 * gaps.len(), (!blank).then_some(v));
+            let (mut changed, mut end) = (0, 0);
+            for (state, (held, residual)) in (first..).zip(policy.iter_mut().zip(&mut *residual)) {
+                let (start, limit) = (end, model.offsets[state + 1]);
+                end += pairs[start..].iter().take_while(|&&pair| pair < limit).count();
+                if end - start <= 1 {
+                    *residual = if end > start { q[start] - v[state] } else { 0.0 };
+                    continue;
+                }
+                let (pairs, q) = (&pairs[start..end], &q[start..end]);
+                let slot = choose(pairs, q, *held, margin);
+                for (&pair, &other) in pairs.iter().zip(q) {
+                    gaps[(pair - base) as usize] = -larger((other - q[slot]) as f32, -f32::MAX);
+                }
+                changed += usize::from(pairs[slot] != *held);
+                (*held, *residual) = (pairs[slot], q[slot] - v[state]);
+            }
+            Pass { residual: Extent::of(residual), changed }
+        });
+        passes.into_iter().fold(Pass { residual: Extent::EMPTY, changed: 0 }, |a, b| Pass {
+            residual: a.residual.join(b.residual),
+            changed: a.changed + b.changed,
+        })
+    }
+}
+
+/// Takes the drift off the gaps of the pairs from `base` on, and lists those that have closed.
+/// Listing them first keeps branches out of the loop that waits for memory.
+fn candidates(base: u32, gaps: &mut [f32], drift: f32) -> Vec<u32> {
+    gaps.iter_mut().for_each(|gap| *gap = larger(*gap - drift, 0.0));
+    let (mut pairs, mut count) = (vec![0; gaps.len()], 0);
+    for (pair, &gap) in (base..).zip(&*gaps) {
+        pairs[count] = pair;
+        count += usize::from(gap <= 0.0);
+    }
+    pairs.truncate(count);
+    pairs
+}
+
+/// The action values of some pairs, for the values `v` or else for 0.
+fn backups(model: &Model, pairs: &[u32], scattered: bool, v: Option<&[f64]>) -> Vec<f64> {
+    let (rows, mut q) = (&model.rows, vec![0.0; pairs.len()]);
+    dispatch!(Level::new(), simd => for (at, (q, &pair)) in q.iter_mut().zip(pairs).enumerate() {
+        *q = rows.reward[pair as usize];
+        let Some(v) = v else { continue };
+        if scattered {
+            prefetch::ahead(rows, pairs, at);
+        } else {
+            prefetch::beyond(rows, pair as usize);
+        }
+        *q += model.gamma * dot(simd, rows, pair as usize, v);
+    });
+    q
+}
+
+/// The position of the best pair. The one that is `held` starts with a lead.
+#[inline]
+fn choose(pairs: &[u32], q: &[f64], held: u32, margin: f64) -> usize {
+    let mut slot = pairs.iter().filter(|&&pair| pair < held).count();
+    let mut best = q[slot] + larger(margin, 2.0 * f64::EPSILON * q[slot].abs());
+    for (other, &q) in q.iter().enumerate() {
+        slot = select_unpredictable(q > best, other, slot);
+        best = larger(q, best);
+    }
+    slot
+}

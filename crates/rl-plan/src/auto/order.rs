@@ -1,0 +1,166 @@
+//! Orders of states in which one sweep carries values far.
+
+use super::kernel::larger;
+use super::model::{Merger, Model};
+use super::prefetch;
+use crate::graph::Graph;
+
+/// Whether moves are local, as on a grid or a chain: the states within a few steps of a sampled
+/// state are far fewer than in a random graph.
+pub(super) fn is_local(model: &Model) -> bool {
+    const SAMPLES: usize = 5;
+    const STEPS: usize = 6;
+    const BALL: usize = 400;
+    let is_small = |sample: &usize| {
+        let mut ball = vec![((2 * sample + 1) * model.states() / (2 * SAMPLES)) as u32];
+        let (mut seen, mut done) = (std::collections::HashSet::new(), 0);
+        let limit = BALL.min(model.states() / 2);
+        for _ in 0..STEPS {
+            for i in std::mem::replace(&mut done, ball.len())..done {
+                let new = model.successors(ball[i] as usize).filter(|&next| seen.insert(next));
+                ball.extend(new.map(|next| next as u32));
+                if ball.len() > limit {
+                    return false;
+                }
+            }
+        }
+        true
+    };
+    model.width() < 16 && (0..SAMPLES).filter(is_small).count() > SAMPLES / 2
+}
+
+/// States in breadth-first order, backwards from the goals or else from the best-paying state.
+pub(super) struct Layers {
+    pub(super) order: Vec<u32>,
+    /// Where each layer ends.
+    pub(super) ends: Vec<u32>,
+    /// Whether the first layer is of goals: states where the process ends or stays for good.
+    pub(super) goals: bool,
+    /// A value that no state is below, if γ < 1. At γ = 1 it is a guess, which costs time if wrong.
+    pub(super) floor: f64,
+}
+
+/// What the layers need to know of a chunk of states.
+struct Survey {
+    successors: Graph,
+    /// Each goal with the reward that it pays.
+    goals: Vec<(u32, f64)>,
+    /// The state with the highest reward, and the lowest reward that some state must accept.
+    best: (u32, f64),
+    worst: f64,
+}
+
+impl Survey {
+    fn new(model: &Model, states: std::ops::Range<usize>) -> Self {
+        let mut successors = Graph::with_capacity(states.len(), 4 * states.len());
+        let (mut goals, mut best, mut worst) = (Vec::new(), (0, f64::NEG_INFINITY), f64::INFINITY);
+        let mut merger = Merger::new();
+        for state in states {
+            let (start, mut pay, mut ends) = (successors.targets.len(), f64::NEG_INFINITY, false);
+            for pair in model.pairs(state) {
+                pay = larger(pay, model.rows.reward[pair]);
+                ends |= !model.closed && model.termination(pair) >= 0.25;
+                for &next in model.rows.row(pair).next {
+                    merger.slot(&mut successors.targets, start, next);
+                }
+            }
+            successors.end_node();
+            if ends || successors.targets[start..] == [state as u32] {
+                goals.push((state as u32, pay));
+            }
+            if !model.pairs(state).is_empty() {
+                best = if pay > best.1 { (state as u32, pay) } else { best };
+                worst = worst.min(pay);
+            }
+        }
+        Self { successors, goals, best, worst }
+    }
+}
+
+impl Layers {
+    pub(super) fn new(model: &Model) -> Self {
+        let (states, split) = (model.states(), model.split());
+        let parts = split.map((0..states).step_by(split.size), |first, _| {
+            Survey::new(model, first..states.min(first + split.size))
+        });
+        let lists = parts.iter().flat_map(|part| part.successors.lists()).zip(0..);
+        let edges = lists.flat_map(|(list, state)| list.iter().map(move |&next| (next, state)));
+        let predecessors = Graph::from_edges(states, edges);
+
+        let worst = parts.iter().map(|part| part.worst).fold(f64::INFINITY, f64::min);
+        let steps =
+            if model.gamma < 1.0 { 1.0 / (1.0 - model.gamma) } else { 16.0 * states as f64 };
+        let floor = steps * if model.closed { worst } else { worst.min(0.0) };
+        // A pit is no goal: values do not rise from it.
+        let goals = parts.iter().flat_map(|part| &part.goals);
+        let rises = |pay: f64| pay > if model.closed { worst } else { floor };
+        let mut order: Vec<u32> =
+            goals.clone().filter(|goal| rises(goal.1)).map(|goal| goal.0).collect();
+        let goals = goals.count() > 0;
+        if order.is_empty() {
+            let best = parts.iter().map(|part| part.best).max_by(|a, b| a.1.total_cmp(&b.1));
+            order.extend(best.map(|best| best.0));
+        }
+        drop(parts);
+        order.reserve(states);
+        let mut seen = vec![false; states];
+        order.iter().for_each(|&state| seen[state as usize] = true);
+        let (mut ends, mut done, mut stray) = (Vec::new(), 0, 0);
+        while done < states {
+            if done == order.len() {
+                stray += seen[stray..].iter().take_while(|&&seen| seen).count();
+                seen[stray] = true;
+                order.push(stray as u32);
+            }
+            ends.push(order.len() as u32);
+            for i in std::mem::replace(&mut done, order.len())..done {
+                if let Some(&later) = order.get(i + 4) {
+                    prefetch::hint(predecessors.of(later as usize), 0);
+                }
+                for &state in predecessors.of(order[i] as usize) {
+                    if !std::mem::replace(&mut seen[state as usize], true) {
+                        prefetch::hint(&predecessors.starts, state as usize);
+                        order.push(state);
+                    }
+                }
+            }
+        }
+        Self { order, ends, goals, floor }
+    }
+}
+
+/// An order in which each state comes after its likely successors under a policy, as far as
+/// cycles allow: the order in which a depth-first search along likely moves leaves the states.
+pub(super) fn downstream_first(model: &Model, policy: &[u32]) -> Vec<u32> {
+    let mut likely = Graph::with_capacity(policy.len(), policy.len());
+    for (state, &pair) in policy.iter().enumerate() {
+        if !model.pairs(state).is_empty() {
+            let moves = model.rows.row(pair as usize).iter().filter(|&(next, _)| next != state);
+            let least = 0.75 * moves.clone().map(|(_, p)| p).fold(0.0, larger);
+            likely.targets.extend(moves.filter(|&(_, p)| p >= least).map(|(next, _)| next as u32));
+        }
+        likely.end_node();
+    }
+    let mut order = Vec::with_capacity(policy.len());
+    let (mut seen, mut stack) = (vec![false; policy.len()], Vec::new());
+    for root in 0..policy.len() as u32 {
+        stack.push((root, false));
+        while let Some((state, leaving)) = stack.pop() {
+            if leaving {
+                order.push(state);
+            } else if !std::mem::replace(&mut seen[state as usize], true) {
+                stack.push((state, true));
+                let open = likely.of(state as usize).iter().filter(|&&next| !seen[next as usize]);
+                stack.extend(open.map(|&next| (next, false)));
+            }
+        }
+    }
+    order
+}
+
+/// Where each state stands in an order.
+pub(super) fn positions(order: &[u32]) -> Vec<u32> {
+    let mut positions = vec![0; order.len()];
+    (0..).zip(order).for_each(|(position, &state)| positions[state as usize] = position);
+    positions
+}

@@ -1,0 +1,152 @@
+//! Policy evaluation by sweeps, for models that mix fast.
+//!
+//! The correction x for a residual d solves x = d + γPx. If nothing ever ends, the sweeps solve
+//! x = d + γ(Px − mean x) instead, which converges at the rate of mixing and not of γ, and leaves
+//! a constant residual that an offset removes. A sweep has a few phases. Each is parallel and reads
+//! what the phases before it wrote, which gains most of what Gauss–Seidel would.
+
+use super::kernel::{Extent, Split, larger};
+use super::model::Model;
+use std::ops::{Add, Sub};
+
+const PHASES: usize = 8;
+
+/// The numbers that a correction is computed in.
+pub(super) trait Real:
+    Copy + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Into<f64> + Send + Sync
+{
+    /// The share of a residual below which these numbers cannot take it.
+    const PRECISION: f64;
+
+    fn nearest(x: f64) -> Self;
+}
+
+impl Real for f32 {
+    const PRECISION: f64 = 1e-6;
+
+    fn nearest(x: f64) -> Self {
+        x as Self
+    }
+}
+
+impl Real for f64 {
+    const PRECISION: f64 = 1e-13;
+
+    fn nearest(x: f64) -> Self {
+        x
+    }
+}
+
+/// How an evaluation ended.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Progress {
+    /// The residual should be down to the goal.
+    Reached,
+    /// The residual is as small as the numbers can make it.
+    Partial,
+    /// Another method would be faster, or the budget is spent.
+    Slow,
+}
+
+/// What an evaluation starts from and should achieve.
+pub(super) struct Request<'a> {
+    pub(super) policy: &'a [u32],
+    /// On entry the policy's residual; on return the correction to the values.
+    pub(super) residual: &'a mut [f64],
+    pub(super) extent: Extent,
+    pub(super) goal: f64,
+    pub(super) aim: &'a mut super::Aim,
+}
+
+pub(super) struct Relaxation<T> {
+    pub(super) split: Split,
+    d: Vec<T>,
+    x: Vec<T>,
+    /// The new entries of x in the present phase.
+    fresh: Vec<T>,
+}
+
+impl<T: Real> Relaxation<T> {
+    pub(super) fn new(model: &Model) -> Self {
+        let states = model.states();
+        let (split, phase) = Split::new(states, states * model.width()).phased(states, PHASES);
+        let zeros = |count| vec![T::default(); count];
+        Self { split, d: zeros(states), x: zeros(states), fresh: zeros(phase) }
+    }
+
+    /// Sweeps until the goal is reached, or a sweep leaves more than the share `slow` of the
+    /// residual. From a chunk's first state and x, `product` gives the chunk's part of γPx.
+    pub(super) fn correct(
+        &mut self,
+        model: &Model,
+        request: &mut Request,
+        slow: f64,
+        product: impl Fn(usize, &[T], &mut [T]) + Sync,
+    ) -> Progress {
+        let ((centre, scale), mut total) = (model.centred(request.extent), 0.0);
+        for (d, residual) in self.d.iter_mut().zip(&*request.residual) {
+            *d = T::nearest((residual - centre) / scale);
+            total += (*d).into();
+        }
+        self.x.copy_from_slice(&self.d);
+        let weight = if model.closed { model.gamma / model.states() as f64 } else { 0.0 };
+        let mut changes = vec![1.0];
+        let progress = loop {
+            let change = self.sweep(weight, &mut total, &product);
+            let expected = change * (2.5 * change / changes[changes.len() - 1]).min(1.5);
+            changes.push(change);
+            let lags = changes.iter().nth_back(3).is_some_and(|old| change > old * slow.powi(3));
+            if !request.aim.spend(1) || lags && change >= T::PRECISION {
+                break Progress::Slow;
+            } else if expected.max(T::PRECISION / 2.0) * scale <= request.goal {
+                break Progress::Reached;
+            } else if change < T::PRECISION {
+                break Progress::Partial;
+            }
+        };
+        tracing::trace!(sweeps = changes.len() - 1, "evaluated");
+        let offset = model.offset(centre + scale * weight * total);
+        let correction = self.x.iter().map(|&x| scale * x.into() + offset);
+        request.residual.iter_mut().zip(correction).for_each(|(out, x)| *out = x);
+        progress
+    }
+
+    /// Gives the largest change, and keeps the `total` of x up to date.
+    fn sweep(
+        &mut self,
+        weight: f64,
+        total: &mut f64,
+        product: &(impl Fn(usize, &[T], &mut [T]) + Sync),
+    ) -> f64 {
+        let (Self { split, d, x, fresh }, mut largest) = (self, 0.0);
+        for start in (0..x.len()).step_by(fresh.len()) {
+            let (count, shift) = (fresh.len().min(x.len() - start), T::nearest(weight * *total));
+            let parts = split.map(fresh[..count].chunks_mut(split.size), |first, fresh| {
+                let states = start + first..start + first + fresh.len();
+                product(states.start, x, fresh);
+                fresh.iter_mut().zip(&d[states.clone()]).for_each(|(y, &d)| *y = *y + (d - shift));
+                compare(fresh, &x[states])
+            });
+            x[start..start + count].copy_from_slice(&fresh[..count]);
+            for (sum, change) in parts {
+                (*total, largest) = (*total + sum, larger(largest, change));
+            }
+        }
+        largest
+    }
+}
+
+/// The sum of the changes and the size of the largest.
+fn compare<T: Real>(new: &[T], old: &[T]) -> (f64, f64) {
+    let ((new, new_rest), (old, old_rest)) = (new.as_chunks::<8>(), old.as_chunks::<8>());
+    let (mut sums, mut sizes) = ([T::default(); 8], [T::default(); 8]);
+    let mut add = |new: &[T], old: &[T]| {
+        for ((sum, size), (&new, &old)) in sums.iter_mut().zip(&mut sizes).zip(new.iter().zip(old))
+        {
+            (*sum, *size) = (*sum + (new - old), larger(*size, larger(new - old, old - new)));
+        }
+    };
+    new.iter().zip(old).for_each(|(new, old)| add(new, old));
+    add(new_rest, old_rest);
+    (sums.map(T::into).iter().sum(), sizes.map(T::into).into_iter().fold(0.0, larger))
+}
