@@ -1,6 +1,6 @@
 //! The mazes of Sutton and Barto's chapter 8. Reaching the goal pays 1, and γ = 0.95.
 
-use super::{check, check_size, model, rewrite, terminal};
+use super::{check, check_size, model, terminal, with_legend};
 use crate::{Cell, Error, Grid, Model};
 
 const PLAIN: [&str; 6] =
@@ -79,11 +79,6 @@ impl ShortcutMaze {
 /// A maze with one wall between start and goal.
 fn divided(wall: &str) -> Result<Model, Error> {
     let map = format!("........G\n.........\n.........\n{wall}\n.........\n...S.....");
-    let closed = map.chars().filter(|cell| !"#\n".contains(*cell)).position(|cell| cell == 'X');
-    let grid = Grid::new(map);
-    let Some(closed) = closed else { return maze(grid) };
-    rewrite(maze(grid.cell("X", Cell::default()))?, |mdp, state, action| {
-        let outcomes = mdp.outcomes(mdp.space().pair(state, action)?.index);
-        Some(outcomes.map(|o| if o.next == closed { o.with_next(state) } else { o }).collect())
-    })
+    let closed = Cell { blocked: true, ..Cell::default() };
+    maze(with_legend(Grid::new(map), ".#SGX", [("X", closed)])?)
 }
