@@ -22,7 +22,9 @@ from numpy.testing import assert_allclose
 from quantecon.markov import DiscreteDP  # type: ignore[import-untyped]
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "model-files.md"
-BLOCK = re.compile(r"Save\s+this\s+as\s+`(?P<name>[^`]+)`|^```(?P<kind>\w+)\n(?P<text>.*?)^```", re.M | re.S)
+BLOCK = re.compile(
+    r"^```(?P<kind>\w+)(?: file=(?P<name>\S+))?\n(?P<text>.*?)^```", re.MULTILINE | re.DOTALL
+)
 
 # The keys of each built-in problem, with the environment that it must equal.
 PROBLEMS: list[tuple[str, str, dict[str, bool]]] = [
@@ -44,18 +46,15 @@ def solve(*arguments: str) -> Any:
 
 
 def run_page() -> dict[str, Any]:
-    """Saves or runs each block in turn, and returns the variables of the Python ones."""
+    """Saves the files and runs the Python and shell blocks. Returns the Python variables."""
     variables: dict[str, Any] = {}
-    names: list[str] = []
     for block in BLOCK.finditer(PAGE.read_text(encoding="utf-8")):
         if block["name"]:
-            names.append(block["name"])
+            Path(block["name"]).write_text(block["text"], encoding="utf-8")
         elif block["kind"] == "python":
             exec(block["text"], variables)  # noqa: S102
         elif block["kind"] == "sh":
             subprocess.run(["sh", "-ec", block["text"]], check=True, stdout=subprocess.DEVNULL)
-        else:
-            Path(names.pop()).write_text(block["text"], encoding="utf-8")
     return variables
 
 
@@ -83,7 +82,9 @@ def check_arrays_from_numpy() -> None:
         for dtype in "<f8", "<f4", ">f8":
             for stored in p, np.asfortranarray(p), p.transpose(1, 0, 2):
                 save("random.npz", P=stored.astype(dtype), R=np.asfortranarray(r, dtype=np.int8))
-                assert_allclose(solve("random.npz", "--gamma", "0.9")["values"], expected, atol=1e-8)
+                assert_allclose(
+                    solve("random.npz", "--gamma", "0.9")["values"], expected, atol=1e-8
+                )
 
 
 def check_arrays_from_rl() -> None:
@@ -103,7 +104,9 @@ def outcomes(table: Any) -> dict[tuple[int, int, int, float, bool], float]:
     for state, rows in table.items():
         for action, row in rows.items():
             for p, successor, reward, terminated in row:
-                merged[int(state), int(action), int(successor), float(reward), bool(terminated)] += p
+                merged[
+                    int(state), int(action), int(successor), float(reward), bool(terminated)
+                ] += p
     return {outcome: round(p, 12) for outcome, p in merged.items() if p > 0}
 
 
@@ -113,7 +116,12 @@ def check_problems() -> None:
         rl("convert", "problem.toml", "problem.json", "--force")
         ours = json.loads(Path("problem.json").read_text())
         theirs: Any = gym.make(name, None, None, **options).unwrapped
-        assert outcomes(ours["P"]) == outcomes(theirs.P), f"{name} {options} differs"
+        # Gymnasium also has rows for the states that are entered only as an episode ends.
+        in_play = {to for _, _, to, _, terminated in outcomes(theirs.P) if not terminated}
+        in_play.update(np.flatnonzero(theirs.initial_state_distrib).tolist())
+        expected = outcomes({state: theirs.P[state] for state in in_play})
+        found = outcomes({state: ours["P"][str(state)] for state in in_play})
+        assert found == expected, f"{name} {options} differs"
         assert_allclose(ours["initial_state_distrib"], theirs.initial_state_distrib)
 
 

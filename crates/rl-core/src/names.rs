@@ -92,7 +92,7 @@ const UNSEEN: u32 = u32::MAX;
 
 impl Names {
     /// The id of a name: how many other names came before its first appearance.
-    #[inline]
+    #[inline(always)]
     pub fn id(&mut self, name: &Key) -> u32 {
         let known = match &name.0 {
             Name::Text(text) => self.texts.get(text.as_bytes()),
@@ -128,6 +128,7 @@ impl Names {
         self.near.get(usize::try_from(number).ok()?).copied().filter(|&id| id != UNSEEN)
     }
 
+    #[inline(never)]
     fn insert(&mut self, name: &Key) -> u32 {
         let fresh = self.count as u32;
         let id = match &name.0 {

@@ -1,4 +1,25 @@
 //! Built-in decision problems, and model files in and out.
+//!
+//! A [`Model`] comes from the [`problems`] of the textbooks, from a [`Grid`] drawn as text, or from
+//! a file through [`read`]. [`write()`] saves one in any [`Format`]. Policies, values and logs of
+//! transitions are CSV files, read by [`read_policy`], [`read_values`], [`read_q`] and
+//! [`Recording::read`]. An [`Error`] names the place and the cause, and suggests a way to mend it.
+//!
+//! ```
+//! use rl_models::{Cell, Format, Grid, ReadOptions};
+//!
+//! let goal = Cell { terminal: true, reward: Some(1.0), ..Cell::default() };
+//! let model = Grid::new("S.G").cell("G", goal).build()?;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("corridor.csv");
+//! let notes = rl_models::write(&model, Format::Csv, std::fs::File::create(&path)?)?;
+//! assert_eq!(notes[0], "the format cannot hold the start distribution");
+//!
+//! let back = rl_models::read(&path, &ReadOptions::default())?;
+//! assert_eq!(back.mdp.with_start([(0, 1.0)])?, model.mdp);
+//! # Ok::<(), rl_models::Error>(())
+//! ```
 
 mod error;
 mod formats;

@@ -2,7 +2,7 @@
 
 use crate::results::{Lookup, Unknown};
 use crate::table::{Block, Column, Record, Table};
-use crate::text::{Encoding, nearest};
+use crate::text::{Encoding, is_slip, nearest};
 use crate::{Error, Flaw};
 use rl_core::{Key, Label, Labels, Log, Mdp, Names, Outcome, Pair, Place, Rows, Space, Transition};
 use std::path::Path;
@@ -109,6 +109,7 @@ impl Recording {
             *names = [states[state], actions[action], states[next]];
         }
         Error::check(slips(&steps, &state_labels))?;
+        Error::check(action_slips(&steps, &action_labels))?;
         Self::new(steps, state_labels, action_labels)
     }
 
@@ -227,6 +228,26 @@ fn slips(steps: &[Row], states: &Labels) -> Vec<Flaw> {
         })
     };
     breaks.filter_map(slip).take(rl_core::Fault::SHOWN).collect()
+}
+
+/// The actions that occur once, under a name that looks like a slip for a more frequent one.
+fn action_slips(steps: &[Row], actions: &Labels) -> Vec<Flaw> {
+    let Labels::Names(names) = actions else { return Vec::new() };
+    let mut mentions = vec![0; names.len()];
+    steps.iter().for_each(|(_, step)| mentions[step.names[1] as usize] += 1u32);
+    let rare = steps.iter().filter(|(_, step)| mentions[step.names[1] as usize] == 1);
+    let slip = |((_, _, line), step): &Row| {
+        let name = &names[step.names[1] as usize];
+        let (meant, _) = names
+            .iter()
+            .zip(&mentions)
+            .find(|&(other, &count)| count > 1 && is_slip(name, other))?;
+        Some(Flaw {
+            line: Some(*line),
+            message: format!("only this step takes `{name}`; did you mean `{meant}`?"),
+        })
+    };
+    rare.take(rl_core::Fault::SHOWN).filter_map(slip).collect()
 }
 
 fn empirical(steps: &[Row], mut rows: Rows) -> Result<Mdp, Error> {

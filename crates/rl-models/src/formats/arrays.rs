@@ -2,7 +2,8 @@
 
 use super::npz::{Archive, Writer};
 use super::{
-    Axes, ReadOptions, dense, find_states, sparse, start_weights, step_limit, with_start_weights,
+    Axes, ReadOptions, dense, sparse, spelling, start_weights, step_limit, unknown_terminal,
+    with_start_weights,
 };
 use crate::{Error, Model, limits};
 use rl_core::{Discount, Labels, Mdp};
@@ -22,7 +23,10 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
         )));
     };
     rows.normalize(options.normalize);
-    rows.terminal(find_states("terminal", options.terminal.iter(), &Labels::indices(states))?);
+    let labels = Labels::indices(states);
+    let find =
+        |name: &String| labels.find(&spelling(name)).ok_or_else(|| unknown_terminal(name, &labels));
+    rows.terminal(options.terminal.iter().map(find).collect::<Result<Vec<_>, _>>()?);
     if archive.has("terminal") {
         let terminal = archive.array("terminal")?.sized(states)?.numbers()?;
         if terminal.iter().any(|&flag| flag != 0.0 && flag != 1.0) {

@@ -60,6 +60,13 @@ pub(super) fn read(archive: &mut Archive, named: Option<Axes>) -> Result<(Rows, 
         )));
     }
 
+    if shape.iter().product::<usize>() > limits::TRANSITIONS {
+        let mut count = 0;
+        archive.array("P")?.stream(|chunk| {
+            count += chunk.iter().filter(|&&p| p != 0.0).count();
+            limits::check("transitions", count, limits::TRANSITIONS).map_err(Error::input)
+        })?;
+    }
     let mut entries = nonzero(archive.array("P")?)?;
     let pair = |entry: &Entry| axes.order((entry.index[0] as usize, entry.index[1] as usize));
     if paid == shape {
@@ -115,7 +122,6 @@ fn nonzero(array: Array) -> Result<Vec<Entry>, Error> {
     let (strides, shape) = (strides(&array), array.shape.clone());
     let (mut entries, mut offset) = (Vec::new(), 0);
     array.stream(|chunk| {
-        limits::check("transitions", entries.len(), limits::TRANSITIONS).map_err(Error::input)?;
         entries
             .try_reserve(chunk.len())
             .map_err(|_| Error::input("there is not enough memory for the transitions in `P`"))?;

@@ -15,17 +15,9 @@ const SETTINGS: [&str; 3] = ["initial_state_distrib", "max_episode_steps", "gamm
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
     let text = text::read_file(path, options.encoding)?;
     let (mut file, mut json) = (File::default(), serde_json::Deserializer::from_str(&text));
-    json.deserialize_map(&mut file).and_then(|()| json.end()).map_err(|fault| {
-        let message = fault.to_string().replace(&format!(" at line {} ", fault.line()), " at ");
-        let hint = if !fault.is_eof() {
-            ""
-        } else if text.trim().is_empty() {
-            "; the file is empty"
-        } else {
-            "; is the file cut off?"
-        };
-        Error::at(fault.line() as u64, format!("cannot read the JSON: {message}{hint}"))
-    })?;
+    json.deserialize_map(&mut file)
+        .and_then(|()| json.end())
+        .map_err(|fault| unreadable(&text, &fault))?;
     drop(text);
     let File { builder, flaws, has_table, settings: [start, steps, gamma] } = file;
     if !has_table {
@@ -54,6 +46,18 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
             .transpose()?,
         ..mdp.into()
     })
+}
+
+fn unreadable(text: &str, fault: &serde_json::Error) -> Error {
+    let (line, column) = (fault.line().max(1), fault.column().max(1));
+    let message = fault.to_string().replace(&format!(" at line {line} "), " at ");
+    let hint = match text.lines().nth(line - 1).and_then(|line| line.get(column - 1..)) {
+        _ if text.trim().is_empty() => return Error::input("the file is empty"),
+        _ if fault.is_eof() => "; is the file cut off?".into(),
+        Some(rest) if fault.is_syntax() => format!(", where it has `{}`", excerpt(rest)),
+        _ => String::new(),
+    };
+    Error::at(line as u64, format!("cannot read the JSON: {message}{hint}"))
 }
 
 /// What a file holds. Its outcomes go straight to the builder, not through a tree of values.

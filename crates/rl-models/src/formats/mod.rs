@@ -48,12 +48,10 @@ impl Format {
 }
 
 /// What a user may have to say about a model file.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ReadOptions {
     /// The states where episodes end, if the file gives them no rows and does not mark the way in.
     pub terminal: Vec<String>,
-    /// States to start in, with weights, in place of the file's own. Empty keeps those.
-    pub start: Vec<(String, f64)>,
     /// Whether probabilities with any positive sum are rescaled, and not only those near 1.
     pub normalize: bool,
     /// The encoding of a text file that is not UTF-8.
@@ -72,13 +70,13 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Model, Erro
         Some(Format::Toml) => Err(Error::input("this is a config, not a model file")),
         _ => transitions::read(Table::File(path, options.encoding), options),
     };
-    model.and_then(|model| options.settle(model)).map_err(|error| error.in_file(path))
+    model.map_err(|error| error.in_file(path))
 }
 
 /// Reads a model from rows of `state, action, next, probability, reward[, terminated]`, by the
 /// rules of a CSV file. The line of a [`Flaw`](crate::Flaw) is the number of its row, from 1.
 pub fn read_rows(rows: &[Vec<String>], options: &ReadOptions) -> Result<Model, Error> {
-    options.settle(transitions::read(Table::Rows(rows), options)?)
+    transitions::read(Table::Rows(rows), options)
 }
 
 /// Writes a model so that reading it back gives the same values, and returns a sentence for each
@@ -147,23 +145,10 @@ impl ReadOptions {
             }
             Err(_) => Labels::Names(Vec::new()),
         };
-        unknown.first().map_or(Ok(()), |name| Err(no_state("terminal", name, &candidates())))?;
-        Ok(built?)
-    }
-
-    /// The last step for every format: the limit on states, and the start.
-    fn settle(&self, mut model: Model) -> Result<Model, Error> {
-        limits::check("states", model.mdp.states(), limits::STATES).map_err(Error::input)?;
-        if !self.start.is_empty() {
-            let names = self.start.iter().map(|(name, _)| name);
-            let states = find_states("start", names, model.mdp.state_labels())?;
-            let weights = states.into_iter().zip(self.start.iter().map(|&(_, weight)| weight));
-            model.mdp = model
-                .mdp
-                .with_start(weights)
-                .map_err(|e| Error::parameter("start", e.to_string()))?;
-        }
-        Ok(model)
+        unknown.first().map_or(Ok(()), |name| Err(unknown_terminal(name, &candidates())))?;
+        let mdp = built?;
+        limits::check("states", mdp.states(), limits::STATES).map_err(Error::input)?;
+        Ok(mdp)
     }
 }
 
@@ -172,18 +157,9 @@ fn spelling(name: &str) -> String {
     clean_name(name.trim(), false).map_or_else(|_| name.into(), Into::into)
 }
 
-/// The indices of the states that the option `key` names.
-fn find_states<'a>(
-    key: &str,
-    names: impl Iterator<Item = &'a String>,
-    labels: &Labels,
-) -> Result<Vec<usize>, Error> {
-    let find = labels.finder();
-    names.map(|name| find(&spelling(name)).ok_or_else(|| no_state(key, name, labels))).collect()
-}
-
-fn no_state(key: &str, name: &str, candidates: &Labels) -> Error {
-    Error::parameter(key, crate::results::no_state(name, candidates))
+/// Says that a state declared terminal is not in the model.
+fn unknown_terminal(name: &str, candidates: &Labels) -> Error {
+    Error::parameter("terminal", crate::results::no_state(name, candidates))
 }
 
 /// A step limit from a number in a file.

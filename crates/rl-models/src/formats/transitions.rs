@@ -3,9 +3,9 @@
 use super::ReadOptions;
 use crate::error::explain;
 use crate::table::{Column, Record, Table};
-use crate::text::{Decimal, LabelCell, nearest};
+use crate::text::{Decimal, LabelCell, is_slip, nearest};
 use crate::{Error, Flaw, Model};
-use rl_core::{Fault, Key, Label, Mdp, Names, Outcome, Pair, Place};
+use rl_core::{Fault, Key, Label, Labels, Mdp, Names, Outcome, Pair, Place};
 use std::io::{self, Write};
 
 const COLUMNS: [Column; 6] = [
@@ -35,13 +35,52 @@ pub(super) fn read(table: Table, options: &ReadOptions) -> Result<Model, Error> 
     let builder = table.scan(&COLUMNS, Mdp::builder(), |block| {
         block.all(parse, |builder, rows| _ = builder.add_all(rows));
     })?;
+    // Lines are found by reading again, which a pipe does not allow.
+    let again = !matches!(table, Table::File(path, _) if !path.is_file());
     match options.build(builder) {
-        // A pipe cannot be read a second time.
-        Err(Error::Model(rl_core::Error::Faults(faults))) if !matches!(table, Table::File(path, _) if !path.is_file()) => {
+        Err(Error::Model(rl_core::Error::Faults(faults))) if again => {
             Err(Error::Input { file: None, flaws: locate(table, &faults)? })
         }
+        Ok(mdp) if again => check_strays(table, &mdp).map(|()| mdp.into()),
         built => Ok(built?.into()),
     }
+}
+
+/// A slip in the `state` column of a sure action leaves every sum at 1, and takes the action from
+/// its state. It shows as a state that no row leads to, named like another that lacks its actions.
+fn check_strays(table: Table, mdp: &Mdp) -> Result<(), Error> {
+    let (Labels::Names(names), space) = (mdp.state_labels(), mdp.space()) else { return Ok(()) };
+    let mut entered = vec![false; names.len()];
+    mdp.csr().next.iter().for_each(|&next| entered[next as usize] = true);
+    let meant = |stray: usize| {
+        let lacks =
+            |state| space.available(stray).all(|pair| space.pair(state, pair.action).is_none());
+        let others = (0..names.len()).filter(|&state| !space.is_terminal(state) && lacks(state));
+        let meant = others.map(|state| &names[state]).find(|name| is_slip(&names[stray], name))?;
+        Some((Key::from(&*names[stray]), meant, None, false))
+    };
+    // Nothing needs to lead to the first state, where episodes often start.
+    let sources = (1..names.len()).filter(|&state| !entered[state] && !space.is_terminal(state));
+    let strays: Vec<_> = sources.take(Fault::SHOWN).filter_map(meant).collect();
+    if strays.is_empty() {
+        return Ok(());
+    }
+    let strays = table.scan(&COLUMNS, strays, |block| {
+        block.each(parse, |strays, line, (state, _, outcome)| {
+            for (stray, _, first, named) in strays {
+                *first = first.or((state == *stray).then_some(line));
+                *named |= outcome.next == *stray;
+            }
+            Ok(())
+        });
+    })?;
+    Error::check(strays.into_iter().filter(|stray| !stray.3).map(|(stray, meant, line, _)| {
+        let fix = "If it is a state of its own, lead to it by a row of probability 0";
+        Flaw {
+            line,
+            message: format!("no row leads to state `{stray}`; did you mean `{meant}`? {fix}"),
+        }
+    }))
 }
 
 /// Finds the line of each fault by a second pass, which spares the first from keeping lines.
@@ -77,9 +116,9 @@ fn locate(table: Table, faults: &[Fault]) -> Result<Vec<Flaw>, Error> {
 /// A slip in a state or action tears one row into two, whose sums add up to 1.
 fn torn(fault: &Fault, faults: &[Fault]) -> Option<String> {
     let Fault::Sum(place, sum) = fault else { return None };
-    let alike = |other: &Place| match (&place.action, &other.action) {
-        (Some(a), Some(b)) if place.state == other.state => nearest(a, [b]).is_some(),
-        (a, b) => a == b && nearest(&place.state, [&other.state]).is_some(),
+    let alike = |other: &Place| {
+        let states_alike = || nearest(&place.state, [&other.state]).is_some();
+        if place.action == other.action { states_alike() } else { place.state == other.state }
     };
     faults.iter().find_map(|other| match other {
         Fault::Sum(other, rest) if (sum + rest - 1.0).abs() < 1e-5 && alike(other) => {

@@ -3,7 +3,7 @@
 use super::{Lookup, pair_cells};
 use crate::table::{Column, Record, Table};
 use crate::text::{Decimal, Encoding};
-use crate::{Error, Flaw};
+use crate::{Error, Flaw, limits};
 use rl_core::{Fault, Mdp, Pair, Policy};
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -54,7 +54,11 @@ pub fn read_policies(
         } else if choices.is_empty() {
             return Ok(vec![policy(&[], mdp)?]);
         }
-        choices.chunk_by(|a, b| a.step == b.step).map(|step| policy(step, mdp)).collect()
+        let steps = choices.chunk_by(|a, b| a.step == b.step);
+        let entries = steps.clone().count().saturating_mul(mdp.pairs());
+        limits::check("pairs over all steps", entries, limits::TRANSITIONS)
+            .map_err(Error::input)?;
+        steps.map(|step| policy(step, mdp)).collect()
     };
     read().map_err(|error: Error| error.in_file(path.as_ref()))
 }

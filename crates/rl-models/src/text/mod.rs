@@ -11,6 +11,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
+use unicode_normalization::UnicodeNormalization;
 
 /// A text encoding, parsed from a label of the WHATWG Encoding Standard such as `windows-1252`,
 /// `latin1`, `shift_jis` or `gbk`. UTF-8 needs none, nor does UTF-16 with a byte-order mark.
@@ -96,6 +97,28 @@ pub fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S
     scored.min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)
 }
 
+/// Whether two names differ only as typing errors make them, and not as names in a series do: in
+/// case, width or a final period, by two swapped letters, or by one small letter more.
+pub(crate) fn is_slip(a: &str, b: &str) -> bool {
+    let letters = |name: &str| name.trim_end_matches('.').nfkc().collect::<Vec<_>>();
+    let mut both = [letters(a), letters(b)];
+    both.sort_by_key(Vec::len);
+    let [short, long] = both;
+    let same = |a: &[char], b: &[char]| {
+        a.iter().flat_map(|c| c.to_lowercase()).eq(b.iter().flat_map(|c| c.to_lowercase()))
+    };
+    let common = short.iter().zip(&long).take_while(|(a, b)| a == b).count();
+    short.len() >= 3
+        && match (&short[common..], &long[common..]) {
+            (short, long) if same(short, long) => a != b,
+            ([a, b, short @ ..], [c, d, long @ ..]) if (a, b, short) == (d, c, long) => {
+                a.is_lowercase() && b.is_lowercase()
+            }
+            (short, [extra, long @ ..]) => extra.is_lowercase() && short == long && common > 0,
+            _ => false,
+        }
+}
+
 /// "; did you mean …?", or nothing. Numbers that look alike are not alike.
 pub(crate) fn did_you_mean(name: &str, candidates: impl IntoIterator<Item: ToString>) -> String {
     let candidates = candidates.into_iter().map(|candidate| candidate.to_string());
@@ -110,4 +133,28 @@ pub(crate) fn excerpt(text: &str) -> String {
         |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
     let more = text.chars().nth(SHOWN).map(|_| "…".to_owned());
     text.chars().take(SHOWN).map(printable).chain(more).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_slip;
+
+    #[test]
+    fn slips_are_told_from_names_in_a_series() {
+        for slip in ["Worn", "worn.", "ｗｏｒｎ", "wron", "wor", "woorn"] {
+            assert!(is_slip(slip, "worn") && is_slip("worn", slip), "{slip}");
+        }
+        let distinct = [
+            ("s12", "s21"),
+            ("s12", "s123"),
+            ("room a", "room b"),
+            ("goal", "goalB"),
+            ("old", "cold"),
+            ("a", "A"),
+            ("new", "new"),
+        ];
+        for (a, b) in distinct {
+            assert!(!is_slip(a, b), "{a} {b}");
+        }
+    }
 }

@@ -54,9 +54,10 @@ fn a_model_gives_the_names_and_the_pairs_to_try() {
 }
 
 #[test]
-fn a_misspelt_state_is_caught_with_or_without_a_model() {
+fn a_misspelt_name_is_caught_with_or_without_a_model() {
     let slip = LOG.replace("4,worn", "4,wron");
     for model in [None, Some(&machine())] {
         assert_refused(read(&slip, model), &["log.csv:5:", "`wron`", "`worn`"]);
+        assert_refused(read(&LOG.replace("run,4", "Run,4"), model), &["log.csv:5:", "mean `run`?"]);
     }
 }

@@ -153,26 +153,28 @@ fn faults_give_line_state_and_action() {
 }
 
 #[test]
+fn a_slip_that_leaves_every_sum_at_one_is_caught() {
+    let slip = MACHINE.replace("worn,repair", "wron,repair");
+    assert_refused(load("m.csv", &slip), &["m.csv:6:", "`wron`", "mean `worn`?"]);
+    assert_eq!(load("m.csv", slip + "new,run,wron,0,0,\n").unwrap().mdp.states(), 5);
+}
+
+#[test]
 fn inline_rows_follow_the_same_rules_and_options() {
     let table = |last: &[&str]| {
         [&["a", "go", "a", "1", "0"], last].map(|row| row.iter().map(ToString::to_string).collect())
     };
     let good = table(&["a", "go", "goal", "1/3", "4"]);
-    let options = |terminal: &str, start: &str| ReadOptions {
+    let options = |terminal: &str| ReadOptions {
         terminal: vec![terminal.into()],
-        start: vec![(start.into(), 2.0)],
         normalize: true,
         ..Default::default()
     };
-    let mdp = read_rows(&good, &options("goal", "a")).unwrap().mdp;
-    assert_eq!(
-        (mdp.termination(0), mdp.reward(0), mdp.start()),
-        (0.25, 1.0, Some(&[(0, 1.0)][..]))
-    );
-    assert_refused(read_rows(&good, &options("gaol", "a")), &["`terminal`", "mean `goal`?"]);
-    assert_refused(read_rows(&good, &options("goal", "A")), &["`start`", "mean `a`?"]);
+    let mdp = read_rows(&good, &options("goal")).unwrap().mdp;
+    assert_eq!((mdp.termination(0), mdp.reward(0)), (0.25, 1.0));
+    assert_refused(read_rows(&good, &options("gaol")), &["`terminal`", "mean `goal`?"]);
     assert_refused(
-        read_rows(&good, &options("a", "a")),
+        read_rows(&good, &options("a")),
         &["row 1:", "declared terminal", "row 2: state `goal`"],
     );
     assert_refused(
