@@ -29,3 +29,7 @@ pub use commands::main;
 pub use config::{Fault, Settings, sweep::Swept};
 pub use error::Error;
 pub use experiment::{Config, Experiment};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/crates.md")]
+struct CratesPage;

@@ -41,9 +41,11 @@ pub(crate) enum Score {
     Regret,
     ValueError,
     PolicyGap,
+    SquaredStartError,
+    Episodes,
 }
 
-const METRICS: [(&str, Score); 7] = [
+const METRICS: [(&str, Score); 9] = [
     ("return", Score::Return),
     ("length", Score::Length),
     ("reward", Score::Reward),
@@ -51,6 +53,8 @@ const METRICS: [(&str, Score); 7] = [
     ("regret", Score::Regret),
     ("value-error", Score::ValueError),
     ("policy-gap", Score::PolicyGap),
+    ("squared-start-error", Score::SquaredStartError),
+    ("episodes", Score::Episodes),
 ];
 
 pub(super) fn section() -> Section {
@@ -120,7 +124,7 @@ pub(super) fn read_budget(r: &mut Reader) -> RunSpec {
         budget: if by_steps { steps } else { episodes },
         max_episode_steps: r.optional("max_episode_steps", length(), "Cut each episode short after this many steps. By default the model's limit, or else a million."),
         metrics: r.optional("metrics", list(choice("metrics", METRICS).located()), "The curves to record. By default those that suit the problem."),
-        checkpoints: r.or("checkpoints", whole(1..=10_000), 20, "At how many evenly spaced times `value-error` and `policy-gap` are taken."),
+        checkpoints: r.or("checkpoints", whole(1..=10_000), 20, "At how many evenly spaced times the errors, `policy-gap` and `episodes` are taken."),
         window: r.optional("window", window, "The steps or episodes over which learners are compared. By default the last tenth."),
     }
 }

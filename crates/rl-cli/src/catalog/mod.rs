@@ -28,6 +28,7 @@ pub(crate) fn top(r: &mut Reader) -> Option<Top> {
     let title = r.optional("title", text(), "The heading of the output and the report.");
     seed(r);
     learn::read_budget(r);
+    plan::read_inherited(r);
     let model = r.required("model", tables("a [model] table", false), "The problem.");
     let plans =
         r.optional("plan", tables("[[plan]] tables", true), "The exact answers to work out.");

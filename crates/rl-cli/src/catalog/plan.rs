@@ -1,10 +1,12 @@
 //! The keys of a `[[plan]]`, and its methods.
 
 use super::policy::{PolicySpec, ValuesSpec, policy, values};
-use crate::config::kind::{Kind, choice, flag, list, name, positive, probability, table, whole};
+use crate::config::kind::{
+    Kind, choice, discount, flag, list, name, positive, probability, table, whole,
+};
 use crate::config::{Item, Located, Reader, Registry, Section, Span};
 use crate::results::Show;
-use rl_core::Probability;
+use rl_core::{Discount, Probability};
 use rl_plan::{Method, Planner};
 use std::time::Duration;
 
@@ -14,6 +16,7 @@ pub(crate) struct PlanSpec {
     pub(crate) policy: Option<Located<PolicySpec>>,
     pub(crate) epsilon: Option<Probability>,
     pub(crate) grade: Option<bool>,
+    pub(crate) gamma: Option<Discount>,
     pub(crate) horizon: Option<usize>,
     pub(crate) final_values: Option<ValuesSpec>,
     pub(crate) average: bool,
@@ -134,6 +137,7 @@ pub(crate) fn read(r: &mut Reader) -> Option<(&'static str, PlanSpec)> {
     );
     let epsilon = r.optional("epsilon", probability(), "The chance of a random action: the plan finds the best ε-greedy policy, or makes `policy` ε-greedy.");
     let grade = r.optional("grade", flag(), "Whether to compare `policy` with the optimum. By default, unless it is \"uniform\" or \"optimal\".");
+    let gamma = r.optional("gamma", discount(), "The discount, in place of the model's.");
     let horizon = r.optional(
         "horizon",
         whole(1..=10_000_000),
@@ -143,24 +147,19 @@ pub(crate) fn read(r: &mut Reader) -> Option<(&'static str, PlanSpec)> {
         r.optional("final_values", values(), "What each state is worth when the horizon runs out.");
     let average =
         r.or("average", flag(), false, "Whether to plan for the long-run reward per step.");
-    let tolerance = r.or(
-        "tolerance",
-        positive(),
-        Planner::TOLERANCE,
-        "The largest error allowed in any value.",
-    );
     let show = r.or(
         "show",
         list(shown()).located(),
         [""; 0],
         "What to print beside the values and the policy.",
     );
-    let trajectories = r.optional("trajectories", trajectories(), "Sample trajectories of the policy. By default `rl run` draws 3 on models of up to 10,000 states.");
+    let (tolerance, trajectories) = read_inherited(r);
     let seed = super::seed(r);
 
     r.only_if(policy.is_some(), "grade", "needs a `policy`");
     r.only_if(horizon.is_some(), "final_values", "needs a `horizon`");
     r.only_if(!average, "horizon", "and `average` are two criteria: keep one");
+    r.only_if(!average, "gamma", "is not used for average reward");
     let (method, algorithm) = picked?;
     let by_tolerance = algorithm.theta.is_none() && algorithm.sweeps.is_none();
     r.only_if(by_tolerance, "tolerance", "is not used when `theta` or `sweeps` says when to stop");
@@ -171,6 +170,7 @@ pub(crate) fn read(r: &mut Reader) -> Option<(&'static str, PlanSpec)> {
             policy,
             epsilon,
             grade,
+            gamma,
             horizon,
             final_values,
             average,
@@ -181,6 +181,20 @@ pub(crate) fn read(r: &mut Reader) -> Option<(&'static str, PlanSpec)> {
             span: r.span("method"),
         },
     ))
+}
+
+/// The keys that can be set for all plans at the top level.
+pub(super) fn read_inherited(r: &mut Reader) -> (f64, Option<Trajectories>) {
+    let paths = "Sample trajectories of a plan's policy. By default `rl run` draws 3 on models of up to 10,000 states.";
+    (
+        r.or(
+            "tolerance",
+            positive(),
+            Planner::TOLERANCE,
+            "The largest error allowed in any of a plan's values.",
+        ),
+        r.optional("trajectories", trajectories(), paths),
+    )
 }
 
 fn shown() -> Kind<Show> {

@@ -74,11 +74,11 @@ impl Run {
         let name = self.config.file_stem().map(Path::new).filter(|name| name.file_name().is_some());
         let root =
             self.out.unwrap_or_else(|| Path::new("results").join(name.unwrap_or(Path::new("run"))));
-        let (folder, earlier) = Folder::open(&root, session.key(&build))?;
-        if let Some(earlier) = earlier {
+        let folder = Folder::open(&root, session.key(&build))?;
+        folder.check(&files::ALWAYS)?;
+        if let Some(earlier) = folder.clear()? {
             tell(format_args!("The results of other settings were moved to {}", earlier.display()));
         }
-        folder.check(&files::ALWAYS)?;
 
         let bar = progress::bar(session.units());
         let (results, tally) = session.run(Some((&folder.cells(), &build)), self.shard, &bar)?;

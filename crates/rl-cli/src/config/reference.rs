@@ -5,6 +5,11 @@ use super::{Absent, Key, Reader, Registry, same_word};
 use serde_json::{Value as Json, json};
 use std::fmt::Write;
 
+const PREFACE: &str = "# Config reference
+
+Every key, as `rl list --markdown` prints it. [Configs](config.md) explains policies, schedules, \
+sweeps and limits.";
+
 /// One table of a config, such as `[model]`.
 pub(crate) struct Section {
     name: &'static str,
@@ -78,7 +83,7 @@ impl Reference {
         schema
     }
 
-    /// Every problem and method, each with its keys and their defaults on one line.
+    /// Every problem and method, each with its keys and their defaults.
     pub(crate) fn overview(&self) -> String {
         let mut out = String::new();
         for section in &self.sections {
@@ -90,12 +95,9 @@ impl Reference {
                 section.picker
             );
             for Variant { name, summary, keys } in &section.variants {
-                let _ = writeln!(out, "  {name:26} {summary}");
-                if !keys.is_empty() {
-                    let _ = writeln!(out, "  {:26} {}", "", with_defaults(keys));
-                }
+                let _ = write!(out, "  {name:26} {summary}\n{}", with_defaults(keys));
             }
-            let _ = writeln!(out, "  {:26} {}\n", "(all of them)", with_defaults(&section.common));
+            let _ = writeln!(out, "  All of them also take:\n{}", with_defaults(&section.common));
         }
         out + "`rl list NAME` explains the keys of one of them.\n"
     }
@@ -136,7 +138,7 @@ impl Reference {
 
     /// The tables of the manual's config reference.
     pub(crate) fn markdown(&self) -> String {
-        let mut out = format!("## Top level\n\n{}", markdown_table(&self.top));
+        let mut out = format!("{PREFACE}\n\n## Top level\n\n{}", markdown_table(&self.top));
         for section in &self.sections {
             let common: Vec<_> =
                 section.common.iter().filter(|key| key.name != section.picker).cloned().collect();
@@ -165,7 +167,14 @@ fn with_defaults(keys: &[Key]) -> String {
         Absent::Default(default) => format!("{}={}", key.name, brief(default)),
         _ => key.name.clone(),
     };
-    keys.iter().map(show).collect::<Vec<_>>().join("  ")
+    let mut lines: Vec<String> = Vec::new();
+    for shown in keys.iter().map(show) {
+        match lines.last_mut().filter(|line| line.len() + shown.len() < 98) {
+            Some(line) => *line = format!("{line}  {shown}"),
+            None => lines.push(format!("{:29}{shown}", "")),
+        }
+    }
+    lines.iter().fold(String::new(), |out, line| out + line + "\n")
 }
 
 /// The keys, each followed by those of the table that it may hold.

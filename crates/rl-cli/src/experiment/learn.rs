@@ -202,7 +202,7 @@ fn learning(
         n,
     };
     let curve = |curve: rl_learn::Curve| {
-        let sign = if matches!(&*curve.metric, "return" | "reward") {
+        let sign = if matches!(&*curve.metric, "return" | "reward" | "total-reward") {
             objective
         } else {
             Objective::Maximize
@@ -214,6 +214,11 @@ fn learning(
             overall: signed(sign, curve.overall),
             window: signed(sign, curve.window),
             exact: super::score::exact_level(&curve.metric, case, target, experiment),
+            scored_at_end: match &*curve.metric {
+                "regret" | "total-reward" | "episodes" => true,
+                "value-error" | "squared-start-error" | "policy-gap" => experiment.window.is_none(),
+                _ => false,
+            },
             metric: curve.metric,
         }
     };

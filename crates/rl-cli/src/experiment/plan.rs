@@ -82,11 +82,12 @@ impl<'a> Request<'a> {
                 .into());
         }
         let criterion = match spec.horizon {
-            Some(steps) => {
-                Criterion::Horizon { steps, gamma: problem.model.gamma.unwrap_or(Discount::ONE) }
-            }
+            Some(steps) => Criterion::Horizon {
+                steps,
+                gamma: spec.gamma.or(problem.model.gamma).unwrap_or(Discount::ONE),
+            },
             None if spec.average => Criterion::Average,
-            None => Criterion::Discounted(case.gamma()?),
+            None => Criterion::Discounted(spec.gamma.map_or_else(|| case.gamma(), Ok)?),
         };
         let mut schedule = Vec::new();
         if let Some(policy) = &spec.policy {

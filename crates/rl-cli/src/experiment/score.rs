@@ -91,6 +91,7 @@ impl<'a> Scoring<'a> {
             Score::Return => Metric::Return,
             Score::Length => Metric::Length,
             Score::Reward => Metric::Reward,
+            Score::Episodes => Metric::probe("episodes", |run| run.episodes as f64),
             Score::OptimalAction if bandit => Metric::OptimalAction(None),
             Score::Regret if bandit => Metric::Regret(None),
             Score::ValueError if matches!(target, Target::Means) => Metric::ValueError(None),
@@ -117,16 +118,30 @@ impl<'a> Scoring<'a> {
                     table.reachable(mdp, &acting)?
                 }))
             }
+            Score::SquaredStartError if self.control => {
+                return Err(Error::input("it needs a prediction method"));
+            }
+            Score::SquaredStartError => {
+                let (truth, start) = (
+                    problem.objective.signed(from_start(mdp, &*self.exact(target)?)),
+                    mdp.start_or_uniform(),
+                );
+                Metric::probe("squared-start-error", move |run| {
+                    let estimate: f64 =
+                        start.iter().map(|&(state, p)| p * run.table.as_slice()[state]).sum();
+                    (estimate - truth).powi(2)
+                })
+            }
             Score::PolicyGap if bandit || !self.control => {
                 return Err(Error::input("it needs a method that learns action values in states"));
             }
             Score::PolicyGap if matches!(target, Target::Gain) => {
                 let (best, objective) =
-                    (start_gain(mdp, &*optimum(self.case, target)?), problem.objective);
+                    (from_start(mdp, &*optimum(self.case, target)?), problem.objective);
                 Metric::policy_gap(mdp, move |policy| {
                     let own = Planner::new(mdp, Criterion::Average).evaluate(policy);
                     own.map_or(f64::INFINITY, |own| {
-                        objective.signed(best - start_gain(mdp, &own)).max(0.0)
+                        objective.signed(best - from_start(mdp, &own)).max(0.0)
                     })
                 })
             }
@@ -196,7 +211,7 @@ fn optimum(case: &Case, target: &Target) -> Result<Rc<Solution>, Error> {
 }
 
 /// The gain, or else the value, from where learners start.
-fn start_gain(mdp: &Mdp, solution: &Solution) -> f64 {
+fn from_start(mdp: &Mdp, solution: &Solution) -> f64 {
     let values = solution.gains.as_ref().unwrap_or(&solution.values);
     mdp.start_or_uniform().iter().map(|&(state, p)| p * values[state]).sum()
 }
@@ -261,5 +276,5 @@ pub(super) fn exact_level(
         _ => optimum(case, target).ok()?.policy.clone(),
     };
     let solution = case.planner(criterion).evaluate(&policy).ok()?;
-    Some(start_gain(mdp, &solution)).filter(|level: &f64| level.is_finite())
+    Some(from_start(mdp, &solution)).filter(|level: &f64| level.is_finite())
 }

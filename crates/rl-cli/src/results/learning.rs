@@ -65,14 +65,15 @@ pub struct Curve {
     pub window: Estimate,
     /// What the optimal policy (for prediction, the given one) scores, where that is known.
     pub exact: Option<f64>,
+    /// Whether the last point sums the curve up: for totals and, unless the learner names a
+    /// `window`, for errors and gaps.
+    pub scored_at_end: bool,
 }
 
 impl Curve {
-    /// The one figure that sums the curve up: the last point for regret, which accumulates, and
-    /// for what is taken at checkpoints; the average over the window for the rest.
+    /// The one figure that sums the curve up: its last point, or its average over the window.
     pub fn score(&self) -> Estimate {
-        let last = ["regret", "value-error", "policy-gap"].contains(&self.metric.as_str());
-        self.points.last().filter(|_| last).copied().unwrap_or(self.window)
+        self.points.last().filter(|_| self.scored_at_end).copied().unwrap_or(self.window)
     }
 }
 

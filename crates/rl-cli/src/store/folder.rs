@@ -29,15 +29,18 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    /// Opens `root` for the experiment with the given hash. Results of another experiment are
-    /// moved to the returned folder at once, so that they cannot pass for this one's.
-    pub(crate) fn open(root: &Path, experiment: String) -> Result<(Self, Option<PathBuf>), Error> {
+    /// Opens `root` for the experiment with the given hash.
+    pub(crate) fn open(root: &Path, experiment: String) -> Result<Self, Error> {
         let folder = Self { root: root.into(), private: root.join(".rl"), experiment };
-        let cells = folder.cells().0;
-        fs::create_dir_all(&cells).map_err(Error::io("create", root))?;
-        let _lock = folder.lock()?;
-        let (_, earlier) = folder.claim()?;
-        Ok((folder, earlier))
+        fs::create_dir_all(folder.cells().0).map_err(Error::io("create", root))?;
+        Ok(folder)
+    }
+
+    /// Moves the results of any other experiment to the returned folder, so that they cannot pass
+    /// for this one's while it runs.
+    pub(crate) fn clear(&self) -> Result<Option<PathBuf>, Error> {
+        let _lock = self.lock()?;
+        Ok(self.claim()?.1)
     }
 
     pub(crate) fn cells(&self) -> Cells {

@@ -40,12 +40,11 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
     out.heading("Learners");
     listing("lr", header.collect(), learners.len(), row, out);
     if !metrics.is_empty() {
-        let window = if learners.iter().any(|cell| cell.params.contains_key("window")) {
-            "window"
+        out.line(if learners.iter().any(|cell| cell.params.contains_key("window")) {
+            "Mean ± standard error across runs: totals at the end, the rest over the window."
         } else {
-            "last tenth"
-        };
-        out.line(format_args!("Mean ± standard error across runs: errors, gaps and regret at the end, the rest over the {window}."));
+            "Mean ± standard error across runs: errors, gaps and totals at the end, the rest over the last tenth."
+        });
     }
     let notes = learners
         .iter()
