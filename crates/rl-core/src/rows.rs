@@ -2,7 +2,7 @@
 
 use crate::mdp::Table;
 use crate::space::check_size;
-use crate::{Error, Fault, Labels, Mdp, Outcome, Pair, Space};
+use crate::{Error, Fault, Labels, Mdp, Outcome, Space};
 
 /// A row this close to summing to 1 was meant to: it is rescaled.
 pub const SUM_TOLERANCE: f64 = 1e-5;
@@ -123,11 +123,14 @@ impl Rows {
         for outcome in row.into_iter().filter(|outcome| outcome.probability != 0.0) {
             self.push_outcome(outcome);
         }
-        self.error = check_size("transitions", self.table.next.len()).err();
+        if self.table.next.len() > Space::MAX {
+            self.error = check_size("transitions", self.table.next.len()).err();
+        }
         self.table.offsets.push(self.table.next.len() as u32);
     }
 
     /// Appends to the open row. The optional columns appear when an outcome first needs them.
+    #[inline]
     fn push_outcome(&mut self, outcome: Outcome) {
         let table = &mut self.table;
         let (pair, entry) = (table.reward.len() - 1, table.next.len());
@@ -163,15 +166,18 @@ impl Rows {
             state_labels: self.state_labels,
             action_labels: self.action_labels,
         };
-        mdp.table.drop_impossible(&mut self.terminated);
+        let plain = is_plain(&mdp);
+        if !plain {
+            mdp.table.drop_impossible(&mut self.terminated);
+        }
         let space = mdp.space.clone();
         let mut faults = match &self.terminal {
             Some(declared) => check_terminal(&mdp, declared, &self.terminated)?,
             None => Vec::new(),
         };
-        let in_range = in_range(&mdp);
+
         for pair in 0..space.pairs() {
-            let checked = if in_range { Ok(()) } else { check_ranges(&mdp, space.pair_at(pair)) };
+            let checked = if plain { Ok(()) } else { check_ranges(&mdp, pair) };
             if faults.len() == Fault::SHOWN {
                 break;
             } else if let Err(fault) = checked {
@@ -230,31 +236,31 @@ fn without_rows(mut mdp: Mdp, mut states: Vec<usize>) -> Result<Mdp, Error> {
     rows.build()
 }
 
-/// Whether every number is in its range. Whole columns are checked much faster than rows.
-fn in_range(Mdp { table, space, .. }: &Mdp) -> bool {
+/// Whether all numbers are in range and no probability is 0. Columns are checked faster than rows.
+fn is_plain(Mdp { table, space, .. }: &Mdp) -> bool {
     let within = |column: &[f64], low, high| {
         column.iter().fold(true, |all, &x| all & (x >= low) & (x <= high))
     };
     let states = space.states() as u32;
     table.next.iter().fold(true, |all, &next| all & (next < states))
-        && within(&table.probability, 0.0, f64::MAX)
+        && within(&table.probability, 0f64.next_up(), f64::MAX)
         && within(&table.reward, -MAX_REWARD, MAX_REWARD)
         && within(&table.outcome_reward, -MAX_REWARD, MAX_REWARD)
         && within(&table.noise, 0.0, MAX_REWARD)
 }
 
 /// Finds the number in a row that is out of its range.
-#[cold]
-fn check_ranges(mdp: &Mdp, pair: Pair) -> Result<(), Fault> {
-    for Outcome { next, probability, reward, noise, .. } in mdp.outcomes(pair.index) {
+fn check_ranges(mdp: &Mdp, pair: usize) -> Result<(), Fault> {
+    let place = || mdp.place(mdp.space.pair_at(pair));
+    for Outcome { next, probability, reward, noise, .. } in mdp.outcomes(pair) {
         if next >= mdp.states() {
-            return Err(Fault::Successor(mdp.place(pair), next));
+            return Err(Fault::Successor(place(), next));
         } else if !(0.0..=f64::MAX).contains(&probability) {
-            return Err(Fault::Probability(mdp.place(pair), probability));
+            return Err(Fault::Probability(place(), probability));
         } else if !(-MAX_REWARD..=MAX_REWARD).contains(&reward) {
-            return Err(Fault::Reward(mdp.place(pair), reward));
+            return Err(Fault::Reward(place(), reward));
         } else if !(0.0..=MAX_REWARD).contains(&noise) {
-            return Err(Fault::Noise(mdp.place(pair), noise));
+            return Err(Fault::Noise(place(), noise));
         }
     }
     Ok(())

@@ -35,36 +35,56 @@ pub(super) fn read(archive: &mut Archive, path: &Path) -> Result<(Rows, usize), 
             )));
         }
         let next = archive.array("indices")?.indices()?;
-        Ok((offsets, next, archive.array("rewards")?.numbers()?))
+        let reward = archive.array("rewards")?.numbers()?;
+        let all_offered =
+            offsets.is_sorted_by(|a, b| a < b) && !reward.contains(&f64::NEG_INFINITY);
+        let space = all_offered.then(|| Space::uniform(states, actions)).transpose()?;
+        Ok((Arrays { offsets, next, probability: Vec::new(), reward }, space))
     };
-    let probs = || Archive::open(path)?.array("probs")?.sized(transitions)?.numbers();
-    let (others, probability) =
+    let probs = || {
+        let probability = Archive::open(path)?.array("probs")?.sized(transitions)?.numbers()?;
+        Ok::<_, Error>((probability.contains(&0.0), probability))
+    };
+    let (others, probs) =
         if transitions < PARALLEL { (others(), probs()) } else { rayon::join(others, probs) };
-    let ((mut offsets, mut next, mut reward), mut probability) = (others?, probability?);
-
-    let range = |offsets: &[u32], pair: usize| offsets[pair] as usize..offsets[pair + 1] as usize;
-    let offered = |pair: usize| {
-        reward[pair] != f64::NEG_INFINITY
-            && probability[range(&offsets, pair)].iter().any(|&p| p != 0.0)
-    };
-    let offered: Vec<bool> = (0..pairs).map(offered).collect();
-    let sets = offered.chunks(actions).map(|set| (0..actions).filter(move |&action| set[action]));
-    let space = Space::from_sets(sets)?;
-    if space.pairs() < pairs {
-        let mut kept = vec![0];
-        for (slot, pair) in (0..pairs).filter(|&pair| offered[pair]).enumerate() {
-            let (from, to) = (range(&offsets, pair), kept[slot]);
-            kept.push(to + from.len() as u32);
-            next.copy_within(from.clone(), to as usize);
-            probability.copy_within(from, to as usize);
-            reward[slot] = reward[pair];
-        }
-        offsets = kept;
-        next.truncate(offsets[space.pairs()] as usize);
-        probability.truncate(next.len());
-        reward.truncate(space.pairs());
-    }
+    let ((arrays, space), (zeros, probability)) = (others?, probs?);
+    let mut arrays = Arrays { probability, ..arrays };
+    let space = space.filter(|_| !zeros).map_or_else(|| arrays.keep_offered(actions), Ok)?;
+    let Arrays { offsets, next, probability, reward } = arrays;
     Ok((Rows::from_csr(&space, offsets, next, probability, reward)?, states))
+}
+
+struct Arrays {
+    offsets: Vec<u32>,
+    next: Vec<u32>,
+    probability: Vec<f64>,
+    reward: Vec<f64>,
+}
+
+impl Arrays {
+    /// Removes the rows of unavailable actions, and returns the space of the others.
+    fn keep_offered(&mut self, actions: usize) -> Result<Space, rl_core::Error> {
+        let Self { offsets, next, probability, reward } = self;
+        let (mut offered, mut kept) = (vec![false; reward.len()], vec![0]);
+        for pair in 0..reward.len() {
+            let (from, slot) = (offsets[pair] as usize..offsets[pair + 1] as usize, kept.len() - 1);
+            offered[pair] = reward[pair] != f64::NEG_INFINITY
+                && probability[from.clone()].iter().any(|&p| p != 0.0);
+            if offered[pair] {
+                kept.push(kept[slot] + from.len() as u32);
+                next.copy_within(from.clone(), kept[slot] as usize);
+                probability.copy_within(from, kept[slot] as usize);
+                reward[slot] = reward[pair];
+            }
+        }
+        reward.truncate(kept.len() - 1);
+        next.truncate(kept[reward.len()] as usize);
+        probability.truncate(next.len());
+        *offsets = kept;
+        Space::from_sets(
+            offered.chunks(actions).map(|set| (0..actions).filter(|&action| set[action])),
+        )
+    }
 }
 
 pub(super) fn write(model: &Endless, npz: &mut Writer) -> io::Result<()> {

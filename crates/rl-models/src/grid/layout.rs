@@ -129,8 +129,8 @@ impl Layout {
     /// The row and column of a state.
     #[inline]
     pub fn position(&self, state: usize) -> (usize, usize) {
-        let cell = self.cells[state] as usize;
-        (cell / self.columns, cell % self.columns)
+        let (cell, columns) = (self.cells[state], self.columns as u32);
+        ((cell / columns) as usize, (cell % columns) as usize)
     }
 
     /// The character that the map has in a cell.

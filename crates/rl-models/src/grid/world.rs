@@ -124,7 +124,7 @@ impl<'a> World<'a> {
                 rows.push(state, action, row.drain(..));
             }
         }
-        Ok(rows.build()?.with_start(start.into_iter().map(|state| (state, 1.0)))?)
+        Ok(rows.build()?.with_start(start.map(|state| (state, 1.0)))?)
     }
 
     fn labels(&self) -> Labels {
@@ -135,15 +135,15 @@ impl<'a> World<'a> {
         Labels::Numbers(cells.iter().map(|&cell| u64::from(cell) + 1).collect())
     }
 
-    fn start(&self) -> Result<Vec<usize>, Error> {
+    fn start(&self) -> Result<impl Iterator<Item = usize>, Error> {
         let symbols = self.layout.symbols.iter().zip(&self.meanings);
         let mut starts: Vec<_> =
             symbols.map(|(symbol, cell)| cell.start || symbol == START).collect();
         if !starts.contains(&true) {
             starts = self.meanings.iter().map(|cell| may_start(cell)).collect();
         }
-        let states: Vec<_> = self.states().filter(|&s| starts[self.layout.kind(s)]).collect();
-        if states.is_empty() {
+        let mut states = self.states().filter(move |&s| starts[self.layout.kind(s)]).peekable();
+        if states.peek().is_none() {
             return Err(Error::parameter("map", "it has no cell to start on"));
         }
         Ok(states)

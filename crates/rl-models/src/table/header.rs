@@ -120,11 +120,12 @@ impl<'a> Header<'a> {
             }
         }
         Err(match closest {
-            Some((_, fault)) if top.len() < text.len() + 4 || line_at(text.len()) > 2 => fault,
             _ if top.starts_with(b"PK\x03\x04") => {
                 Error::input("this is a workbook or archive, not text: save it as CSV")
             }
-            _ if top.len() >= text.len() + 4 => Error::at(line_at(text.len()), NOT_UTF8),
+            // The top of a long file may stop up to three bytes into a character.
+            _ if top.len() > text.len() + 3 => Error::at(line_at(text.len()), NOT_UTF8),
+            Some((_, fault)) => fault,
             _ if text.contains('\0') => Error::input(
                 "this is not text, or it needs `--encoding utf-16le` (`encoding` in a config)",
             ),

@@ -72,6 +72,10 @@ fn files_as_people_save_them_equal_the_clean_one() {
 fn another_encoding_is_named_by_an_option() {
     let bytes = [HEADER.as_bytes(), b"a,go,a,1,0\nus\xe9,go,a,1,0\n"].concat();
     assert_refused(load("m.csv", &bytes), &["m.csv:3:", "--encoding"]);
+    assert_refused(
+        load("m.csv", [b"state, \xe9tat\n", &bytes[..]].concat()),
+        &["m.csv:1:", "--encoding"],
+    );
     let options = ReadOptions { encoding: "latin1".parse().ok(), ..Default::default() };
     assert_eq!(
         load_with("m.csv", bytes, &options).unwrap().mdp.state_labels(),
