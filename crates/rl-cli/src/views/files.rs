@@ -80,7 +80,7 @@ pub(crate) fn outputs<'a>(results: &'a Results, build: &'a str, seconds: f64) ->
     outputs
 }
 
-/// A plan's policy: one for each step, if it changes over a horizon.
+/// A plan's policy: one for each step, if it has a horizon.
 pub(crate) fn write_policy(
     problem: &Problem,
     plan: &Plan,
@@ -88,16 +88,15 @@ pub(crate) fn write_policy(
 ) -> Result<(), rl_models::Error> {
     let mdp = problem.mdp();
     let first = plan.policy.to_policy(mdp.space())?;
-    let (Criterion::Horizon(steps, _), [_, ..]) = (plan.criterion, &plan.later[..]) else {
+    let Criterion::Horizon(steps, _) = plan.criterion else {
         return rl_models::write_policy(mdp, &first, out);
     };
     let mut policies = vec![first];
-    for (step, choices) in &plan.later {
-        policies.resize(*step, policies[policies.len() - 1].clone());
+    for (_, choices) in &plan.later {
         policies.push(choices.to_policy(mdp.space())?);
     }
-    policies.resize(steps, policies[policies.len() - 1].clone());
-    rl_models::write_policies(mdp, &policies, out)
+    let at = |step: usize| &policies[plan.later.partition_point(|(from, _)| *from <= step)];
+    rl_models::write_policies(mdp, (0..steps).map(at), out)
 }
 
 fn write_curves(learners: &[Cell<Learning>], out: &mut dyn Write) -> io::Result<()> {

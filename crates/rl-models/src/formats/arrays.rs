@@ -81,16 +81,13 @@ pub(super) fn write(
         npz.floats("gamma", &[], &[gamma.get()])?;
     }
     if let Some(steps) = model.max_episode_steps {
-        let mut out = npz.start("max_episode_steps", "<u8", &[])?;
-        out.write_all(&steps.to_le_bytes()).and_then(|()| out.flush())?;
+        npz.array("max_episode_steps", "<u8", &[], [steps.to_le_bytes()])?;
     }
     if let Some(weights) = start_weights(&model.mdp, states) {
         npz.floats("initial_state_distrib", &[states], &weights)?;
     }
     if endless.ended.contains(&true) && endless.ended.contains(&false) {
-        let flags: Vec<u8> = endless.ended.iter().map(|&ended| ended.into()).collect();
-        let mut out = npz.start("terminal", "|b1", &[states])?;
-        out.write_all(&flags).and_then(|()| out.flush())?;
+        npz.array("terminal", "|b1", &[states], endless.ended.iter().map(|&ended| [ended.into()]))?;
     }
     npz.finish()?;
     Ok(endless.sink.map(|sink| {

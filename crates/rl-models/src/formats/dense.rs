@@ -4,7 +4,7 @@ use super::arrays::{Endless, check_sizes};
 use super::npz::{Archive, Array, Writer, check_unpacked};
 use crate::{Error, limits};
 use rl_core::{Labels, Outcome, Rows};
-use std::io::{self, Write};
+use std::io;
 use std::str::FromStr;
 
 /// The order of the axes of a dense transition array. The successor always comes last.
@@ -161,17 +161,15 @@ pub(super) fn check_size(model: &Endless) -> Result<(), Error> {
 pub(super) fn write(model: &Endless, axes: Axes, npz: &mut Writer) -> io::Result<()> {
     let (states, actions) = (model.states(), model.actions());
     let (outer, inner) = axes.order((states, actions));
-    let (mut rewards, mut row, mut line) =
-        (vec![0.0; states * actions], Vec::new(), vec![[0; 8]; states]);
-    let mut out = npz.start("P", "<f8", &[outer, inner, states])?;
-    for (state, action) in (0..outer * inner).map(|i| axes.order((i / inner, i % inner))) {
+    let (mut rewards, mut row) = (vec![0.0; states * actions], Vec::new());
+    let lines = (0..outer * inner).map(|i| {
+        let (state, action) = axes.order((i / inner, i % inner));
         rewards[state * actions + action] = model.row(state, action, &mut row);
-        line.fill([0; 8]);
+        let mut line = vec![[0; 8]; states];
         row.iter().for_each(|&(next, p)| line[next] = p.to_le_bytes());
-        out.write_all(line.as_flattened())?;
-    }
-    out.flush()?;
-    drop(out);
+        line.into_flattened()
+    });
+    npz.array("P", "<f8", &[outer, inner, states], lines)?;
     npz.floats("R", &[states, actions], &rewards)?;
     npz.indices("action_axis", &[], &[u32::from(axes == Axes::StateFirst)])
 }

@@ -282,13 +282,14 @@ impl<'a> Writer<'a> {
         Self { zip: ZipWriter::new_stream(out), options }
     }
 
-    /// Starts an array, whose little-endian bytes are then to be written.
-    pub(super) fn start(
+    /// Writes an array of the type `descr` from the bytes of its numbers, last index fastest.
+    pub(super) fn array(
         &mut self,
         name: &str,
         descr: &str,
         shape: &[usize],
-    ) -> io::Result<impl Write + use<'_, 'a>> {
+        bytes: impl IntoIterator<Item: AsRef<[u8]>>,
+    ) -> io::Result<()> {
         let shape: String = shape.iter().map(|length| format!("{length},")).collect();
         let header =
             format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape}), }}");
@@ -296,7 +297,9 @@ impl<'a> Writer<'a> {
         // Version 1.0, and 118 bytes of header, which aligns the data to 128.
         self.zip
             .write_all(&[MAGIC, &[1, 0, 118, 0], format!("{header:117}\n").as_bytes()].concat())?;
-        Ok(io::BufWriter::with_capacity(1 << 16, &mut self.zip))
+        let mut out = io::BufWriter::with_capacity(1 << 16, &mut self.zip);
+        bytes.into_iter().try_for_each(|bytes| out.write_all(bytes.as_ref()))?;
+        out.flush()
     }
 
     pub(super) fn floats(
@@ -305,9 +308,7 @@ impl<'a> Writer<'a> {
         shape: &[usize],
         numbers: &[f64],
     ) -> io::Result<()> {
-        let mut out = self.start(name, "<f8", shape)?;
-        numbers.iter().try_for_each(|x| out.write_all(&x.to_le_bytes()))?;
-        out.flush()
+        self.array(name, "<f8", shape, numbers.iter().map(|x| x.to_le_bytes()))
     }
 
     pub(super) fn indices(
@@ -316,9 +317,7 @@ impl<'a> Writer<'a> {
         shape: &[usize],
         indices: &[u32],
     ) -> io::Result<()> {
-        let mut out = self.start(name, "<i4", shape)?;
-        indices.iter().try_for_each(|index| out.write_all(&index.to_le_bytes()))?;
-        out.flush()
+        self.array(name, "<i4", shape, indices.iter().map(|index| index.to_le_bytes()))
     }
 
     pub(super) fn finish(self) -> io::Result<()> {

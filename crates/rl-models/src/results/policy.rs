@@ -146,17 +146,26 @@ fn flaw(own: &[Choice], state: usize, mdp: &Mdp) -> Option<Flaw> {
 
 /// Writes `state,action`, with a column `probability` if any choice is random.
 pub fn write_policy(mdp: &Mdp, policy: &Policy, out: impl Write) -> Result<(), Error> {
-    write(mdp, std::slice::from_ref(policy), false, &mut BufWriter::new(out))
+    write(mdp, std::iter::once(policy), false, &mut BufWriter::new(out))
 }
 
 /// Writes a policy for each step as `step,state,action[,probability]`. Steps count from 0.
-pub fn write_policies(mdp: &Mdp, policies: &[Policy], out: impl Write) -> Result<(), Error> {
-    write(mdp, policies, true, &mut BufWriter::new(out))
+pub fn write_policies<'a>(
+    mdp: &Mdp,
+    policies: impl IntoIterator<Item = &'a Policy, IntoIter: Clone>,
+    out: impl Write,
+) -> Result<(), Error> {
+    write(mdp, policies.into_iter(), true, &mut BufWriter::new(out))
 }
 
-fn write(mdp: &Mdp, policies: &[Policy], steps: bool, out: &mut dyn Write) -> Result<(), Error> {
-    policies.iter().try_for_each(|policy| policy.check(mdp))?;
-    let choices = policies.iter().enumerate().flat_map(|(step, policy)| {
+fn write<'a>(
+    mdp: &Mdp,
+    policies: impl Iterator<Item = &'a Policy> + Clone,
+    steps: bool,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    policies.clone().try_for_each(|policy| policy.check(mdp))?;
+    let choices = policies.enumerate().flat_map(|(step, policy)| {
         (0..mdp.states())
             .flat_map(move |state| policy.choices(state).map(move |(pair, p)| (step, pair, p)))
     });
