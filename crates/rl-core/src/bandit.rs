@@ -200,6 +200,11 @@ impl Environment for Bandit {
         false
     }
 
+    #[inline]
+    fn is_sound(&self) -> bool {
+        true
+    }
+
     fn reward_scale(&self) -> f64 {
         let (spread, noise) = match (&self.source, self.payout) {
             (_, Payout::Bernoulli) => return 1.0,

@@ -42,6 +42,13 @@ pub trait Environment {
         true
     }
 
+    /// Whether every step is sure to give a finite reward and a state that exists, and to terminate if
+    /// that state is terminal. A runner checks the steps of an environment that does not promise this.
+    #[inline]
+    fn is_sound(&self) -> bool {
+        false
+    }
+
     /// The size of the largest rewards. Estimates that dwarf it count as diverged.
     fn reward_scale(&self) -> f64 {
         1e100

@@ -50,6 +50,11 @@ impl PolicySampler {
         Pair { state, action: self.space.action(index), index }
     }
 
+    /// Forgets the unused bytes of the last word, as before a change of generator.
+    pub fn forget(&mut self) {
+        self.spare = 1;
+    }
+
     /// The states and actions that the policy covers.
     pub fn space(&self) -> &Space {
         &self.space

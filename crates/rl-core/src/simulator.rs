@@ -110,6 +110,12 @@ impl Simulator {
         open && self.change.is_none() && self.now.noise.is_none()
     }
 
+    /// Whether a step takes a word.
+    #[doc(hidden)]
+    pub fn is_random(&self) -> bool {
+        matches!(self.now.moves, Moves::Random(_))
+    }
+
     /// How a word picks a pair's step: its leading bits pick one of these columns.
     #[doc(hidden)]
     pub fn columns(&self, pair: usize) -> impl ExactSizeIterator<Item = Column<Step>> {
@@ -180,6 +186,11 @@ impl Environment for Simulator {
 
     fn episodic(&self) -> bool {
         self.now.terminates || self.change.as_ref().is_some_and(|change| change.after.terminates)
+    }
+
+    #[inline]
+    fn is_sound(&self) -> bool {
+        true
     }
 
     fn reward_scale(&self) -> f64 {

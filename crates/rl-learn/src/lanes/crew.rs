@@ -4,7 +4,7 @@
 //! words and one of the environment's, so one index finds every lane's words. The ends of episodes
 //! are dealt with between ticks.
 
-use super::moves::{Dynamics, Move, World};
+use super::world::Taken;
 use crate::Table;
 use crate::runner::{Engine, Episode, Log, Look, Plan, Record, Recorder};
 use rl_core::{Environment, Error, Generator, Simulator, Stream};
@@ -17,9 +17,8 @@ pub(super) trait Method: Sync + Sized {
     /// What one run has learned, and where it is.
     type Learner;
 
-    fn world(&self) -> &World<'_>;
-
-    fn width(&self) -> usize;
+    /// The pair of each [entry](Taken::entry).
+    fn pairs(&self) -> &[u32];
 
     /// Begins a run, as [`Agent::start`](crate::Agent::start) does.
     fn start(&self, rng: &mut Generator) -> Self::Learner;
@@ -35,7 +34,7 @@ pub(super) trait Method: Sync + Sized {
     }
 
     /// Begins an episode. The word is for a method that looks ahead.
-    fn begin(&self, learner: &mut Self::Learner, state: u32, word: u32);
+    fn begin(&self, learner: &mut Self::Learner, state: usize, word: u32);
 
     /// Ends an episode.
     fn end(&self, learner: &mut Self::Learner);
@@ -45,23 +44,27 @@ pub(super) trait Method: Sync + Sized {
 
     fn table(&self, learner: &Self::Learner) -> Table;
 
-    /// As [`Agent::values`](crate::Agent::values).
-    fn values(&self, learner: &Self::Learner, table: &Table) -> Vec<f64>;
+    /// Ends a run, and returns its [values](crate::Agent::values).
+    fn finish(&self, learner: Self::Learner, table: &Table) -> Vec<f64>;
 }
 
 /// The engine of a [`Method`].
-pub(super) struct Lanes<M>(pub(super) M);
+pub(super) struct Lanes<'a, M> {
+    pub(super) method: M,
+    pub(super) env: &'a Simulator,
+    pub(super) width: usize,
+}
 
-impl<M: Method> Engine for Lanes<M> {
+impl<M: Method> Engine for Lanes<'_, M> {
     fn width(&self) -> usize {
-        self.0.width()
+        self.width
     }
 
     fn play(&self, plan: &Plan, runs: Range<usize>) -> Result<Vec<Record>, Error> {
-        let mut crew = Crew::new(&self.0, plan, runs);
+        let mut crew = Crew::new(&self.method, self.env.clone(), plan, runs);
         while !crew.lanes.is_empty() {
             crew.prepare();
-            self.0.stride(&mut crew);
+            self.method.stride(&mut crew);
             crew.report();
         }
         crew.records.sort_by_key(|&(run, _)| run);
@@ -70,6 +73,7 @@ impl<M: Method> Engine for Lanes<M> {
 }
 
 /// One run in progress.
+#[repr(C)]
 struct Lane<'a, L> {
     learner: L,
     /// The rewards of the episode so far.
@@ -107,14 +111,16 @@ pub(super) struct Crew<'a, M: Method> {
 }
 
 impl<'a, M: Method> Crew<'a, M> {
-    fn new(method: &'a M, plan: &'a Plan<'a>, runs: Range<usize>) -> Self {
-        let mut env = method.world().env.clone();
+    fn new(method: &'a M, mut env: Simulator, plan: &'a Plan<'a>, runs: Range<usize>) -> Self {
         let lane = |run| {
             let stream = |stream| Generator::for_run(plan.experiment.seed, run, stream);
             let (mut agent_rng, mut start_rng) = (stream(Stream::Agent), stream(Stream::Start));
             let mut learner = method.start(&mut agent_rng);
-            let word = if method.looks_ahead() { agent_rng.word() } else { 0 };
-            method.begin(&mut learner, env.reset(&mut start_rng) as u32, word);
+            let mut word = [0];
+            if method.looks_ahead() {
+                method.draw(&mut agent_rng, &mut word);
+            }
+            method.begin(&mut learner, env.reset(&mut start_rng), word[0]);
             Lane {
                 learner,
                 total: 0.0,
@@ -140,34 +146,38 @@ impl<'a, M: Method> Crew<'a, M> {
         self.until = self.now + self.lanes[0].recorder.stride() as u64;
         if self.now.is_multiple_of(STRIDE as u64) {
             self.drawn = self.lanes[0].recorder.steps_left().min(STRIDE as u64) as usize;
-            let random = matches!(self.method.world().dynamics, Dynamics::Random(_));
             for lane in &mut self.lanes {
                 self.method.draw(&mut lane.agent_rng, &mut lane.words[..self.drawn]);
-                if random {
+                if self.env.is_random() {
                     lane.env_rng.words(&mut lane.luck[..self.drawn]);
                 }
             }
         }
     }
 
-    /// Takes the ticks of one stride. `step` gets a learner, the agent's word and the environment's. It
-    /// returns the entry taken and the move that followed.
+    /// Takes the ticks of one stride. `step` gets a learner, the agent's word and the environment's.
     #[inline(always)]
-    pub(super) fn stride(&mut self, step: impl Fn(&mut M::Learner, u32, u32) -> (usize, Move)) {
-        let (logging, end) = (self.plan.logs.any(), self.method.world().end);
+    pub(super) fn stride(
+        &mut self,
+        episodic: bool,
+        step: impl Fn(&mut M::Learner, u32, u32) -> Taken,
+    ) {
+        let logging = self.plan.logs.any();
         while self.now < self.until {
-            let (mut now, stop) = (self.now, self.until.min(self.horizon));
+            let (mut now, stop, lanes) =
+                (self.now, self.until.min(self.horizon), &mut self.lanes[..]);
             // A bit for each lane whose episode has terminated, the first lane highest.
             let mut terminated = 0u32;
             while terminated == 0 && now < stop {
                 let t = now as usize % STRIDE;
-                for lane in &mut self.lanes {
-                    let (entry, Move { reward, next }) =
-                        step(&mut lane.learner, lane.words[t], lane.luck[t]);
-                    lane.total += reward;
-                    terminated = 2 * terminated + u32::from(next == end);
+                for lane in &mut *lanes {
+                    let taken = step(&mut lane.learner, lane.words[t], lane.luck[t]);
+                    if episodic {
+                        lane.total += taken.reward;
+                        terminated = 2 * terminated + taken.terminated;
+                    }
                     if logging {
-                        (lane.rewards[t], lane.entries[t]) = (reward, entry as u32);
+                        (lane.rewards[t], lane.entries[t]) = (taken.reward, taken.entry as u32);
                     }
                 }
                 now += 1;
@@ -216,14 +226,10 @@ impl<'a, M: Method> Crew<'a, M> {
         // bootstrap from, so the lane's later words move up by one.
         if limited && method.looks_ahead() {
             lane.words.copy_within(t + 1..self.drawn, t);
-            lane.words[self.drawn - 1] = lane.agent_rng.word();
+            method.draw(&mut lane.agent_rng, &mut lane.words[self.drawn - 1..self.drawn]);
         }
         if lane.recorder.steps_left() > now - lane.reported {
-            method.begin(
-                &mut lane.learner,
-                self.env.reset(&mut lane.start_rng) as u32,
-                lane.words[t],
-            );
+            method.begin(&mut lane.learner, self.env.reset(&mut lane.start_rng), lane.words[t]);
         }
     }
 
@@ -248,8 +254,8 @@ impl<'a, M: Method> Crew<'a, M> {
             return false;
         }
         let look = look(&lane.learner);
-        let Lane { learner, run, recorder, .. } = self.lanes.swap_remove(index);
-        let values = method.values(&learner, &look.table);
+        let Lane { learner, run, mut recorder, .. } = self.lanes.swap_remove(index);
+        let values = method.finish(learner, &look.table);
         self.records.push((run, recorder.finish(look, values)));
         if self.lanes.is_empty() {
             self.until = self.now;
@@ -265,7 +271,7 @@ impl<L> Lane<'_, L> {
         let (rewards, pairs) =
             (&self.rewards[first..][..count], &mut self.entries[first..][..count]);
         if self.recorder.plan.logs.pairs {
-            pairs.iter_mut().for_each(|entry| *entry = method.world().pairs[*entry as usize]);
+            pairs.iter_mut().for_each(|entry| *entry = method.pairs()[*entry as usize]);
         }
         self.recorder.steps(count, Log { rewards, pairs, regrets: &[] });
         self.reported = now;

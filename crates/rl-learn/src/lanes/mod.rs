@@ -8,16 +8,17 @@
 mod bandit;
 mod control;
 mod crew;
-mod moves;
 mod prediction;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod traces;
+mod world;
 
 use crate::runner::{Engine, Plan};
-use crate::{Restarts, Td, TdControl, Ucb, ValueBandit};
+use crate::{Restarts, Table, Td, TdControl, TraceControl};
 use fearless_simd::Level;
-use rl_core::{Bandit, Simulator};
+use rl_core::{Bandit, Simulator, Space};
 use std::any::Any;
 
 /// Overrides the choice of engine, for tests and benchmarks. It never changes a result.
@@ -52,16 +53,44 @@ pub(crate) fn engine<'a>(
         return None;
     }
     if let Some(bandit) = env.downcast_ref::<Bandit>() {
-        return match agent.downcast_ref::<ValueBandit>() {
-            Some(agent) => bandit::epsilon_greedy(plan, agent, bandit),
-            None => bandit::ucb(plan, agent.downcast_ref::<Ucb>()?, bandit),
-        };
+        let method = agent.downcast_ref().map(bandit::Method::EpsilonGreedy);
+        return bandit::engine(
+            plan,
+            method.or(agent.downcast_ref().map(bandit::Method::Ucb))?,
+            bandit,
+        );
     }
     let env = env.downcast_ref::<Simulator>().filter(|env| env.is_plain())?;
-    match agent.downcast_ref::<TdControl>() {
-        Some(agent) => control::engine(plan, agent, env),
-        None => prediction::engine(plan, agent.downcast_ref::<Td>()?, env),
+    if let Some(agent) = agent.downcast_ref::<TdControl>() {
+        control::engine(plan, agent, env)
+    } else if let Some(agent) = agent.downcast_ref::<TraceControl>() {
+        traces::engine(plan, agent, env)
+    } else {
+        prediction::engine(plan, agent.downcast_ref::<Td>()?, env)
     }
+}
+
+/// The most actions in a state.
+fn widest(space: &Space) -> usize {
+    (0..space.states()).map(|state| space.range(state).len()).max().unwrap_or(0)
+}
+
+/// Makes a row for each state, and one for the extra state that stands for termination. Like the
+/// terminal states it gets the values `zeros`, which SARSA can choose from and bootstrap from.
+fn lay_out<R>(space: &Space, q: &[f64], zeros: &[f64], row: impl Fn(&[f64]) -> R) -> Vec<R> {
+    let values = |state| if space.is_terminal(state) { zeros } else { &q[space.range(state)] };
+    (0..space.states()).map(values).chain([zeros]).map(row).collect()
+}
+
+/// The reverse of [`lay_out`].
+fn gather<const W: usize>(space: &Space, rows: impl Iterator<Item = [f64; W]>) -> Table {
+    // Copying whole rows, each over the last one's padding, is faster than copying each to measure.
+    let mut q = vec![0.0; space.pairs() + W];
+    for (row, &first) in rows.zip(space.offsets()) {
+        q[first as usize..][..W].copy_from_slice(&row);
+    }
+    q.truncate(space.pairs());
+    Table::Pairs(q)
 }
 
 /// Evaluates `$body` with `$simd` bound to a token of the level's instructions.

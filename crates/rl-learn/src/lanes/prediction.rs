@@ -1,154 +1,143 @@
-//! TD(0) in lanes.
+//! TD(0) in lanes, for policies that take up to eight actions in a state.
 
 use super::crew::{Crew, Lanes, Method};
-use super::moves::{Move, Moves, Random, World, with_moves};
+use super::world::{Taken, Walker, World};
 use crate::runner::{Engine, Plan, Recorder};
 use crate::{Rate, Table, Td, rules};
-use rl_core::{Column, Generator, Simulator};
+use rl_core::{Environment, Generator, Simulator};
 
 pub(super) fn engine<'a>(
     plan: &Plan,
     agent: &'a Td,
     env: &'a Simulator,
 ) -> Option<Box<dyn Engine + 'a>> {
-    let (space, policy) = (&plan.space, &agent.policy);
-    let width = plan.experiment.tuning.width(8, 8 * space.states())?;
-    if policy.space() != space {
-        return None;
+    let space = &plan.space;
+    match (agent.policy.bits(), env.is_random()) {
+        _ if agent.policy.space() != space => None,
+        (..=2, false) => Prediction::<4, true, false>::engine(plan, agent, env),
+        (..=2, true) => Prediction::<4, true, true>::engine(plan, agent, env),
+        _ if super::widest(space) > 8 => None,
+        (_, false) => Prediction::<8, false, false>::engine(plan, agent, env),
+        (_, true) => Prediction::<8, false, true>::engine(plan, agent, env),
     }
-    let bits = policy.bits();
-    let (choices, world) = if bits <= 3 {
-        let pairs = (0..space.states() << bits).map(|entry| {
-            let word = ((entry as u64) << (32 - bits)) as u32;
-            (!space.is_terminal(entry >> bits)).then(|| policy.pick(entry >> bits, word).index)
-        });
-        (Choices::Listed(bits), World::new(env, pairs)?)
-    } else {
-        let mut choices = Random::default();
-        for state in 0..space.states() {
-            choices.push(policy.columns(state).iter().map(|&Column { threshold, items }| Column {
-                threshold,
-                items: items.map(|next| Move { reward: 0.0, next }),
-            }));
-        }
-        (Choices::Random(choices), World::new(env, (0..space.pairs()).map(Some))?)
-    };
-    Some(Box::new(Lanes(Prediction { agent, world, choices, width })))
 }
 
-/// How a word picks an entry in a state.
-enum Choices {
-    /// So few of its bits matter that each state has an entry for each of their values.
-    Listed(u32),
-    /// The entries are the pairs, and the policy is a move from a state to one of them.
-    Random(Random),
-}
-
-struct Prediction<'a> {
+/// If only two bits of a word matter to the policy, it is `LISTED`: each state has a slot for each
+/// of their values, and a choice costs nothing. Otherwise the slots are the state's actions.
+struct Prediction<'a, const SLOTS: usize, const LISTED: bool, const RANDOM: bool> {
     agent: &'a Td,
-    world: World<'a>,
-    choices: Choices,
-    width: usize,
+    world: World<f64, SLOTS, RANDOM>,
+    /// Whether episodes can end.
+    episodic: bool,
 }
 
-struct Learner {
-    v: Box<[f64]>,
-    state: u32,
+struct Learner<const SLOTS: usize, const RANDOM: bool> {
+    walker: Walker<f64, SLOTS, RANDOM>,
     alpha: Rate,
 }
 
-impl Prediction<'_> {
+impl<'a, const SLOTS: usize, const LISTED: bool, const RANDOM: bool>
+    Prediction<'a, SLOTS, LISTED, RANDOM>
+{
+    fn engine(plan: &Plan, agent: &'a Td, env: &'a Simulator) -> Option<Box<dyn Engine + 'a>> {
+        let space = &plan.space;
+        let width = plan.experiment.tuning.width(8, 8 * space.states())?;
+        let world = World::new(env, |state, slot| match LISTED {
+            true if space.is_terminal(state) => None,
+            true => Some(agent.policy.pick(state, (slot as u32) << 30).index),
+            false => space.range(state).nth(slot),
+        })?;
+        let method = Self { agent, world, episodic: env.episodic() || plan.limit < u64::MAX };
+        Some(Box::new(Lanes { method, env, width }))
+    }
+
+    /// [`Td`]'s `act` and `learn` in one, given α if it is constant.
     #[inline(always)]
-    fn stride_with(
+    fn step(
         &self,
-        choose: impl Fn(usize, u32) -> usize,
-        moves: impl Moves,
-        steady: bool,
-        crew: &mut Crew<Self>,
-    ) {
-        let gamma = self.agent.gamma;
-        crew.stride(
-            #[inline(always)]
-            |learner, word, luck| {
-                let (v, state) = (&mut *learner.v, learner.state as usize);
-                let entry = choose(state, word);
-                let Move { reward, next } = moves.go(entry, luck);
-                let alpha = if steady { learner.alpha.now() } else { learner.alpha.visit(state) };
-                v[state] =
-                    rules::toward(v[state], rules::target(reward, gamma, v[next as usize]), alpha);
-                if !steady {
-                    learner.alpha.tick(false);
-                }
-                learner.state = next;
-                (entry, Move { reward, next })
-            },
-        );
+        (gamma, alpha): (f64, Option<f64>),
+        learner: &mut Learner<SLOTS, RANDOM>,
+        word: u32,
+        luck: u32,
+    ) -> Taken {
+        let (state, policy) = (learner.walker.state(), &self.agent.policy);
+        let slot = match LISTED {
+            true => word as usize,
+            false => policy.pick(state, word).index - policy.space().offsets()[state] as usize,
+        };
+        let mut went = learner.walker.go(slot, luck);
+        let alpha = alpha.unwrap_or_else(|| {
+            let alpha = learner.alpha.visit(state);
+            learner.alpha.tick(false);
+            alpha
+        });
+        let target = rules::target(went.taken.reward, gamma, *went.reached());
+        *went.left() = rules::toward(*went.left(), target, alpha);
+        went.taken
     }
 }
 
-impl Method for Prediction<'_> {
-    type Learner = Learner;
+impl<const SLOTS: usize, const LISTED: bool, const RANDOM: bool> Method
+    for Prediction<'_, SLOTS, LISTED, RANDOM>
+{
+    type Learner = Learner<SLOTS, RANDOM>;
 
-    fn world(&self) -> &World<'_> {
-        &self.world
+    fn pairs(&self) -> &[u32] {
+        self.world.pairs()
     }
 
-    fn width(&self) -> usize {
-        self.width
-    }
-
-    fn start(&self, rng: &mut Generator) -> Learner {
+    fn start(&self, rng: &mut Generator) -> Self::Learner {
         let mut v = self.agent.v.clone();
         v.start(rng);
-        Learner { v: [&v[..], &[0.0]].concat().into(), state: 0, alpha: self.agent.alpha.clone() }
+        let walker = self.world.walker(&[&v[..], &[0.0]].concat());
+        Learner { walker, alpha: self.agent.alpha.clone() }
     }
 
-    /// With listed choices, only the bits that matter are kept, ready to be added to an index.
     fn draw(&self, rng: &mut Generator, words: &mut [u32]) {
         if !self.agent.policy.is_bytewise() {
             return rng.words(words);
         }
         let mut packed = [0; Recorder::STRIDE / 4];
         rng.words(&mut packed[..words.len().div_ceil(4)]);
-        let shift = if let Choices::Listed(bits) = self.choices { 32 - bits } else { 0 };
         for (word, &byte) in words.iter_mut().zip(packed.map(u32::to_le_bytes).as_flattened()) {
-            *word = (u32::from(byte) << 24).unbounded_shr(shift);
+            *word = if LISTED { u32::from(byte) >> 6 } else { u32::from(byte) << 24 };
         }
     }
 
     #[inline(always)]
-    fn begin(&self, learner: &mut Learner, state: u32, _: u32) {
-        learner.state = state;
+    fn begin(&self, learner: &mut Self::Learner, state: usize, _: u32) {
+        learner.walker.place(state);
     }
 
     #[inline(always)]
-    fn end(&self, learner: &mut Learner) {
+    fn end(&self, learner: &mut Self::Learner) {
         learner.alpha.tick_episode();
     }
 
     fn stride(&self, crew: &mut Crew<Self>) {
-        let steady = self.agent.alpha.is_steady();
-        with_moves!(self.world, moves => match &self.choices {
-            &Choices::Listed(bits) => {
-                let entries = 1 << bits;
-                let choose = |state, word| state * entries + word as usize;
-                match steady {
-                    true => self.stride_with(choose, moves, true, crew),
-                    false => self.stride_with(choose, moves, false, crew),
-                }
-            }
-            Choices::Random(choices) => {
-                let choices = choices.view();
-                self.stride_with(|state, word| choices.go(state, word).next as usize, moves, steady, crew);
-            }
-        });
+        let gamma = self.agent.gamma;
+        macro_rules! stride {
+            ($episodic:expr, $alpha:expr) => {
+                crew.stride(
+                    $episodic,
+                    #[inline(always)]
+                    move |learner, word, luck| self.step((gamma, $alpha), learner, word, luck),
+                )
+            };
+        }
+        match self.agent.alpha.constant() {
+            Some(alpha) if self.episodic => stride!(true, Some(alpha)),
+            Some(alpha) => stride!(false, Some(alpha)),
+            None => stride!(true, None),
+        }
     }
 
-    fn table(&self, learner: &Learner) -> Table {
-        Table::States(learner.v[..self.agent.v.len()].to_vec())
+    fn table(&self, learner: &Self::Learner) -> Table {
+        Table::States(learner.walker.rows()[..self.agent.v.len()].to_vec())
     }
 
-    fn values(&self, _: &Learner, table: &Table) -> Vec<f64> {
+    fn finish(&self, learner: Self::Learner, table: &Table) -> Vec<f64> {
+        self.world.recycle(learner.walker);
         table.as_slice().to_vec()
     }
 }

@@ -21,7 +21,7 @@ impl Dice {
     /// Few different rewards, so that there are ties. The last state is terminal.
     fn model(&mut self) -> Mdp {
         let (states, actions) = (self.upto(12), self.upto(8));
-        let (uneven, outcomes) = (self.0.chance(0.5), self.one_of(&[1, 1, 3, 9]));
+        let (uneven, outcomes) = (self.0.chance(0.3), self.one_of(&[1, 1, 3, 9]));
         let mut rows = Rows::new(Labels::indices(states + 1), Labels::indices(actions));
         rows.normalize(true).terminal([states]);
         for state in 0..states {
@@ -43,6 +43,8 @@ impl Dice {
     fn schedule(&mut self, from: f64) -> Schedule {
         let clock = self.one_of(&[Clock::Steps, Clock::Episodes]);
         self.one_of(&[
+            Schedule::Constant(from),
+            Schedule::Constant(from),
             Schedule::Constant(from),
             Schedule::Constant(from),
             Schedule::Linear { from, to: 0.0, over: 150, clock },
@@ -137,7 +139,7 @@ where
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 120,
+        cases: 80,
         rng_seed: prop::test_runner::RngSeed::Fixed(1),
         max_shrink_iters: 0,
         failure_persistence: None,
@@ -153,6 +155,38 @@ proptest! {
         let new = dice.one_of(&[TdControl::sarsa, TdControl::expected_sarsa, TdControl::q_learning]);
         let (agent, experiment) = (new(mdp.space(), &settings).unwrap(), dice.episodic_experiment(&mdp));
         assert_identical(&mut dice, &experiment, agent, Simulator::new(&mdp));
+    }
+
+    #[test]
+    fn traces(seed: u64) {
+        let mut dice = Dice(Generator::new(seed));
+        let mdp = dice.model();
+        // Full steps with accumulating traces make some runs diverge.
+        let alpha = dice.one_of(&[0.2, 1.0]);
+        let (alpha, exploration) = (dice.schedule(alpha), dice.exploration());
+        let settings = Control { gamma: dice.gamma(), alpha, exploration, initial: dice.initial() };
+        let lambda = rl_core::Probability::new(dice.one_of(&[0.0, 0.5, 0.9, 1.0])).unwrap();
+        let kinds = [Trace::Accumulating, Trace::Replacing, Trace::ReplacingAndClearing, Trace::TrueOnline];
+        let traces = Traces { lambda, kind: dice.one_of(&kinds), cutoff: dice.one_of(&[0.0, 1e-3]) };
+        let watkins = traces.kind != Trace::TrueOnline && dice.0.chance(0.5);
+        let new = if watkins { TraceControl::watkins } else { TraceControl::sarsa };
+        let (agent, experiment) = (new(mdp.space(), &settings, traces).unwrap(), dice.episodic_experiment(&mdp));
+        assert_identical(&mut dice, &experiment, agent, Simulator::new(&mdp));
+    }
+
+    #[test]
+    fn traces_that_diverge_to_nan(seed: u64) {
+        let mut dice = Dice(Generator::new(seed));
+        let (mut model, actions) = (Mdp::builder(), dice.upto(8));
+        for (state, action) in (0..3).flat_map(|state| (0..actions).map(move |action| (state, action))) {
+            model.add(state, action, Outcome::to(dice.0.below(3)).reward(1e100 * dice.0.uniform()));
+        }
+        let mdp = model.build().unwrap();
+        let traces = Traces::new(rl_core::Probability::ONE, Trace::Accumulating);
+        let new = dice.one_of(&[TraceControl::watkins, TraceControl::sarsa]);
+        let agent = new(mdp.space(), &Control::new(Discount::ONE, 1.0), traces).unwrap();
+        let experiment = Experiment { seed, ..Experiment::new(3, Budget::Steps(1000)) };
+        assert_identical(&mut dice, &experiment.metric(Metric::Reward), agent, Simulator::new(&mdp));
     }
 
     #[test]

@@ -131,8 +131,7 @@ impl Agent for Ucb {
                 if count == 0.0 { f64::INFINITY } else { rules::upper_bound(q, bonus, spread) };
         }
         let best = Best::of(&self.bounds);
-        let tied = self.bounds.iter().filter(|&&bound| bound == best.value).count() > 1;
-        arm(&self.space, best.pick(&self.bounds, if tied { rng.word() } else { 0 }))
+        arm(&self.space, best.pick(&self.bounds, if best.is_tied() { rng.word() } else { 0 }))
     }
 
     #[inline]

@@ -80,5 +80,6 @@ impl Agent for Td {
 
     fn start(&mut self, rng: &mut Generator) {
         self.v.start(rng);
+        self.policy.forget();
     }
 }

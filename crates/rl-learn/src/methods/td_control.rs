@@ -133,6 +133,7 @@ impl Agent for TdControl {
 
     fn start(&mut self, rng: &mut Generator) {
         self.q.start(rng);
+        self.chosen = None;
     }
 
     fn values(&self, space: &Space) -> Vec<f64> {

@@ -2,7 +2,7 @@
 
 use super::td_control::Backup;
 use crate::parts::greedy::maximum;
-use crate::parts::traces::{Eligibility, Visit};
+use crate::parts::traces::{Eligibility, Entry, Visit};
 use crate::{
     Agent, Control, Explorer, Initial, Prediction, Rate, Table, Trace, Traces, Transition, VTable,
     rules,
@@ -17,7 +17,8 @@ use rl_core::{Error, Generator, Pair, PolicySampler, Space};
 #[derive(Clone, Debug)]
 pub struct TdLambda {
     first: VTable,
-    v: Eligibility,
+    v: Vec<Entry>,
+    traces: Eligibility,
     gamma: f64,
     alpha: Rate,
     policy: PolicySampler,
@@ -29,7 +30,8 @@ impl TdLambda {
         let space = settings.policy.space();
         let first = VTable::new(space, &settings.initial)?;
         Ok(Self {
-            v: Eligibility::new(&first, settings.gamma, traces)?,
+            v: Entry::table(&first),
+            traces: Eligibility::new(settings.gamma, traces)?,
             first,
             gamma: settings.gamma.get(),
             alpha: Rate::step_size(settings.alpha, space.states())?,
@@ -47,20 +49,26 @@ impl Agent for TdLambda {
     #[inline(always)]
     fn learn(&mut self, step: &Transition, _: &mut Generator) {
         let (index, ends) = (step.pair.state, step.ends());
-        let ahead = step.ahead(self.v.get(step.next));
+        let ahead = step.ahead(self.v[step.next].value(self.traces.owed()));
         let target = rules::target(step.reward, self.gamma, ahead);
         let alpha = self.alpha.visit(index);
-        self.v.learn(Visit { index, row: index..index + 1, alpha, target, ahead, ends });
+        self.traces
+            .learn(&mut self.v[..], Visit { index, row: index..index + 1, alpha, target, ahead });
+        if ends {
+            self.traces.clear(&mut self.v[..]);
+        }
         self.alpha.tick(ends);
     }
 
     fn table(&self) -> Table {
-        Table::States(self.v.to_vec())
+        Table::States(self.traces.values(&self.v).collect())
     }
 
     fn start(&mut self, rng: &mut Generator) {
-        self.first.start(rng);
-        self.v.load(&self.first);
+        self.traces.clear(&mut self.v[..]);
+        if self.first.start(rng) {
+            self.v = Entry::table(&self.first);
+        }
     }
 }
 
@@ -71,13 +79,14 @@ impl Agent for TdLambda {
 /// of states.
 #[derive(Clone, Debug)]
 pub struct TraceControl {
-    backup: Backup,
-    space: Space,
-    initial: Initial,
-    q: Eligibility,
-    gamma: f64,
-    alpha: Rate,
-    explorer: Explorer,
+    pub(crate) backup: Backup,
+    pub(crate) space: Space,
+    pub(crate) initial: Initial,
+    q: Vec<Entry>,
+    pub(crate) traces: Eligibility,
+    pub(crate) gamma: f64,
+    pub(crate) alpha: Rate,
+    pub(crate) explorer: Explorer,
     /// The action that SARSA(λ) has committed to.
     chosen: Option<Pair>,
     /// Room for one state's values.
@@ -113,7 +122,8 @@ impl TraceControl {
             backup,
             space: space.clone(),
             initial: settings.initial.clone(),
-            q: Eligibility::new(&settings.initial.entries(space.pairs())?, settings.gamma, traces)?,
+            q: Entry::table(&settings.initial.entries(space.pairs())?),
+            traces: Eligibility::new(settings.gamma, traces)?,
             gamma: settings.gamma.get(),
             alpha: Rate::step_size(settings.alpha, space.pairs())?,
             explorer: Explorer::new(settings.exploration, space)?,
@@ -122,10 +132,19 @@ impl TraceControl {
         })
     }
 
+    pub(crate) fn q(&self) -> Vec<f64> {
+        self.traces.values(&self.q).collect()
+    }
+
+    #[inline(always)]
+    fn get(&self, index: usize) -> f64 {
+        self.q[index].value(self.traces.owed())
+    }
+
     #[inline(always)]
     fn read_row(&mut self, state: usize) -> &[f64] {
         self.row.clear();
-        self.row.extend(self.q.values(self.space.range(state)));
+        self.row.extend(self.traces.values(&self.q[self.space.range(state)]));
         &self.row
     }
 
@@ -150,8 +169,8 @@ impl Agent for TraceControl {
     fn learn(&mut self, step: &Transition, rng: &mut Generator) {
         let (Pair { state, index, .. }, ends) = (step.pair, step.ends());
         let watkins = self.backup == Backup::QLearning;
-        if watkins && self.q.get(index) < maximum(self.read_row(state)) {
-            self.q.clear();
+        if watkins && self.get(index) < maximum(self.read_row(state)) {
+            self.traces.clear(&mut self.q[..]);
         }
         let ahead = if step.terminated {
             0.0
@@ -160,26 +179,32 @@ impl Agent for TraceControl {
         } else {
             let next = self.choose(step.next, rng);
             self.chosen = (!step.truncated).then_some(next);
-            self.q.get(next.index)
+            self.get(next.index)
         };
         let target = rules::target(step.reward, self.gamma, ahead);
         let alpha = self.alpha.visit(index);
-        self.q.learn(Visit { index, row: self.space.range(state), alpha, target, ahead, ends });
+        let row = self.space.range(state);
+        self.traces.learn(&mut self.q[..], Visit { index, row, alpha, target, ahead });
+        if ends {
+            self.traces.clear(&mut self.q[..]);
+        }
         self.alpha.tick(ends);
         self.explorer.tick(ends);
     }
 
     fn table(&self) -> Table {
-        Table::Pairs(self.q.to_vec())
+        Table::Pairs(self.q())
     }
 
     fn start(&mut self, rng: &mut Generator) {
+        self.traces.clear(&mut self.q[..]);
+        self.chosen = None;
         if let Some(values) = self.initial.draw(self.space.pairs(), rng) {
-            self.q.load(&values);
+            self.q = Entry::table(&values);
         }
     }
 
     fn values(&self, space: &Space) -> Vec<f64> {
-        self.backup.values(&self.explorer, space, &self.q.to_vec())
+        self.backup.values(&self.explorer, space, &self.q())
     }
 }

@@ -101,7 +101,7 @@ pub struct Rate {
     now: f64,
     clock: Option<Clock>,
     time: u64,
-    visits: Option<Visits>,
+    visits: Option<Box<Visits>>,
 }
 
 #[derive(Clone, Debug)]
@@ -133,7 +133,10 @@ impl Rate {
             Schedule::Visits { omega, .. } => {
                 let valid = omega > 0.0 && omega <= 1.0;
                 require(valid, "the exponent omega", "above 0 and at most 1", omega)?;
-                (None, Some(Visits { counts: vec![0; entries], power: Power::new(omega) }))
+                (
+                    None,
+                    Some(Box::new(Visits { counts: vec![0; entries], power: Power::new(omega) })),
+                )
             }
         };
         Ok(Self { schedule, now: schedule.first(), clock, time: 0, visits })
@@ -162,25 +165,12 @@ impl Rate {
         }
     }
 
-    /// The part of a [`tick`](Self::tick) that is due to an episode's end. Says whether time passed.
+    /// The part of a [`tick`](Self::tick) that is due to an episode's end.
     #[inline(always)]
-    pub(crate) fn tick_episode(&mut self) -> bool {
-        let passes = self.clock == Some(Clock::Episodes);
-        if passes {
+    pub(crate) fn tick_episode(&mut self) {
+        if self.clock == Some(Clock::Episodes) {
             self.advance();
         }
-        passes
-    }
-
-    /// The current value, unless it goes by visits.
-    #[inline(always)]
-    pub(crate) fn now(&self) -> f64 {
-        self.now
-    }
-
-    /// Whether it stays the same during an episode.
-    pub(crate) fn is_steady(&self) -> bool {
-        self.visits.is_none() && self.clock != Some(Clock::Steps)
     }
 
     /// The value, if it never changes.
@@ -197,7 +187,7 @@ impl Rate {
     /// The same rate for a table whose entries stand for these of the old one.
     pub(crate) fn rearranged(&self, entries: impl Iterator<Item = usize>) -> Self {
         let mut rate = self.clone();
-        if let Some(Visits { counts, .. }) = &mut rate.visits {
+        if let Some(Visits { counts, .. }) = rate.visits.as_deref_mut() {
             *counts = entries.map(|entry| counts[entry]).collect();
         }
         rate

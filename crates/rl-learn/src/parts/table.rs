@@ -69,12 +69,12 @@ impl VTable {
         Ok(table)
     }
 
-    /// Draws the first values anew, if they are random.
-    pub fn start(&mut self, rng: &mut Generator) {
-        if let Some(values) = self.initial.draw(self.values.len(), rng) {
-            self.values = values;
-            self.clear_terminals();
-        }
+    /// Draws the first values anew, if they are random, and says whether they are.
+    pub fn start(&mut self, rng: &mut Generator) -> bool {
+        let Some(values) = self.initial.draw(self.values.len(), rng) else { return false };
+        self.values = values;
+        self.clear_terminals();
+        true
     }
 
     fn clear_terminals(&mut self) {
@@ -100,7 +100,7 @@ impl DerefMut for VTable {
     }
 }
 
-/// Action values Q(s, a), with each row's maximum and ties kept up to date.
+/// Action values Q(s, a), with each row's maximum kept up to date.
 #[derive(Clone, Debug)]
 pub struct QTable {
     space: Space,
@@ -159,9 +159,7 @@ impl QTable {
     pub fn set(&mut self, pair: Pair, value: f64) {
         let Row { best, first, end } = &mut self.rows[pair.state];
         let (row, slot) = (*first as usize..*end as usize, pair.index - *first as usize);
-        let row = &mut self.values[row];
-        row[slot] = value;
-        *best = best.after(row, slot);
+        best.set(&mut self.values[row], slot, value);
     }
 
     /// max Q(s, ·), or 0 in a terminal state. Takes constant time.

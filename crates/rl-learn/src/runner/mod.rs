@@ -14,6 +14,7 @@ mod replay;
 mod results;
 mod run;
 mod series;
+mod spares;
 
 pub use experiment::{Budget, Experiment, Restarts};
 pub use metric::{Metric, Snapshot};
@@ -24,3 +25,4 @@ pub(crate) use plan::Plan;
 pub(crate) use policy_gap::reach;
 pub(crate) use recorder::{Episode, Log, Look, Record, Recorder};
 pub(crate) use reduce::Engine;
+pub(crate) use spares::Spares;

@@ -1,6 +1,7 @@
 //! Means and standard errors across runs, point by point.
 
 use crate::Estimate;
+use std::ops::Range;
 
 /// For each point, the count, sum and sum of squares of the finite values.
 ///
@@ -15,6 +16,8 @@ pub(super) struct Moments {
 }
 
 impl Moments {
+    const GROUP: usize = 16;
+
     fn grow(&mut self, points: usize) {
         if points > self.counts.len() {
             let Self { origins, counts, sums, squares } = self;
@@ -22,13 +25,70 @@ impl Moments {
         }
     }
 
-    /// Adds one run's values, of which there may be fewer or more than before.
-    pub(super) fn add(&mut self, values: &[f64]) {
-        self.grow(values.len());
-        let Self { origins, counts, sums, squares } = self;
+    /// Adds the values of some runs, in order. A run may have fewer or more than the others.
+    pub(super) fn add(&mut self, runs: impl IntoIterator<Item = impl AsRef<[f64]>>) {
+        let runs: Vec<_> = runs.into_iter().collect();
+        self.add_slices(&runs.iter().map(AsRef::as_ref).collect::<Vec<_>>());
+    }
+
+    fn add_slices(&mut self, runs: &[&[f64]]) {
+        let lengths = runs.iter().map(|run| run.len());
+        let (shortest, longest) = (lengths.clone().min().unwrap_or(0), lengths.max().unwrap_or(0));
+        self.grow(longest);
+        let common = shortest / Self::GROUP * Self::GROUP;
         fearless_simd::dispatch!(fearless_simd::Level::new(), _ => {
-            accumulate(values, origins, counts, sums, squares)
+            for first in (0..common).step_by(Self::GROUP) {
+                if !self.add_finite(runs, first) {
+                    self.add_any(runs, first..first + Self::GROUP);
+                }
+            }
         });
+        self.add_any(runs, common..longest);
+    }
+
+    fn add_any(&mut self, runs: &[&[f64]], points: Range<usize>) {
+        for run in runs {
+            // The square of anything larger would overflow, and it has diverged anyway.
+            for i in (points.start..points.end.min(run.len())).filter(|&i| run[i].abs() < 1e140) {
+                if self.counts[i] == 0.0 {
+                    self.origins[i] = run[i];
+                }
+                let difference = run[i] - self.origins[i];
+                self.counts[i] += 1.0;
+                self.sums[i] += difference;
+                self.squares[i] += difference * difference;
+            }
+        }
+    }
+
+    /// Does the same for a group of points in vector registers, unless some value has to be skipped.
+    #[inline(always)]
+    fn add_finite(&mut self, runs: &[&[f64]], first: usize) -> bool {
+        let points = first..first + Self::GROUP;
+        let group =
+            |all: &[f64]| *all[first..].first_chunk::<{ Self::GROUP }>().expect("a whole group");
+        let (counts, old, new) = (group(&self.counts), group(&self.origins), group(runs[0]));
+        let origins: [_; Self::GROUP] =
+            std::array::from_fn(|i| if counts[i] == 0.0 { new[i] } else { old[i] });
+        let (mut sums, mut squares) = (group(&self.sums), group(&self.squares));
+        for run in runs {
+            let values = group(run);
+            for i in 0..Self::GROUP {
+                let difference = values[i] - origins[i];
+                sums[i] += difference;
+                squares[i] += difference * difference;
+            }
+        }
+        let small =
+            |all: &[f64], limit| all.iter().fold(true, |small, x| small & (x.abs() < limit));
+        let finite = small(&origins, 1e130) & small(&squares, 1e260);
+        if finite {
+            self.origins[points.clone()].copy_from_slice(&origins);
+            self.sums[points.clone()].copy_from_slice(&sums);
+            self.squares[points.clone()].copy_from_slice(&squares);
+            self.counts[points].iter_mut().for_each(|count| *count += runs.len() as f64);
+        }
+        finite
     }
 
     /// Adds the runs of another.
@@ -56,28 +116,6 @@ impl Moments {
     }
 }
 
-/// Free of branches, so that it is vectorised.
-#[inline(always)]
-fn accumulate(
-    values: &[f64],
-    origins: &mut [f64],
-    counts: &mut [f64],
-    sums: &mut [f64],
-    squares: &mut [f64],
-) {
-    let points = origins.iter_mut().zip(counts).zip(sums.iter_mut().zip(squares));
-    for (&value, ((origin, count), (sum, square))) in values.iter().zip(points) {
-        // The square of anything larger would overflow, and it has diverged anyway.
-        let finite = value.abs() < 1e140;
-        let first = if finite { value } else { 0.0 };
-        *origin = if *count == 0.0 { first } else { *origin };
-        let difference = if finite { value - *origin } else { 0.0 };
-        *count += if finite { 1.0 } else { 0.0 };
-        *sum += difference;
-        *square += difference * difference;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -85,10 +123,10 @@ mod tests {
     #[test]
     fn merged_moments_skip_what_is_not_finite_and_keep_their_digits() {
         let (mut first, mut second) = (Moments::default(), Moments::default());
-        first.add(&[1e9 + 1.0, f64::INFINITY]);
-        first.add(&[1e9 + 2.0]);
-        second.add(&[1e9 + 6.0, 0.1, f64::NAN]);
-        second.add(&[f64::NAN, 0.1]);
+        first.add([[1e9 + 1.0, f64::INFINITY]]);
+        first.add([[1e9 + 2.0]]);
+        second.add([[1e9 + 6.0, 0.1, f64::NAN]]);
+        second.add([[f64::NAN, 0.1]]);
         first.merge(&second);
         let [spread, agreed, empty] = first.estimates()[..] else { panic!("three points") };
         assert_eq!(spread, Estimate { mean: 1e9 + 3.0, se: (7.0f64 / 3.0).sqrt(), n: 3 });

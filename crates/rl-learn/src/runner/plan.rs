@@ -1,5 +1,6 @@
 //! An experiment, checked against its agent and environment.
 
+use super::Spares;
 use super::policy_gap::PolicyGap;
 use super::series::Bins;
 use crate::parts::schedule::require;
@@ -26,6 +27,8 @@ pub(crate) struct Plan<'a> {
     pub(super) window: Range<u64>,
     /// What must be logged of each step.
     pub(crate) logs: Logs,
+    /// Buffers for long series.
+    pub(super) spares: Spares<Vec<f64>>,
 }
 
 /// Which columns of a [`Log`](super::Log) the metrics read.
@@ -139,6 +142,7 @@ impl<'a> Plan<'a> {
             space,
             sources,
             logs,
+            spares: Spares::new(),
         })
     }
 

@@ -6,6 +6,9 @@ use super::series::Series;
 use crate::{Clock, Snapshot, Table};
 use std::ops::Range;
 
+/// How many episodes are filed at a time.
+const EPISODES: usize = 32;
+
 /// A finished episode.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Episode {
@@ -50,8 +53,10 @@ pub(crate) struct Look {
 pub(crate) struct Record {
     pub(super) counts: Counts,
     pub(super) series: Vec<Series>,
-    pub(super) look: Look,
     pub(super) values: Vec<f64>,
+    pub(super) statistics: Vec<f64>,
+    /// The last look, if this is run 0.
+    pub(super) look: Option<Look>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,6 +82,10 @@ pub(crate) struct Recorder<'a> {
     series: Vec<Series>,
     /// For each metric of steps, its sum over the episode in progress.
     pending: Vec<f64>,
+    /// The returns and lengths of the episodes that wait to be filed together.
+    totals: [f64; EPISODES],
+    lengths: [f64; EPISODES],
+    waiting: usize,
     /// The next time to stop: a checkpoint, an edge of the window, or the end.
     mark: u64,
     checkpoints: u64,
@@ -93,7 +102,7 @@ impl<'a> Recorder<'a> {
         let series = |source: &Source| {
             let bins = plan.bins(source);
             let expected = if source.at_checkpoints() { plan.checkpoints } else { budget.length() };
-            Series::new(bins, if bins.doublings == 0 { expected } else { 0 })
+            Series::new(bins, expected, &plan.spares)
         };
         let mut recorder = Self {
             plan,
@@ -102,6 +111,9 @@ impl<'a> Recorder<'a> {
             counts: Counts::default(),
             series: plan.sources.iter().map(series).collect(),
             pending: vec![0.0; plan.sources.len()],
+            totals: [0.0; EPISODES],
+            lengths: [0.0; EPISODES],
+            waiting: 0,
             mark: 0,
             checkpoints: 0,
             in_window: false,
@@ -187,28 +199,51 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn episode(&mut self, episode: Episode) {
         self.counts.episodes += 1;
         self.counts.truncated += u64::from(episode.limited);
-        let length = episode.length as i64 as f64;
+        let (slot, length) = (self.waiting % EPISODES, episode.length as i64 as f64);
+        (self.totals[slot], self.lengths[slot], self.waiting) = (episode.total, length, slot + 1);
+        if self.by_episodes && self.plan.logs.any() {
+            self.close_sums(length);
+        }
+        if self.waiting == EPISODES {
+            self.file_episodes();
+        }
+    }
+
+    /// Ends the episode's sums of the metrics of steps.
+    fn close_sums(&mut self, length: f64) {
         let metrics = self.plan.sources.iter().zip(&mut self.series).zip(&mut self.pending);
         for ((source, series), pending) in metrics {
-            let value = match *source {
-                Source::Return => episode.total,
-                Source::Length => length,
-                Source::MeanReward => episode.total / length,
-                Source::Steps { mean, .. } if self.by_episodes => {
-                    std::mem::take(pending) / if mean { length } else { 1.0 }
+            if let Source::Steps { mean, .. } = *source {
+                let sum = std::mem::take(pending);
+                series.extend(&[if mean { sum / length } else { sum }], self.in_window);
+            }
+        }
+    }
+
+    fn file_episodes(&mut self) {
+        let count = std::mem::take(&mut self.waiting);
+        let (totals, lengths) = (&self.totals[..count], &self.lengths[..count]);
+        for (source, series) in self.plan.sources.iter().zip(&mut self.series) {
+            match source {
+                Source::Return => series.extend(totals, self.in_window),
+                Source::Length => series.extend(lengths, self.in_window),
+                Source::MeanReward => {
+                    let means: [f64; EPISODES] =
+                        std::array::from_fn(|i| self.totals[i] / self.lengths[i]);
+                    series.extend(&means[..count], self.in_window);
                 }
-                _ => continue,
-            };
-            series.push(value, self.in_window);
+                _ => {}
+            }
         }
     }
 
     /// Scores the agent if this is a checkpoint, and moves on to the next mark.
     pub(crate) fn mark(&mut self, look: &dyn Fn() -> Look) {
+        self.file_episodes();
         if self.next_checkpoint() == Some(self.time()) {
             self.checkpoints += 1;
             self.score(&look());
@@ -240,7 +275,7 @@ impl<'a> Recorder<'a> {
                 }),
                 _ => continue,
             };
-            series.push(value, self.in_window);
+            series.extend(&[value], self.in_window);
         }
     }
 
@@ -249,11 +284,13 @@ impl<'a> Recorder<'a> {
     }
 
     /// Ends the run, given the last look at it and the agent's [values](crate::Agent::values).
-    pub(crate) fn finish(mut self, look: Look, values: Vec<f64>) -> Record {
+    pub(crate) fn finish(&mut self, look: Look, values: Vec<f64>) -> Record {
         if self.diverged(look.table.as_slice()) {
             (self.counts.diverged, self.counts.endless) = (1, 0);
         }
-        Record { counts: self.counts, series: self.series, look, values }
+        let statistics = look.statistics.iter().map(|&(_, value)| value).collect();
+        let (series, look) = (std::mem::take(&mut self.series), (self.run == 0).then_some(look));
+        Record { counts: self.counts, series, values, statistics, look }
     }
 }
 

@@ -60,8 +60,13 @@ fn play(
 ) -> Result<Vec<Totals>, Error> {
     let mut blocks: Vec<_> = pieces(job.clone(), block).map(|_| Totals::new(plan)).collect();
     for batch in pieces(job.clone(), engine.width()) {
-        for (run, record) in batch.clone().zip(engine.play(plan, batch.clone())?) {
-            blocks[(run - job.start) / block].add(plan, run, record);
+        let mut records = engine.play(plan, batch.clone())?;
+        let mut run = batch.start - job.start;
+        while !records.is_empty() {
+            let rest = records.split_off(records.len().min(block - run % block));
+            let same_block = std::mem::replace(&mut records, rest);
+            run += same_block.len();
+            blocks[(run - 1) / block].add(plan, same_block);
         }
         plan.experiment.progress.inspect(|progress| progress(batch.len()));
     }
@@ -110,18 +115,19 @@ impl Totals {
         self.counts.endless += more.endless;
     }
 
-    fn add(&mut self, plan: &Plan, run: usize, record: Record) {
-        self.count(record.counts);
-        let curves = self.curves.iter_mut().zip(record.series).zip(&plan.experiment.metrics);
-        for ((curve, series), metric) in curves {
-            curve.add(series, matches!(metric, Metric::Regret(_)));
+    fn add(&mut self, plan: &Plan, mut records: Vec<Record>) {
+        for (curve, metric) in self.curves.iter_mut().zip(&plan.experiment.metrics).rev() {
+            let mut series: Vec<_> =
+                records.iter_mut().filter_map(|record| record.series.pop()).collect();
+            curve.add(&mut series, matches!(metric, Metric::Regret(_)));
+            series.into_iter().for_each(|series| series.recycle(&plan.spares));
         }
-        if record.counts.diverged == 0 {
-            self.values.add(&record.values);
-            self.statistics.add(&record.look.statistics.iter().map(|s| s.1).collect::<Vec<_>>());
-        }
-        if run == 0 {
-            self.first = Some(record.look);
+        let sound = || records.iter().filter(|record| record.counts.diverged == 0);
+        self.values.add(sound().map(|record| &record.values));
+        self.statistics.add(sound().map(|record| &record.statistics));
+        for record in records {
+            self.count(record.counts);
+            self.first = self.first.take().or(record.look);
         }
     }
 
@@ -162,21 +168,28 @@ impl Totals {
 }
 
 impl CurveTotals {
-    fn add(&mut self, mut series: Series, cumulative: bool) {
-        self.averages.add(&series.averages());
-        self.longest = self.longest.max(series.count);
-        if cumulative {
-            (1..series.sums.len()).for_each(|bin| series.sums[bin] += series.sums[bin - 1]);
-        }
-        self.by_width.truncate(series.bins.doublings as usize + 1);
-        for (doublings, moments) in self.by_width.iter_mut().enumerate().rev() {
-            while series.bins.doublings as usize > doublings {
-                series.coarsen();
+    fn add(&mut self, runs: &mut [Series], cumulative: bool) {
+        self.averages.add(runs.iter().map(Series::averages));
+        for series in &mut *runs {
+            self.longest = self.longest.max(series.count);
+            self.by_width.truncate(series.bins.doublings as usize + 1);
+            if cumulative {
+                series.sums.iter_mut().fold(0.0, |total, sum| {
+                    *sum += total;
+                    *sum
+                });
             }
-            if cumulative || series.bins.width == 1 {
-                moments.add(&series.sums);
+        }
+        for (doublings, moments) in self.by_width.iter_mut().enumerate().rev() {
+            for series in &mut *runs {
+                while series.bins.doublings as usize > doublings {
+                    series.coarsen();
+                }
+            }
+            if cumulative {
+                moments.add(runs.iter().map(|series| &series.sums));
             } else {
-                moments.add(&series.means());
+                moments.add(runs.iter().map(Series::means));
             }
         }
     }

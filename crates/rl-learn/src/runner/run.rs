@@ -3,6 +3,7 @@
 use super::{Engine, Episode, Log, Look, Plan, Record, Recorder};
 use crate::{Agent, Experiment, Restarts, Transition};
 use rl_core::{Environment, Error, Generator, Pair, Space, Stream};
+use std::cell::Cell;
 use std::ops::Range;
 
 /// An agent and an environment, with the random streams of one run.
@@ -75,7 +76,7 @@ impl<A: Agent, E: Environment> Run<A, E> {
     pub fn step(&mut self) -> Result<Transition, Error> {
         for _ in 0..Experiment::GUARD {
             if let Some(state) = self.state_or_begin()? {
-                return self.advance(state);
+                return self.walk(state, 1, |_, _| {}, |_| {});
             }
         }
         Err(no_steps())
@@ -122,40 +123,44 @@ impl<A: Agent, E: Environment> Run<A, E> {
         Ok(())
     }
 
+    /// Takes steps from `state` until the episode ends or `most` are taken, and returns the last. It
+    /// shows each pair before it is taken, and then the reward.
     #[inline(always)]
-    fn advance(&mut self, state: usize) -> Result<Transition, Error> {
-        let pair = self.choose(state);
-        self.take(pair)
-    }
-
-    #[inline(always)]
-    fn choose(&mut self, state: usize) -> Pair {
-        match self.forced {
-            None => self.agent.act(state, &mut self.agent_rng),
-            Some(pair) => {
-                self.forced = None;
-                pair
+    fn walk(
+        &mut self,
+        mut state: usize,
+        most: u64,
+        mut before: impl FnMut(&E, Pair),
+        mut after: impl FnMut(f64),
+    ) -> Result<Transition, Error> {
+        let Self { agent, env, agent_rng, env_rng, .. } = self;
+        let (offsets, mut forced) = (self.space.offsets(), self.forced.take());
+        let Episode { mut total, mut length, .. } = self.episode;
+        let (cut, stop) = (self.cut, self.cut.min(length + most));
+        let last = loop {
+            let pair = match forced.take() {
+                None => agent.act(state, agent_rng),
+                Some(pair) => pair,
+            };
+            before(env, pair);
+            let mut step = Transition::new(pair, env.step(pair, env_rng));
+            if !env.is_sound() {
+                if step.next >= offsets.len() - 1 || !(-1e100..=1e100).contains(&step.reward) {
+                    return Err(bad_step(step, offsets.len() - 1));
+                }
+                step.terminated |= offsets[step.next] == offsets[step.next + 1];
             }
-        }
-    }
-
-    #[inline(always)]
-    fn take(&mut self, pair: Pair) -> Result<Transition, Error> {
-        let mut step = Transition::new(pair, self.env.step(pair, &mut self.env_rng));
-        match self.space.offsets().get(step.next..).and_then(<[u32]>::first_chunk) {
-            Some([first, end]) if step.reward.is_finite() => step.terminated |= first == end,
-            _ => return Err(bad_step(step)),
-        }
-        self.episode.total += step.reward;
-        self.episode.length += 1;
-        step.truncated = self.episode.length == self.cut && !step.terminated;
-        self.agent.learn(&step, &mut self.agent_rng);
-        self.state = Some(step.next);
-        if step.ends() {
-            self.state = None;
-            self.episode.limited = step.truncated && self.episode.length == self.limit;
-        }
-        Ok(step)
+            after(step.reward);
+            (state, total, length) = (step.next, total + step.reward, length + 1);
+            step.truncated = length == cut && !step.terminated;
+            agent.learn(&step, agent_rng);
+            if step.terminated || length == stop {
+                break step;
+            }
+        };
+        self.episode = Episode { total, length, limited: last.truncated && length == self.limit };
+        self.state = (!last.ends()).then_some(state);
+        Ok(last)
     }
 
     fn look(&self) -> Look {
@@ -172,13 +177,16 @@ impl<A: Agent, E: Environment> Run<A, E> {
             let (stride, mut taken, mut logged) = (recorder.stride().min(STRIDE), 0, 0);
             while taken < stride {
                 if let Some(state) = self.state_or_begin()? {
-                    let pair = self.choose(state);
-                    if logs.regrets {
-                        regrets[taken] = self.env.regret(pair).unwrap_or(f64::NAN);
-                    }
-                    let step = self.take(pair)?;
-                    (rewards[taken], pairs[taken]) = (step.reward, pair.index as u32);
-                    taken += 1;
+                    let (most, t) = ((stride - taken) as u64, Cell::new(taken));
+                    let before = |env: &E, pair: Pair| {
+                        pairs[t.get() % STRIDE] = pair.index as u32;
+                        if logs.regrets {
+                            regrets[t.get() % STRIDE] = env.regret(pair).unwrap_or(f64::NAN);
+                        }
+                    };
+                    let after = |reward| rewards[t.replace(t.get() + 1) % STRIDE] = reward;
+                    let step = self.walk(state, most, before, after)?;
+                    taken = t.get();
                     if !step.ends() {
                         continue;
                     }
@@ -226,11 +234,11 @@ fn no_steps() -> Error {
 }
 
 #[cold]
-fn bad_step(step: Transition) -> Error {
+fn bad_step(step: Transition, states: usize) -> Error {
     let Transition { pair: Pair { state, action, .. }, reward, next, .. } = step;
-    let fault = match reward.is_finite() {
+    let fault = match next >= states {
         true => format!("led to state {next}, which does not exist"),
-        false => format!("paid {reward}"),
+        false => format!("paid {reward:e}, which is not a number between -1e100 and 1e100"),
     };
     Error::Invalid(format!("in the environment, action {action} in state {state} {fault}"))
 }

@@ -1,5 +1,8 @@
 //! One run's numbers for one metric, binned as they come.
 
+use super::Spares;
+use std::borrow::Cow;
+
 /// How many numbers go into a point, so that a curve has at most [`Bins::POINTS`].
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bins {
@@ -42,33 +45,36 @@ pub(super) struct Series {
 }
 
 impl Series {
-    pub(super) fn new(bins: Bins, expected: u64) -> Self {
-        let sums = Vec::with_capacity(expected.div_ceil(bins.width) as usize);
+    /// Shorter buffers are not worth keeping for later runs.
+    const LONG: usize = 256;
+
+    pub(super) fn new(bins: Bins, expected: u64, spares: &Spares<Vec<f64>>) -> Self {
+        let points = expected.min(Bins::POINTS as u64) as usize;
+        let spare = if points >= Self::LONG { spares.take() } else { None };
+        let sums = spare.unwrap_or_else(|| Vec::with_capacity(points));
         Self { bins, sums, room: 0, count: 0, window_sum: 0.0, window_count: 0 }
     }
 
-    #[inline]
-    pub(super) fn push(&mut self, value: f64, in_window: bool) {
-        if self.room == 0 && self.sums.len() == Bins::POINTS && self.bins.doublings > 0 {
-            self.coarsen();
-        }
-        self.add(value, 1);
-        if in_window {
-            (self.window_sum, self.window_count) = (self.window_sum + value, self.window_count + 1);
+    pub(super) fn recycle(mut self, spares: &Spares<Vec<f64>>) {
+        if self.sums.capacity() >= Self::LONG {
+            self.sums.clear();
+            spares.give(self.sums);
         }
     }
 
-    /// Adds many numbers to a series of known length.
     pub(super) fn extend(&mut self, mut values: &[f64], in_window: bool) {
         if in_window {
             self.window_sum += sum(values);
             self.window_count += values.len() as u64;
         }
-        if self.bins.width == 1 {
+        if self.bins.width == 1 && self.sums.len() + values.len() <= Bins::POINTS {
             self.count += values.len() as u64;
             return self.sums.extend_from_slice(values);
         }
         while !values.is_empty() {
+            if self.room == 0 && self.sums.len() == Bins::POINTS && self.bins.doublings > 0 {
+                self.coarsen();
+            }
             let room = if self.room == 0 { self.bins.width } else { self.room };
             let (now, later) = values.split_at(room.min(values.len() as u64) as usize);
             self.add(sum(now), now.len() as u64);
@@ -98,13 +104,16 @@ impl Series {
     }
 
     /// The mean of each bin.
-    pub(super) fn means(&self) -> Vec<f64> {
+    pub(super) fn means(&self) -> Cow<'_, [f64]> {
         let width = self.bins.width;
+        if width == 1 {
+            return self.sums.as_slice().into();
+        }
         let mut means: Vec<_> = self.sums.iter().map(|sum| sum / width as f64).collect();
         if let (Some(mean), Some(sum)) = (means.last_mut(), self.sums.last()) {
             *mean = sum / (width - self.room) as f64;
         }
-        means
+        means.into()
     }
 
     /// The mean of all numbers, and of those in the window.
