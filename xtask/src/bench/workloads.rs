@@ -1,0 +1,66 @@
+//! The planning workloads, each with the fastest peer known for it.
+
+use super::families::{
+    averaged, car_rental, clusters, cycle, forest, garnet, grid, inventory, maze, queues, shuffled,
+    stages,
+};
+use rl_core::Mdp;
+
+/// A model to solve. One with a single action is a policy to evaluate.
+pub(super) struct Workload {
+    pub(super) name: &'static str,
+    pub(super) gamma: f64,
+    /// `PEER:METHOD`, as `xtask/peers/plan_peers.py` takes it.
+    pub(super) peer: &'static str,
+    pub(super) build: fn() -> Mdp,
+}
+
+const fn workload(
+    name: &'static str,
+    gamma: f64,
+    peer: &'static str,
+    build: fn() -> Mdp,
+) -> Workload {
+    Workload { name, gamma, peer, build }
+}
+
+const STORM: &str = "stormpy:topological";
+const SUPER_LU: &str = "scipy:splu-MMD_AT_PLUS_A";
+
+/// The kinds of model that planners are usually compared on.
+pub(super) const STANDARD: &[Workload] = &[
+    workload("garnet-1k", 0.99, "quantecon:mpi-5", || garnet(1_000, 8, 10)),
+    workload("garnet-100k", 0.99, "quantecon:mpi-10", || garnet(100_000, 8, 10)),
+    workload("garnet-1m", 0.99, "quantecon:mpi-10", || garnet(1_000_000, 4, 5)),
+    workload("grid-300", 0.999, STORM, || grid(300)),
+    workload("grid-300-shuffled", 0.999, STORM, || shuffled(&grid(300))),
+    workload("grid-1000", 0.999, STORM, || grid(1000)),
+    workload("forest-100k", 0.99, "quantecon:mpi-10", || forest(100_000)),
+    workload("car-rental", 0.9, "quantecon:mpi-10-dense", car_rental),
+    workload("eval-garnet-100k", 0.99, "quantecon:mpi-10", || averaged(&garnet(100_000, 8, 10))),
+    workload("eval-grid-300", 0.999, "pyamg:ruge_stuben", || averaged(&grid(300))),
+    workload("eval-dense-2k", 0.99, "quantecon:mpi-5-dense", || garnet(2_000, 1, 2_000)),
+];
+
+/// Other structures, with their states in random order.
+pub(super) const VARIED: &[Workload] = &[
+    workload("maze-0.9", 0.9, "quantecon:mpi-20", || shuffled(&maze(250, 0.25))),
+    workload("maze-0.999", 0.999, STORM, || shuffled(&maze(250, 0.25))),
+    workload("maze-1", 1.0, STORM, || shuffled(&maze(250, 0.36))),
+    workload("queue-0.9999", 0.9999, "quantecon:pi", || shuffled(&queues(1, 20_000))),
+    workload("queues-2-0.999", 0.999, "quantecon:mpi-200", || shuffled(&queues(2, 150))),
+    workload("queues-3-0.99", 0.99, "quantecon:mpi-200", || shuffled(&queues(3, 30))),
+    workload("inventory-0.95", 0.95, "quantecon:mpi-50", || shuffled(&inventory(2_000, 25))),
+    workload("inventory-0.999", 0.999, "quantecon:mpi-50", || shuffled(&inventory(2_000, 25))),
+    workload("stages-0.95", 0.95, "quantecon:mpi-10", || shuffled(&stages(100, 500))),
+    workload("stages-1", 1.0, STORM, || shuffled(&stages(100, 500))),
+    workload("clusters-0.99", 0.99, "quantecon:mpi-50", || shuffled(&clusters(100, 200, 1e-2))),
+    workload("clusters-0.9999", 0.9999, "quantecon:mpi-200", || {
+        shuffled(&clusters(100, 200, 1e-4))
+    }),
+    workload("cycle-0.99", 0.99, "quantecon:pi", || shuffled(&cycle(50_000))),
+    workload("cycle-0.9999", 0.9999, "quantecon:pi", || shuffled(&cycle(50_000))),
+    workload("jumps-0.999", 0.999, "quantecon:pi", || garnet(50_000, 4, 1)),
+    workload("eval-maze-0.9999", 0.9999, SUPER_LU, || shuffled(&averaged(&maze(250, 0.25)))),
+    workload("eval-queues-0.9999", 0.9999, SUPER_LU, || shuffled(&averaged(&queues(2, 250)))),
+];
