@@ -26,7 +26,7 @@ pub(super) fn solve(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Ve
     }
     debug!("moves scatter or the discount is strong: modified policy iteration");
     let mut greedy = Greedy::new(model, start);
-    if mixing::solve(&mut greedy, aim) {
+    if mixing::solve(&mut greedy, aim) || aim.is_spent() {
         return greedy.values;
     }
     debug!("the model mixes slowly: policy iteration with Krylov evaluation");
@@ -47,7 +47,7 @@ fn solve_local(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Vec<f64
         layers.goals, "moves are local: Gauss–Seidel on a moving front"
     );
     let mut front = Front::new(model, layers);
-    if front.solve(start.as_deref(), aim) {
+    if front.solve(start.as_deref(), aim) || aim.is_spent() {
         return front.values();
     }
     debug!("the values settle slowly: policy iteration with Krylov evaluation");

@@ -52,11 +52,10 @@ impl Front {
         // From a poor start, above the floor, the front would lose its edge. So a start is kept
         // only if a sweep shows that it is close.
         let close = 1e3 * aim.residual;
-        let warm = start.and_then(|start| {
+        if let Some(start) = start {
             self.load(|state| start[state]);
-            self.sweep(self.pending.len(), aim)
-        });
-        if warm.is_none_or(|sweep| sweep.change > close) {
+        }
+        if start.is_none() || self.sweep(self.pending.len(), aim)?.change > close {
             let floor = self.layers.floor;
             self.load(|_| floor);
             self.cross(aim)?;
@@ -84,15 +83,21 @@ impl Front {
         Some(())
     }
 
-    /// Sweeps until the last changes have flowed out.
+    /// Sweeps until the last changes have flowed out. Large changes may travel for long, but then
+    /// blocks settle behind them. If none do, values diffuse rather than flow.
     fn drain(&mut self, aim: &mut Aim) -> Option<()> {
-        let all = self.pending.len();
-        while self.sweep(all, aim)?.blocks > 0 {
-            if self.work > PATIENCE * all {
+        const WINDOW: usize = 32;
+        let (all, mut changes) = (self.pending.len(), Vec::new());
+        loop {
+            let Sweep { blocks, change } = self.sweep(all, aim)?;
+            changes.push(change);
+            let lags = changes.iter().nth_back(WINDOW).is_some_and(|&old| change > 0.1 * old);
+            if blocks == 0 {
+                return Some(());
+            } else if lags && 20 * blocks > 19 * all || self.work > PATIENCE * all {
                 return None;
             }
         }
-        Some(())
     }
 
     /// Sweeps a model without a goal for as long as the changes shrink fast. When two successive
@@ -162,7 +167,8 @@ impl Front {
     /// Gives `None` once the budget is spent.
     fn sweep(&mut self, horizon: usize, aim: &mut Aim) -> Option<Sweep> {
         let mut sweep = Sweep { blocks: 0, change: 0.0 };
-        for block in std::mem::replace(&mut self.first, horizon)..horizon {
+        let first = std::mem::replace(&mut self.first, horizon);
+        for block in first..horizon {
             if self.pending[block] <= aim.residual {
                 continue;
             }
@@ -176,8 +182,12 @@ impl Front {
             }
             sweep = Sweep { blocks: sweep.blocks + 1, change: larger(sweep.change, change) };
         }
+        // Passing over many blocks to reach a stubborn few is work too.
+        if sweep.blocks > 0 {
+            sweep.blocks += (horizon - first) / 512;
+        }
         let before = self.work / self.pending.len();
-        self.work += sweep.blocks;
+        self.work += sweep.blocks.min(self.pending.len());
         aim.spend(self.work / self.pending.len() - before).then_some(sweep)
     }
 }

@@ -41,7 +41,7 @@ impl<'a> Greedy<'a> {
             policy: model.offsets[..states].to_vec(),
             residual: vec![0.0; states],
             gaps: vec![0.0; model.rows.reward.len()],
-            drift: 0.0,
+            drift: f32::INFINITY,
         }
     }
 
@@ -52,7 +52,11 @@ impl<'a> Greedy<'a> {
         correct: impl FnOnce(&[f64], &[u32], &mut [f64]) -> R,
     ) -> R {
         let outcome = correct(&self.values, &self.policy, &mut self.residual);
-        self.values.iter_mut().zip(&self.residual).for_each(|(v, x)| *v += x);
+        if self.blank {
+            self.values.copy_from_slice(&self.residual);
+        } else {
+            self.values.iter_mut().zip(&self.residual).for_each(|(v, x)| *v += x);
+        }
         let still = if self.model.closed { Extent::EMPTY } else { Extent::of(&[0.0]) };
         let span = 2.0 * Extent::of(&self.residual).join(still).radius();
         self.drift += ((1.001 * self.model.gamma * span) as f32).next_up();
@@ -67,21 +71,24 @@ impl<'a> Greedy<'a> {
 
     /// Whether no action can have overtaken the policy's since the last pass.
     pub(super) fn is_settled(&self) -> bool {
-        let candidates = self.gaps.iter().filter(|&&gap| gap <= self.drift).count();
+        let candidates = || self.gaps.iter().filter(|&&gap| gap <= self.drift).count();
         let open = self.model.offsets.windows(2).filter(|ends| ends[0] < ends[1]);
-        candidates == open.count()
+        !self.model.chooses || candidates() == open.count()
     }
 
     /// Switches to the best action wherever that gains more than `margin`.
     pub(super) fn improve(&mut self, margin: f64) -> Pass {
+        if self.blank {
+            return self.begin();
+        }
         let (model, v, split) = (self.model, &self.values[..], self.model.split());
-        let (drift, blank) = (std::mem::take(&mut self.drift), self.blank);
+        let drift = std::mem::take(&mut self.drift);
         let parts = (self.policy.chunks_mut(split.size).zip(self.residual.chunks_mut(split.size)))
             .zip(by_pairs(&mut self.gaps, model.offsets, split));
         let passes = split.map(parts, |first, ((policy, residual), gaps)| {
             let base = model.offsets[first];
             let pairs = candidates(base, gaps, drift);
-            let q = backups(model, &pairs, 4 * pairs.len() < 3 * gaps.len(), (!blank).then_some(v));
+            let q = backups(model, &pairs, 4 * pairs.len() < 3 * gaps.len(), v);
             let (mut changed, mut end) = (0, 0);
             for (state, (held, residual)) in (first..).zip(policy.iter_mut().zip(&mut *residual)) {
                 let (start, limit) = (end, model.offsets[state + 1]);
@@ -91,7 +98,9 @@ impl<'a> Greedy<'a> {
                     continue;
                 }
                 let (pairs, q) = (&pairs[start..end], &q[start..end]);
-                let slot = choose(pairs, q, *held, margin);
+                let kept = pairs.iter().filter(|&pair| pair < held).count();
+                let lead = larger(margin, 2.0 * f64::EPSILON * q[kept].abs());
+                let slot = best(q, kept, q[kept] + lead);
                 for (&pair, &other) in pairs.iter().zip(q) {
                     gaps[(pair - base) as usize] = -larger((other - q[slot]) as f32, -f32::MAX);
                 }
@@ -100,7 +109,29 @@ impl<'a> Greedy<'a> {
             }
             Pass { residual: Extent::of(residual), changed }
         });
-        passes.into_iter().fold(Pass { residual: Extent::EMPTY, changed: 0 }, |a, b| Pass {
+        Pass::total(passes)
+    }
+
+    /// The first pass, which needs only the rewards. Its gaps would not outlast the first move.
+    fn begin(&mut self) -> Pass {
+        let (model, split) = (self.model, self.model.split());
+        let parts = self.policy.chunks_mut(split.size).zip(self.residual.chunks_mut(split.size));
+        Pass::total(split.map(parts, |first, (policy, residual)| {
+            for (state, (pair, residual)) in (first..).zip(policy.iter_mut().zip(&mut *residual)) {
+                let rewards = &model.rows.reward[model.pairs(state)];
+                let slot = best(rewards, 0, f64::NEG_INFINITY);
+                *pair = model.offsets[state] + slot as u32;
+                *residual = rewards.get(slot).copied().unwrap_or(0.0);
+            }
+            let changed = if model.chooses { policy.len() } else { 0 };
+            Pass { residual: Extent::of(residual), changed }
+        }))
+    }
+}
+
+impl Pass {
+    fn total(parts: Vec<Self>) -> Self {
+        parts.into_iter().fold(Self { residual: Extent::EMPTY, changed: 0 }, |a, b| Self {
             residual: a.residual.join(b.residual),
             changed: a.changed + b.changed,
         })
@@ -110,6 +141,10 @@ impl<'a> Greedy<'a> {
 /// Takes the drift off the gaps of the pairs from `base` on, and lists those that have closed.
 /// Listing them first keeps branches out of the loop that waits for memory.
 fn candidates(base: u32, gaps: &mut [f32], drift: f32) -> Vec<u32> {
+    if drift == f32::INFINITY {
+        gaps.fill(0.0);
+        return (base..base + gaps.len() as u32).collect();
+    }
     gaps.iter_mut().for_each(|gap| *gap = larger(*gap - drift, 0.0));
     let (mut pairs, mut count) = (vec![0; gaps.len()], 0);
     for (pair, &gap) in (base..).zip(&*gaps) {
@@ -120,30 +155,26 @@ fn candidates(base: u32, gaps: &mut [f32], drift: f32) -> Vec<u32> {
     pairs
 }
 
-/// The action values of some pairs, for the values `v` or else for 0.
-fn backups(model: &Model, pairs: &[u32], scattered: bool, v: Option<&[f64]>) -> Vec<f64> {
+/// The action values of some pairs.
+fn backups(model: &Model, pairs: &[u32], scattered: bool, v: &[f64]) -> Vec<f64> {
     let (rows, mut q) = (&model.rows, vec![0.0; pairs.len()]);
     dispatch!(Level::new(), simd => for (at, (q, &pair)) in q.iter_mut().zip(pairs).enumerate() {
-        *q = rows.reward[pair as usize];
-        let Some(v) = v else { continue };
         if scattered {
             prefetch::ahead(rows, pairs, at);
         } else {
             prefetch::beyond(rows, pair as usize);
         }
-        *q += model.gamma * dot(simd, rows, pair as usize, v);
+        *q = rows.reward[pair as usize] + model.gamma * dot(simd, rows, pair as usize, v);
     });
     q
 }
 
-/// The position of the best pair. The one that is `held` starts with a lead.
+/// The position of the largest number that exceeds `bar`, or else `slot`.
 #[inline]
-fn choose(pairs: &[u32], q: &[f64], held: u32, margin: f64) -> usize {
-    let mut slot = pairs.iter().filter(|&&pair| pair < held).count();
-    let mut best = q[slot] + larger(margin, 2.0 * f64::EPSILON * q[slot].abs());
+fn best(q: &[f64], mut slot: usize, mut bar: f64) -> usize {
     for (other, &q) in q.iter().enumerate() {
-        slot = select_unpredictable(q > best, other, slot);
-        best = larger(q, best);
+        slot = select_unpredictable(q > bar, other, slot);
+        bar = larger(q, bar);
     }
     slot
 }

@@ -43,12 +43,8 @@ pub(super) fn solve(
             stuck += usize::from(pass.changed == 0 || size < 100.0 * noise);
         }
         let floor = aim.residual.max(noise);
-        if size <= floor
-            || stuck > PATIENCE
-            || solver.failures > 3
-            || idle > 100 + model.states()
-            || !aim.spend(1)
-        {
+        let stalled = stuck > PATIENCE || solver.failures > 3 || idle > 100 + model.states();
+        if !aim.spend(1) || size <= floor || stalled {
             break;
         }
         let changed = if round == 0 && model.chooses { model.states() } else { pass.changed };
@@ -73,10 +69,13 @@ pub(super) fn solve(
             let b = order.iter().map(|&state| residual[state as usize] / size);
             let x = solver.solve(b, goal, aim);
             order.iter().zip(x).for_each(|(&state, x)| residual[state as usize] = size * x);
-            if let Some(front) = front.as_mut().filter(|_| changed > 0) {
+            if let Some(front) = front.as_mut().filter(|_| changed > 0 && !aim.is_spent()) {
                 front.spread(values, residual, 4 + 2 * idle.min(16), aim);
             }
         });
+        if aim.is_spent() {
+            break;
+        }
     }
     greedy.values
 }

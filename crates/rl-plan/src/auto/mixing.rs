@@ -28,12 +28,12 @@ pub(super) fn solve(greedy: &mut Greedy, aim: &mut Aim) -> bool {
     let model = greedy.model;
     let mut evaluator = Evaluator::new(model);
     let (mut least, mut idle) = (f64::INFINITY, 0);
-    while idle < PATIENCE {
+    while idle < PATIENCE && !aim.is_spent() {
         let pass = greedy.improve(aim.margin());
         let (centre, size) = model.centred(pass.residual);
         tracing::trace!(size, pass.changed, "improved");
         let floor = aim.residual.max(greedy.noise());
-        if size <= floor || !aim.spend(1) {
+        if !aim.spend(1) || size <= floor {
             greedy.advance(|_, _, correction| correction.fill(model.offset(centre)));
             return true;
         }

@@ -26,6 +26,8 @@ mod multilevel;
 mod order;
 pub(crate) mod prefetch;
 mod relax;
+#[cfg(test)]
+mod tests;
 
 use crate::budget::Budget;
 use model::{Averaged, Model};
@@ -81,6 +83,10 @@ impl Aim {
     /// Counts some sweeps, and says whether more are allowed.
     fn spend(&mut self, sweeps: usize) -> bool {
         self.sweeps += sweeps as u64;
-        !self.budget.is_spent(self.sweeps)
+        !self.is_spent()
+    }
+
+    fn is_spent(&self) -> bool {
+        self.budget.is_spent(self.sweeps)
     }
 }

@@ -98,7 +98,9 @@ impl Multilevel {
         let (mut memory, mut lengths, mut steps) = (MEMORY, Vec::new(), 0);
         while self.top.krylov.size() > goal && memory <= MAX_MEMORY && aim.spend(1) {
             self.prepare();
-            self.top.step(memory, self.energy);
+            // Conjugate directions need less memory than orthogonal images.
+            let conjugate = self.energy && self.stage == Stage::Merge;
+            self.top.step(if conjugate { memory - 2 } else { memory }, self.energy);
             steps += 1;
             let length = self.top.krylov.length();
             lengths.push(length);
