@@ -7,15 +7,16 @@ use crate::{Error, Flaw};
 use rl_core::{Key, Label, Labels, Log, Mdp, Names, Outcome, Pair, Place, Rows, Space, Transition};
 use std::path::Path;
 
-const COLUMNS: [Column; 8] = [
+const COLUMNS: [Column; 9] = [
     Column::STATE,
     Column::ACTION,
     Column::NEXT,
     Column::REWARD,
     Column::TERMINATED,
-    Column::new(&["truncated", "istruncated"]).optional(),
+    Column::new(&["truncated", "truncation", "istruncated", "timeout"]).optional(),
     Column::new(&["episode", "episodeid", "trajectory"]).optional(),
-    Column::new(&["step", "timestep", "t"]).optional(),
+    Column::new(&["step", "timestep"]).optional(),
+    Column::new(&["done"]).optional(),
 ];
 
 /// Recorded transitions, with the model that their frequencies give.
@@ -123,18 +124,15 @@ impl Recording {
             block.each(
                 |record| Ok((find(record), parse(record)?)),
                 |steps, line, (found, rest)| {
-                    steps.push(
-                        line,
-                        found.map_err(|name| lookup.explain(name))?.map(|index| index as u32),
-                        rest,
-                    );
+                    let indices = found.map_err(|name| lookup.explain(name))?;
+                    steps.push(line, indices.map(|index| index as u32), rest);
                     Ok(())
                 },
             );
         })?;
-        steps.iter_mut().for_each(|(_, step)| {
-            step.terminated |= model.space().is_terminal(step.names[2] as usize)
-        });
+        for (_, step) in &mut steps {
+            step.terminated |= model.space().is_terminal(step.names[2] as usize);
+        }
         let recording =
             Self::new(steps, model.state_labels().clone(), model.action_labels().clone())?;
         Ok(Self { offered: Some(model.space().clone()), ..recording })
@@ -151,18 +149,12 @@ impl Recording {
         dead_ends.sort_unstable();
         dead_ends.dedup();
 
-        let transitions =
-            steps.into_iter().filter_map(|(_, Step { names, reward, terminated, truncated })| {
-                let [state, action, next] = names.map(|index| index as usize);
-                Some(Transition {
-                    pair: space.pair(state, action)?,
-                    reward,
-                    next,
-                    terminated,
-                    truncated,
-                })
-            });
-        let log = Log::new(space, transitions.collect())?;
+        let transition = |(_, Step { names, reward, terminated, truncated }): Row| {
+            let [state, action, next] = names.map(|index| index as usize);
+            let pair = space.pair(state, action)?;
+            Some(Transition { pair, reward, next, terminated, truncated })
+        };
+        let log = Log::new(space, steps.into_iter().filter_map(transition).collect())?;
         let mdp = mdp.with_start(log.episodes().map(|episode| (episode[0].pair.state, 1.0)))?;
         Ok(Self { log, mdp, dead_ends, offered: None })
     }
@@ -188,6 +180,8 @@ fn parse<'a>(record: &mut Record<'_, 'a>) -> Result<(Key<'a>, u64, Step), String
     let episode = if record.has(6) { record.key(6)? } else { 0.into() };
     let time = if record.has(6) && record.has(7) { record.whole(7)? } else { 0 };
     let (reward, terminated, truncated) = (record.number(3)?, record.flag(4)?, record.flag(5)?);
+    // A column `done` is set at either kind of end.
+    let terminated = terminated && !(truncated && record.has_as_one(4, 8));
     Ok((episode, time, Step { names: [0; 3], reward, terminated, truncated }))
 }
 
@@ -220,12 +214,13 @@ fn slips(steps: &[Row], states: &Labels) -> Vec<Flaw> {
             return None;
         };
         let rare = mentions[next] == 1 || mentions[state] == 1;
-        (rare && reached.parse::<i64>().is_err() && nearest(reached, [left]).is_some()).then(|| Flaw {
-            line: Some(two[0].0.2),
-            message: format!(
-                "this step reaches `{reached}`, but the next one leaves `{left}`: correct a name, or mark the step as `terminated` or `truncated`"
-            ),
-        })
+        // Names that differ in their digits alone belong to a series.
+        let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit() || c == '-', "");
+        let alike = || letters(reached) != letters(left) && nearest(reached, [left]).is_some();
+        let fix = "correct a name, or mark the step as `terminated` or `truncated`";
+        let message =
+            || format!("this step reaches `{reached}`, but the next leaves `{left}`: {fix}");
+        (rare && alike()).then(|| Flaw { line: Some(two[0].0.2), message: message() })
     };
     breaks.filter_map(slip).take(rl_core::Fault::SHOWN).collect()
 }

@@ -40,10 +40,11 @@ impl Column {
         "nextobservation",
         "nextobs",
     ]);
-    pub(crate) const PROBABILITY: Self = Self::new(&["probability", "prob", "p"]);
+    pub(crate) const PROBABILITY: Self = Self::new(&["probability", "probabilities", "prob", "p"]);
     pub(crate) const REWARD: Self = Self::new(&["reward", "r"]);
     pub(crate) const TERMINATED: Self =
-        Self::new(&["terminated", "terminal", "isterminal", "isterminated", "done"]).optional();
+        Self::new(&["terminated", "termination", "terminal", "isterminal", "isterminated", "done"])
+            .optional();
 
     pub(crate) const fn new(names: &'static [&'static str]) -> Self {
         Self { names, required: true }
@@ -176,7 +177,9 @@ impl<'a> Header<'a> {
         let absent: Vec<_> = absent.collect();
         if !absent.is_empty() {
             let (absent, expected) = (absent.join(", no "), expected(self.columns));
-            return Some(format!("the header has no column {absent}; it needs `{expected}`"));
+            let log = "; to read a log of recorded steps, use a config with `kind = \"log\"`";
+            let hint = if absent == "`probability`" { log } else { "" };
+            return Some(format!("the header has no column {absent}; it needs `{expected}`{hint}"));
         }
         let twice = spare().find(|&other| {
             self.slots.iter().flatten().any(|&slot| titles[slot] == titles[other])
@@ -206,7 +209,10 @@ fn plain(title: &str) -> String {
 }
 
 fn slot(column: &Column, titles: &[String]) -> Option<usize> {
-    column.names.iter().find_map(|name| titles.iter().position(|title| title == name))
+    let fits = |title: &str, name: &str| {
+        title == name || name.len() > 1 && title.strip_suffix('s') == Some(name)
+    };
+    column.names.iter().find_map(|name| titles.iter().position(|title| fits(title, name)))
 }
 
 pub(super) fn expected(columns: &[Column]) -> String {

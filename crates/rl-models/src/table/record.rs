@@ -46,6 +46,11 @@ impl<'r, 'a> Record<'r, 'a> {
         self.header.slots[column].is_some()
     }
 
+    /// Whether the table has one column for both of these.
+    pub(crate) fn has_as_one(&self, column: usize, other: usize) -> bool {
+        self.has(column) && self.header.slots[column] == self.header.slots[other]
+    }
+
     /// A cell as it stands; empty if it is absent.
     #[inline]
     pub(crate) fn text(&self, column: usize) -> &'r str {

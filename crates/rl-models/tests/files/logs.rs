@@ -43,6 +43,23 @@ fn episodes_may_be_interleaved_and_steps_out_of_order() {
 }
 
 #[test]
+fn done_at_a_step_limit_is_no_termination() {
+    let terminated = |column: &str| {
+        let text = format!(
+            "observations,actions,rewards,next_observations,{column},timeouts\n0,0,1,0,1,1\n"
+        );
+        read(&text, None).unwrap().log.transitions()[0].terminated
+    };
+    assert_eq!(["dones", "terminals"].map(terminated), [false, true]);
+}
+
+#[test]
+fn a_break_between_numbered_states_is_a_new_episode() {
+    let recording = read("state,action,reward,next\ns1,go,0,s2\ns2,go,1,s3\ns1,go,0,s2\n", None);
+    assert_eq!(recording.unwrap().log.episodes().count(), 2);
+}
+
+#[test]
 fn a_model_gives_the_names_and_the_pairs_to_try() {
     let recording = read(LOG, Some(&machine())).unwrap();
     assert_eq!(recording.mdp.state_labels(), machine().state_labels());
