@@ -8,15 +8,12 @@ use crate::answer::Answer;
 use crate::job::{Job, Rule};
 use crate::model::Model;
 use crate::vector::{distance, norm, rounded_up};
-use rayon::prelude::*;
 use rl_core::Mdp;
 
 /// The most transitions to visit over all steps, a few minutes' work.
 const MAX_WORK: f64 = 2e11;
 /// The most choices to keep for the steps at which the policy changes, 4 GB of them.
 const MAX_CHOICES: usize = 1 << 30;
-/// A sweep over fewer transitions is not worth sharing between threads.
-const PARALLEL: usize = 1 << 16;
 
 /// Refuses a horizon that would take too long.
 pub(crate) fn check_size(mdp: &Mdp, steps: usize) -> Result<(), Error> {
@@ -111,12 +108,11 @@ impl Induction {
 }
 
 fn backup(model: &Model<'_>, next: &[f64], values: &mut [f64], choice: &mut [u32]) {
-    let update = |(state, (value, pair)): (usize, (&mut f64, &mut u32))| {
-        (*pair, *value) = model.best(next, state);
-    };
-    if model.mdp.transitions() < PARALLEL {
-        values.iter_mut().zip(choice).enumerate().for_each(update);
-    } else {
-        values.par_iter_mut().zip(choice).enumerate().with_min_len(32).for_each(update);
-    }
+    let split = model.split();
+    let chunks = values.chunks_mut(split.size).zip(choice.chunks_mut(split.size));
+    split.map(chunks, |first, (values, choice)| {
+        for (state, (value, pair)) in (first..).zip(values.iter_mut().zip(choice)) {
+            (*pair, *value) = model.best(next, state);
+        }
+    });
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod discounted;
 pub(crate) mod gain;
+pub(crate) mod plateau;
 mod ties;
 pub(crate) mod witness;
 

@@ -28,19 +28,28 @@ pub(crate) fn ties(model: &Model<'_>, values: &[f64], gains: Option<&[f64]>, bou
         let (value, size) = terms.fold((0.0, 0.0), |(sum, size), x| (sum + x, size + x.abs()));
         Bounded { value, error: model.rounding(pair) * size }
     };
-    let (mut gaps, mut scores) = (Vec::with_capacity(model.mdp.pairs()), Vec::new());
-    for state in model.open_states() {
-        let pairs = model.mdp.space().range(state);
-        let gain = |pair| gains.map_or(Bounded::default(), |gains| expected(pair, gains));
-        let needed = pairs.clone().map(|pair| gain(pair).lower()).fold(f64::NEG_INFINITY, f64::max);
-        scores.clear();
-        scores.extend(pairs.map(|pair| {
-            let q = model.reward(pair) + expected(pair, values);
-            let competes = q.value.is_finite() && gain(pair).upper() >= needed - slack;
-            if competes { q } else { Bounded::exact(f64::NEG_INFINITY) }
-        }));
-        let best = scores.iter().map(|q| q.lower()).fold(f64::NEG_INFINITY, f64::max);
-        gaps.extend(scores.iter().map(|q| gap(best.max(q.upper()), q.upper()) as f32));
-    }
-    Ties { gaps, slack }
+    let gaps = model.map_chunks(|states| {
+        let (mut gaps, mut scores) = (Vec::with_capacity(4 * states.len()), Vec::new());
+        for pairs in states.map(|state| model.mdp.space().range(state)) {
+            let excluded = Bounded::exact(f64::NEG_INFINITY);
+            let q = pairs.clone().map(|pair| model.reward(pair) + expected(pair, values));
+            scores.clear();
+            scores.extend(q.map(|q| if q.value.is_finite() { q } else { excluded }));
+            if let Some(gains) = gains {
+                let gains = pairs.map(|pair| expected(pair, gains));
+                let needed = floor(gains.clone()) - slack;
+                let losers = scores.iter_mut().zip(gains).filter(|(_, gain)| gain.upper() < needed);
+                losers.for_each(|(score, _)| *score = excluded);
+            }
+            let best = floor(scores.iter().copied());
+            gaps.extend(scores.iter().map(|q| gap(best.max(q.upper()), q.upper()) as f32));
+        }
+        gaps
+    });
+    Ties { gaps: gaps.concat(), slack }
+}
+
+/// What the largest of some numbers is at least.
+fn floor(numbers: impl Iterator<Item = Bounded>) -> f64 {
+    numbers.map(Bounded::lower).fold(f64::NEG_INFINITY, f64::max)
 }

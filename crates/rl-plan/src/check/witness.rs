@@ -17,29 +17,52 @@ use crate::vector::{norm, rounded_up};
 /// left would. A finite bound also proves that `choice` ends every episode.
 pub(crate) fn quick(model: &Model<'_>, values: &[f64], choice: &[u32]) -> f64 {
     let (sign, constant) = shape(model);
-    // δ must be at least `least`, and at most `most` to suit the pairs along which w rises.
-    let (mut least, mut most, mut height) = (0.0f64, f64::INFINITY, 0.0f64);
-    for state in model.open_states() {
-        height = height.max(constant + sign * values[state]);
-        for pair in model.mdp.space().range(state) {
-            let drift = model.drift(values, state, pair);
-            let advantage = model.reward(pair) + drift;
-            let leaked = constant * model.leak(pair);
-            let fall = Bounded { value: leaked, error: leaked * model.rounding(pair) }
-                + Bounded { value: -sign * drift.value, error: sign.abs() * drift.error };
-            let (fall, chosen) = (fall.lower(), pair == choice[state] as usize);
-            let excess =
-                if chosen { advantage.upper().max(-advantage.lower()) } else { advantage.upper() };
-            if fall > 0.0 {
-                least = if excess > 0.0 { least.max(excess / fall) } else { least };
-            } else if chosen || excess > 0.0 || excess.is_nan() {
-                return f64::INFINITY;
-            } else if fall < 0.0 {
-                most = most.min(excess / fall);
+    let scales = model.map_chunks(|states| {
+        let mut scale = Scale::ANY;
+        for state in states.filter(|&state| !model.mdp.space().is_terminal(state)) {
+            scale.height = scale.height.max(constant + sign * values[state]);
+            for pair in model.mdp.space().range(state) {
+                let drift = model.drift(values, state, pair);
+                let advantage = model.reward(pair) + drift;
+                let leaked = constant * model.leak(pair);
+                let fall = Bounded { value: leaked, error: leaked * model.rounding(pair) }
+                    + Bounded { value: -sign * drift.value, error: sign.abs() * drift.error };
+                let (fall, mut excess) = (fall.lower(), advantage.upper());
+                let chosen = pair == choice[state] as usize;
+                if chosen {
+                    excess = excess.max(-advantage.lower());
+                }
+                if excess.is_nan() || fall <= 0.0 && (chosen || excess > 0.0) {
+                    return Scale { least: f64::INFINITY, most: 0.0, ..scale };
+                } else if fall < 0.0 {
+                    scale.most = scale.most.min(excess / fall);
+                } else if excess > 0.0 {
+                    scale.least = scale.least.max(excess / fall);
+                }
             }
         }
-    }
+        scale
+    });
+    let Scale { least, most, height } = scales.into_iter().fold(Scale::ANY, |a, b| Scale {
+        least: a.least.max(b.least),
+        most: a.most.min(b.most),
+        height: a.height.max(b.height),
+    });
     if rounded_up(least) <= most { rounded_up(least * height) } else { f64::INFINITY }
+}
+
+/// What some states demand of δ: enough to cover the advantages where w falls, and not so much
+/// that it outweighs them where w rises.
+#[derive(Clone, Copy)]
+struct Scale {
+    least: f64,
+    most: f64,
+    /// The largest w.
+    height: f64,
+}
+
+impl Scale {
+    const ANY: Self = Self { least: 0.0, most: f64::INFINITY, height: 0.0 };
 }
 
 /// The σ and c that make w fall along tied pairs by σ·r + c·leak > 0, if any do.
@@ -73,7 +96,7 @@ fn ceiling(howard: &mut Howard<'_>, terms: &[f64]) -> f64 {
     let model = howard.model;
     let chosen: Vec<_> = model.open_states().map(|s| terms[howard.choice[s] as usize]).collect();
     // A solution meets the inequalities only up to rounding, so each step gets a margin.
-    let mut margin = 1e-9 * norm(&chosen);
+    let mut margin = 1e-12 * norm(&chosen);
     let mut witness = vec![0.0; model.states()];
     for _ in 0..6 {
         let padded: Vec<_> = terms.iter().map(|term| term + margin).collect();
@@ -88,7 +111,7 @@ fn ceiling(howard: &mut Howard<'_>, terms: &[f64]) -> f64 {
         } else if howard.is_spent() || !miss.is_finite() {
             break;
         }
-        margin = 4.0 * (margin + miss);
+        margin = 4.0 * (margin + miss) + 16.0 * f64::EPSILON * norm(&witness);
     }
     f64::INFINITY
 }

@@ -4,7 +4,7 @@ mod ends;
 mod routes;
 
 pub(crate) use ends::EndComponents;
-pub(crate) use routes::{make_proper, steer, stuck};
+pub(crate) use routes::{has_loops, make_proper, steer, steer_to, stuck};
 
 use rl_core::Mdp;
 

@@ -83,7 +83,7 @@ impl Derivation {
         Ok(Model {
             mdp: Cow::Owned(self.rows.build()?),
             gamma: self.gamma,
-            blur: self.inherited + 2.0 * self.roundings as f64 * f64::EPSILON,
+            blur: self.inherited + 0.5 * (self.roundings + 1) as f64 * f64::EPSILON,
             reward_errors: Cow::Owned(self.reward_errors),
         })
     }
@@ -104,6 +104,8 @@ struct Totals {
     size: f64,
     pairs: usize,
     outcomes: usize,
+    /// The most outcomes of one pair.
+    longest: usize,
 }
 
 impl Mixture {
@@ -132,7 +134,9 @@ impl<'a> Mixer<'a> {
     fn new(source: &'a Model<'a>, actions: usize) -> Self {
         let probability = vec![0.0; source.states()];
         let mixture = Mixture { probability, reached: Vec::new(), totals: Totals::default() };
-        let derivation = Derivation::new(source, source.states(), actions);
+        let mut derivation = Derivation::new(source, source.states(), actions);
+        // A row's blur also shifts its sum, and so its weight in a mixture.
+        derivation.inherited *= 2.0;
         Self { source, mixture, derivation, transitions: 0 }
     }
 
@@ -155,7 +159,9 @@ impl<'a> Mixer<'a> {
         totals.reward.error += share * reward.error;
         totals.size += share * reward.value.abs();
         totals.pairs += 1;
-        totals.outcomes += self.source.mdp.outcomes(pair).len();
+        let outcomes = self.source.mdp.outcomes(pair).len();
+        totals.outcomes += outcomes;
+        totals.longest = totals.longest.max(outcomes);
     }
 
     fn end_row(&mut self, state: usize, action: usize) -> Result<(), Error> {
@@ -175,7 +181,10 @@ impl<'a> Mixer<'a> {
             moves,
             totals.ending,
         );
-        self.derivation.rounded(2 * totals.outcomes + 2 * totals.pairs + 2);
+        // Each row of a mixture misses a sum of 1 in its own way. Then come a share, a product,
+        // and a sum for each outcome that was merged with another.
+        let misses = if totals.pairs > 1 { 3 * totals.longest + 2 } else { 0 };
+        self.derivation.rounded(misses + totals.outcomes - reached.len());
         self.mixture.clear();
         Ok(())
     }

@@ -8,10 +8,11 @@ mod quotient;
 
 pub(crate) use quotient::Quotient;
 
+use crate::auto::kernel::Split;
 use crate::graph::NONE;
 use rl_core::Mdp;
 use std::borrow::Cow;
-use std::ops::Add;
+use std::ops::{Add, Range};
 
 /// A computed number, within `error` of the true one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,7 +52,8 @@ impl Add for Bounded {
 pub(crate) struct Model<'a> {
     pub(crate) mdp: Cow<'a, Mdp>,
     pub(crate) gamma: f64,
-    /// The relative error that deriving the model has put in its probabilities.
+    /// The relative error that deriving the model has put in each probability, apart from a factor
+    /// that a whole row shares.
     blur: f64,
     /// The error in each expected reward. Empty if there is none.
     reward_errors: Cow<'a, [f64]>,
@@ -100,8 +102,13 @@ impl<'a> Model<'a> {
     /// stored probabilities miss the true ones, which sum to exactly 1.
     #[inline]
     pub(crate) fn rounding(&self, pair: usize) -> f64 {
+        2.0 * self.blur + (2.0 * self.length(pair) + 6.0) * f64::EPSILON
+    }
+
+    #[inline]
+    fn length(&self, pair: usize) -> f64 {
         let starts = self.mdp.csr().starts;
-        self.blur + (2.0 * f64::from(starts[pair + 1] - starts[pair]) + 6.0) * f64::EPSILON
+        f64::from(starts[pair + 1] - starts[pair])
     }
 
     /// r + γ Σ p(s′) v(s′).
@@ -120,7 +127,21 @@ impl<'a> Model<'a> {
     }
 
     pub(crate) fn greedy(&self, values: &[f64]) -> Vec<u32> {
-        (0..self.states()).map(|state| self.best(values, state).0).collect()
+        let best = |state| self.best(values, state).0;
+        self.map_chunks(|states| states.map(best).collect::<Vec<_>>()).concat()
+    }
+
+    /// How a pass over the model is shared between threads.
+    pub(crate) fn split(&self) -> Split {
+        Split::new(self.states(), self.mdp.transitions())
+    }
+
+    /// The results of `work` for consecutive runs of states, in order.
+    pub(crate) fn map_chunks<T: Send>(&self, work: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
+        let (split, states) = (self.split(), self.states());
+        split.map((0..states).step_by(split.size), |first, _| {
+            work(first..states.min(first + split.size))
+        })
     }
 
     /// γ Σ p(s′) v(s′) − v(s), summed as differences v(s′) − v(s). Its error then scales with how
@@ -133,8 +154,12 @@ impl<'a> Model<'a> {
             sum += term;
             size += term.abs();
         }
-        let lost = self.leak(pair) * here;
-        Bounded { value: self.gamma * sum - lost, error: self.rounding(pair) * (size + lost.abs()) }
+        let (moved, lost) = (self.gamma * sum, self.leak(pair) * here);
+        // Scaling the row to sum to 1 changes only the net result; the terms add their own errors.
+        let net = self.rounding(pair) * (moved.abs() + lost.abs());
+        let terms =
+            (self.blur + (0.5 * self.length(pair) + 1.0) * f64::EPSILON) * self.gamma * size;
+        Bounded { value: moved - lost, error: net + terms }
     }
 
     /// q(s, a) − v(s).
