@@ -107,7 +107,8 @@ pub(crate) fn explain(fault: &Fault, acting: &Labels) -> String {
         }
         Fault::Sum(_, sum) if *sum > 0.0 => {
             format!(
-                "{fault}; correct them, or rescale with `--normalize` (`normalize = true` in a config)"
+                "{fault}; correct them, or rescale with `--normalize` (`normalize = true` in a \
+                 config)"
             )
         }
         _ => fault.to_string(),

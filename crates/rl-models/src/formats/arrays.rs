@@ -18,7 +18,8 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
         sparse::read(&mut archive, path)?
     } else {
         return Err(Error::input(format!(
-            "the archive holds {}; a model needs `P` and `R`, or `n_states`, `n_actions`, `indptr`, `indices`, `probs` and `rewards`",
+            "the archive holds {}; a model needs `P` and `R`, or `n_states`, `n_actions`, \
+             `indptr`, `indices`, `probs` and `rewards`",
             Some(archive.names()).filter(|names| !names.is_empty()).unwrap_or("nothing".into()),
         )));
     };
@@ -92,7 +93,10 @@ pub(super) fn write(
     npz.finish()?;
     Ok(endless.sink.map(|sink| {
         let which = if sink == model.mdp.states() { "a new" } else { "the" };
-        format!("the format cannot end an episode on an outcome, so such outcomes lead to {which} absorbing state {sink}")
+        format!(
+            "the format cannot end an episode on an outcome, so such outcomes lead to \
+             {which} absorbing state {sink}"
+        )
     }))
 }
 

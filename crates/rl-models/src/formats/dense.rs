@@ -56,7 +56,8 @@ pub(super) fn read(archive: &mut Archive, named: Option<Axes>) -> Result<(Rows, 
     let paid = archive.array("R")?.shape;
     if paid != [states] && paid != [states, actions] && paid != shape {
         return Err(Error::input(format!(
-            "`R` has the shape {paid:?}, but should have [{states}], [{states}, {actions}] or {shape:?}"
+            "`R` has the shape {paid:?}, but should have [{states}], [{states}, {actions}] or \
+             {shape:?}"
         )));
     }
 
@@ -102,7 +103,8 @@ fn axes(shape: &[usize], named: Option<Axes>) -> Result<Axes, Error> {
         (&[only], None) => return Ok(only),
         (&[either, _], None) if shape[0] == 1 => return Ok(either),
         _ => format!(
-            "which does not tell states from actions: give `--layout` (`layout` in a config) as {CHOICES}"
+            "which does not tell states from actions: give `--layout` (`layout` in a config) as \
+             {CHOICES}"
         ),
     };
     Err(Error::input(format!("`P` has the shape {shape:?}, {fault}")))

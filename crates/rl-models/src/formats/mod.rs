@@ -56,7 +56,7 @@ pub struct ReadOptions {
     pub normalize: bool,
     /// The encoding of a text file that is not UTF-8.
     pub encoding: Option<Encoding>,
-    /// The order of a dense `P`, which its shape does not tell if there are as many states as actions.
+    /// The order of a dense `P`, needed if there are as many states as actions.
     pub layout: Option<Axes>,
 }
 

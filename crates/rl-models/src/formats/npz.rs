@@ -19,6 +19,9 @@ const HEADER_BYTES: usize = 10_000;
 /// How many numbers are converted at a time; few enough to stay in the cache.
 const CHUNK: usize = 1 << 13;
 
+const PICKLED: &str = "holds pickled Python objects, which are never loaded: \
+    save an array of numbers, such as `np.array(x, dtype=float)`";
+
 pub(super) struct Archive(ZipArchive<BufReader<File>>);
 
 /// An array whose header has been read.
@@ -170,8 +173,8 @@ impl Item {
             "u4" => item!(u32),
             "u2" => item!(u16),
             "u1" | "b1" => item!(u8),
-            "O" => return Err("holds pickled Python objects, which are never loaded: save an array of numbers, such as `np.array(x, dtype=float)`".into()),
-            _ => return Err(format!("has the type `{}`: save it with `.astype(float)`", excerpt(descr))),
+            "O" => return Err(PICKLED.into()),
+            _ => return Err(format!("has the type `{}`: use `.astype(float)`", excerpt(descr))),
         })
     }
 }

@@ -185,7 +185,8 @@ pub(super) fn write_toml(model: &Model, out: &mut dyn Write) -> io::Result<()> {
     max_episode_steps.iter().try_for_each(|steps| writeln!(out, "max_episode_steps = {steps}"))?;
     writeln!(
         out,
-        "transitions = [\n  # state, action, next, probability, reward, and `true` to end the episode"
+        "transitions = [\n  # state, action, next, probability, reward, and `true` to end the \
+         episode"
     )?;
     for (pair, outcome) in rows(mdp) {
         let (from, to) = (state(pair.state), state(outcome.next));

@@ -131,7 +131,8 @@ fn flaw(own: &[Choice], state: usize, mdp: &Mdp) -> Option<Flaw> {
             (
                 second,
                 format!(
-                    "{} has another action on line {other}: keep one, or add a column `probability`",
+                    "{} has another action on line {other}: keep one, or add a column \
+                     `probability`",
                     place()
                 ),
             )

@@ -276,7 +276,8 @@ impl<S> Progress<S> {
         if overlong {
             let limit = limits::ROW_BYTES;
             let message = format!(
-                "the row is longer than the limit of {limit} bytes, or a quote in it never closes"
+                "the row is longer than the limit of {limit} bytes, \
+                 or a quote in it never closes"
             );
             self.flaws.push(Flaw { line: Some(self.lines + 1), message });
         }

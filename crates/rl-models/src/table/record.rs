@@ -191,7 +191,8 @@ impl Marks {
             (0..2).filter(|&mark| !settled(mark)).find_map(|mark| self.doubtful[mark].as_ref())?;
         let (grouped, decimal) = (text.replace(['.', ','], ""), format!("{text}0"));
         let message = format!(
-            "`{text}` is ambiguous, as its mark may group thousands or begin decimals: write {grouped} or {decimal}"
+            "`{text}` is ambiguous, as its mark may group thousands or begin decimals: \
+             write {grouped} or {decimal}"
         );
         Some(Flaw { line: Some(*line), message })
     }

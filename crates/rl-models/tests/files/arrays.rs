@@ -3,7 +3,7 @@ use rl_models::{Axes, ReadOptions};
 use std::io::{Cursor, Write};
 
 /// An `.npy` file. A `*` before the type asks for Fortran order.
-fn npy(descr: &str, shape: &str, numbers: &[f64]) -> Vec<u8> {
+pub(crate) fn npy(descr: &str, shape: &str, numbers: &[f64]) -> Vec<u8> {
     let order = if descr.starts_with('*') { "True" } else { "False" };
     let descr = descr.trim_start_matches('*');
     let header =
@@ -84,7 +84,7 @@ fn as_many_states_as_actions_need_a_layout() {
 }
 
 /// Two states with three actions each, some arrays replaced.
-fn sparse(changes: &[(&'static str, Vec<u8>)]) -> Vec<u8> {
+pub(crate) fn sparse(changes: &[(&'static str, Vec<u8>)]) -> Vec<u8> {
     let mut arrays = vec![
         ("n_states", npy("<i8", "", &[2.0])),
         ("n_actions", npy("<i8", "", &[3.0])),

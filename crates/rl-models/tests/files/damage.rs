@@ -1,11 +1,12 @@
 //! Damaged files give an error or a model, never a panic.
 
+use crate::arrays::{npy, sparse};
 use crate::logs::LOG;
 use crate::round_trips::{FORMATS, seeded};
 use crate::{MACHINE, load, machine, saved, with_file};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use rl_models::{Grid, Recording};
+use rl_models::{Error, Grid, Recording};
 
 const PIECES: &[&[u8]] = &[
     b"",
@@ -59,26 +60,35 @@ proptest! {
 
     #[test]
     fn no_reader_panics(wounds in wounds()) {
-        let mdp = machine();
-        let mut results = vec![load("m.csv", wounded(MACHINE.replace(',', ";"), &wounds)).err()];
-        for (name, format) in FORMATS {
-            results.push(load(name, wounded(saved(&mdp.clone().into(), format).0, &wounds)).err());
-        }
-        let table = "step,state,action,probability,value\n0,worn,run,1,2\n0,broken,scrap,1,3\n0,new,run,1,4\n";
-        with_file("t.csv", wounded(table, &wounds), |path| {
-            results.push(rl_models::read_policy(path, &mdp, None).err());
-            results.push(rl_models::read_values(path, &mdp, None).err());
-            results.push(rl_models::read_q(path, &mdp, None).err());
-        });
-        with_file("log.csv", wounded(LOG, &wounds), |path| {
-            results.extend([None, Some(&mdp)].map(|model| Recording::read(path, model, None).err()));
-        });
-        for error in results.into_iter().flatten() {
-            prop_assert!(error.to_string().contains(std::path::MAIN_SEPARATOR), "no file in: {error}");
-        }
-        if let Ok(model) = Grid::new(String::from_utf8_lossy(&wounded("S..\n.#.\n...", &wounds))).build() {
-            prop_assert_eq!(model.mdp.pairs(), 4 * model.mdp.states());
-        }
+        read_all(&wounds);
+    }
+}
+
+fn read_all(wounds: &Wounds) {
+    let mdp = machine();
+    let mut errors = vec![load("m.csv", wounded(MACHINE.replace(',', ";"), wounds)).err()];
+    for (name, format) in FORMATS {
+        errors.push(load(name, wounded(saved(&mdp.clone().into(), format).0, wounds)).err());
+    }
+    // Inside a sound archive, damage gets past the checksum.
+    let indices = wounded(npy("<i8", "5,", &[0.0, 0.0, 1.0, 0.0, 1.0]), wounds);
+    errors.push(load("m.npz", sparse(&[("indices", indices)])).err());
+
+    let table = "step,state,action,probability,value\n0,worn,run,1,2\n0,broken,scrap,1,3\n";
+    with_file("t.csv", wounded(table, wounds), |path| {
+        errors.push(rl_models::read_policy(path, &mdp, None).err());
+        errors.push(rl_models::read_values(path, &mdp, None).err());
+        errors.push(rl_models::read_q(path, &mdp, None).err());
+    });
+    with_file("log.csv", wounded(LOG, wounds), |path| {
+        errors.extend([None, Some(&mdp)].map(|model| Recording::read(path, model, None).err()));
+    });
+    for error in errors.into_iter().flatten() {
+        assert!(matches!(error, Error::Input { file: Some(_), .. }), "{error:?}");
+    }
+    if let Ok(model) = Grid::new(String::from_utf8_lossy(&wounded("S..\n.#.\n...", wounds))).build()
+    {
+        assert_eq!(model.mdp.pairs(), 4 * model.mdp.states());
     }
 }
 

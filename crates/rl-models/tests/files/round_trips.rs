@@ -45,7 +45,7 @@ proptest! {
         let (expected, model) = (values(&mdp, 0.8), Model::from(mdp));
         for (name, format) in FORMATS {
             let (bytes, notes) = saved(&model, format);
-            let added = notes.iter().filter(|note| note.contains("a new absorbing state")).map(|_| 0.0);
+            let added = notes.concat().contains("a new absorbing state").then_some(0.0);
             let expected: Vec<_> = expected.iter().copied().chain(added).collect();
             assert_close(&values(&load(name, bytes).unwrap().mdp, 0.8), &expected);
         }

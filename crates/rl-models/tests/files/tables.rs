@@ -206,7 +206,8 @@ fn a_file_of_many_blocks_keeps_its_rows_and_lines() {
 #[test]
 fn gymnasium_tables_may_be_objects_or_lists() {
     let objects = r#"{"env": {"a": [1]}, "max_episode_steps": 7.0, "initial_state_distrib": [0, 1],
-        "P": {"1": {"0": [[0.5, 0, -1, true], [0.5, 1.0, "2", false]]}, "0": {"0": [[1, 1, 0, 0]]}}}"#;
+        "P": {"1": {"0": [[0.5, 0, -1, true], [0.5, 1.0, "2", false]]},
+              "0": {"0": [[1, 1, 0, 0]]}}}"#;
     let lists = r#"{"P": [[[[1, 1, 0]]], [[[0.5, 1, 2, false], [0.5, 0, -1, true]], []]],
         "max_episode_steps": 7, "initial_state_distrib": [0, 1]}"#;
     let model = load("m.json", objects).unwrap();
@@ -219,7 +220,7 @@ fn gymnasium_tables_may_be_objects_or_lists() {
     assert_refused(changed("[1, 1, 0, 0]", "[1, 9, 0, 0]"), &["state `9` has no actions"]);
     assert_refused(changed("[0, 1]", "[1]"), &["initial_state_distrib", "expected 2"]);
     assert_refused(changed("\"P\"", "\"Q\""), &["no key `P`"]);
-    assert_refused(changed("}}}", ""), &["m.json:2:", "cut off"]);
+    assert_refused(changed("}}}", ""), &["m.json:3:", "cut off"]);
     assert_refused(
         load("m.json", format!("{{\"P\": {}", "[".repeat(100_000))),
         &["recursion limit"],
