@@ -21,6 +21,7 @@ mod commands;
 mod config;
 mod error;
 mod experiment;
+mod report;
 pub mod results;
 mod store;
 mod views;
@@ -33,3 +34,4 @@ pub use experiment::{Config, Experiment};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/crates.md")]
 struct CratesPage;
+pub use report::{Figure, Report};

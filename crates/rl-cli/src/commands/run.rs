@@ -3,6 +3,7 @@
 use super::{Threads, model, print, progress, tell};
 use crate::Error;
 use crate::experiment::{Session, Shard};
+use crate::report::{self, Report};
 use crate::store::{Folder, hash_file};
 use crate::views::number::count;
 use crate::views::{self, files};
@@ -76,6 +77,9 @@ impl Run {
             self.out.unwrap_or_else(|| Path::new("results").join(name.unwrap_or(Path::new("run"))));
         let folder = Folder::open(&root, session.key(&build))?;
         folder.check(&files::ALWAYS)?;
+        if !self.no_report {
+            folder.check(&[report::PAGE])?;
+        }
         if let Some(earlier) = folder.clear()? {
             tell(format_args!("The results of other settings were moved to {}", earlier.display()));
         }
@@ -89,7 +93,9 @@ impl Run {
                 "Shard {index}/{count}: {cells}. Run without --shard to write the results."
             ));
         } else {
-            folder.publish(files::outputs(&results, &build, start.elapsed().as_secs_f64()))?;
+            let report = (!self.no_report).then(|| Report::new(&results));
+            let files = files::outputs(&results, &build, start.elapsed().as_secs_f64());
+            folder.publish(report.into_iter().flat_map(Report::outputs).chain(files).collect())?;
             print(views::summary(&results))?;
             tell(format_args!("\nWrote {} ({cells})", root.display()));
         }

@@ -1,5 +1,6 @@
 //! The `rl` binary, run in scratch folders as a user would run it.
 
+mod browser;
 mod docs;
 mod errors;
 mod files;

@@ -1,0 +1,213 @@
+//! The way to a plan: sweeps, improvements and the error bound.
+
+use super::draw::{Axis, Chart, Color, Mark, Point, Series, Span, Svg};
+use super::page::{Page, fold, spread};
+use super::states::{self, Marks, value_word};
+use crate::results::{Cell, Choices, Criterion, Frame, Plan, Problem};
+use crate::views::number::{bound, count, grouped};
+use maud::{Markup, PreEscaped, html};
+use rl_core::{Discount, Policy, bellman};
+
+/// The most states whose values are traced, and the most that are named in the legend.
+const TRACED: usize = 30;
+const NAMED: usize = 14;
+
+/// The most transitions that are visited to find the greedy policy of one frame.
+const GREEDY: usize = 30_000;
+
+fn bounds_chart<'a>(plans: impl Iterator<Item = (&'a str, &'a Plan)>) -> Chart {
+    let series = plans.enumerate().map(|(index, (name, plan))| {
+        let points =
+            plan.history.bounds.iter().map(|&(sweep, bound)| Point::at(sweep as f64, bound));
+        Series::new(index, name, if points.len() <= 30 { Mark::Joined } else { Mark::Line }, points)
+    });
+    Chart::new(Axis::counting("Sweep"), Axis { log: true, ..Axis::new("Error bound") }, series)
+}
+
+fn has_bounds(plan: &Plan) -> bool {
+    plan.history.bounds.iter().filter(|&&(_, bound)| bound > 0.0 && bound.is_finite()).count() > 1
+}
+
+/// The error bounds of several plans in one figure.
+pub(super) fn race(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
+    let racing: Vec<_> = plans.iter().filter(|cell| has_bounds(&cell.result)).collect();
+    let shown = spread(racing.len(), 10).map(|at| (&*racing[at].name, &racing[at].result));
+    let caption = format!("The proven bound after each sweep, for {}.", count(shown.len(), "plan"));
+    html! { @if racing.len() > 1 { (page.figure("error bounds", bounds_chart(shown).draw("Convergence"), &caption)) } }
+}
+
+/// `bytes` is the allowance for a slider.
+pub(super) fn show(page: &mut Page, cell: &Cell<Plan>, bytes: usize) -> Markup {
+    let Cell { name, problem, result: plan, .. } = cell;
+    let charts = html! {
+        (traces(page, cell))
+        @if has_bounds(plan) {
+            @let svg = bounds_chart([("", plan)].into_iter()).draw(&format!("Error bound: {name}"));
+            (page.figure(&format!("plan {name} bound"), svg,
+                "No value is further than this from the answer. A bound of 0 or ∞ is not drawn."))
+        }
+    };
+    html! {
+        (fold("Sweep by sweep", true, html! { (super::page::row(charts)) (sweeps(problem, plan, bytes)) }))
+        (fold("The policy at each step", true, schedule(problem, plan, bytes)))
+    }
+}
+
+/// What the values of a frame are.
+fn word(problem: &Problem, plan: &Plan) -> &'static str {
+    if plan.criterion == Criterion::Average { "Gain" } else { value_word(problem) }
+}
+
+fn traces(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
+    let (sweeps, improvements): (Vec<_>, Vec<_>) =
+        plan.history.frames.iter().partition(|frame| frame.improvement.is_none());
+    let (frames, unit) =
+        if sweeps.len() > 1 { (sweeps, "Sweep") } else { (improvements, "Improvement") };
+    if frames.len() < 2 {
+        return html! {};
+    }
+    let live = states::live(problem.mdp());
+    let traced = spread(live.len(), TRACED);
+    let series = traced.clone().enumerate().map(|(index, at)| {
+        let points =
+            frames.iter().map(|frame| Point::at(frame.number as f64, frame.values[live[at]]));
+        let named = traced.len() <= NAMED || spread(traced.len(), 5).any(|own| own == index);
+        let name = if named { problem.state(live[at]) } else { String::new() };
+        let series = Series::new(index, name, Mark::Line, points);
+        if traced.len() <= NAMED {
+            series
+        } else {
+            series.colored(Color::ranked(index, traced.len()))
+        }
+    });
+    let word = word(problem, plan);
+    let chart = Chart::new(Axis::counting(unit), Axis::new(word), series);
+    let caption = match live.len() {
+        ..=TRACED => "One line for each state.".into(),
+        all => format!(
+            "One line for each of {TRACED} states, evenly spaced among the {}.",
+            grouped(all)
+        ),
+    };
+    let title = format!("{word} by {}: {name}", unit.to_lowercase());
+    page.figure(&format!("plan {name} sweeps"), chart.draw(&title), &caption)
+}
+
+fn sweeps(problem: &Problem, plan: &Plan, bytes: usize) -> Markup {
+    let frames = &plan.history.frames;
+    let span = Span::of(frames.iter().flat_map(|frame| frame.values.iter().copied()));
+    let (word, improves) =
+        (word(problem, plan), frames.iter().any(|frame| frame.improvement.is_some()));
+    let draw = |at: usize| {
+        let Frame { number, values, improvement } = &frames[at];
+        let known = plan.history.bounds.iter().find(|entry| entry.0 == *number);
+        let label = match (improvement, known) {
+            (Some((_, changed)), _) => {
+                format!("Improvement {number}: {} changed", count(changed, "state"))
+            }
+            (None, Some(&(_, error))) => format!("Sweep {number}: error at most {}", bound(error)),
+            (None, None) => format!("Sweep {number}"),
+        };
+        let latest = frames[..=at].iter().rev().find_map(|frame| frame.improvement.as_ref());
+        let policy = match latest {
+            Some((policy, _)) => Some(("Policy", policy.clone())),
+            None if improves => None,
+            None => greedy(problem, plan, values).map(|policy| ("Greedy policy", policy)),
+        };
+        let policy = policy
+            .map(|(title, policy)| states::policy(problem, title, &policy, &Marks::default()));
+        (
+            label,
+            [states::values(problem, word, word, values, span)].into_iter().chain(policy).collect(),
+        )
+    };
+    slider(frames.len(), bytes, |at| frames[at].improvement.is_some(), draw)
+}
+
+/// The policy that is greedy for a frame's values, if that is cheap to find.
+fn greedy(problem: &Problem, plan: &Plan, values: &[f64]) -> Option<Choices> {
+    let mdp = problem.mdp();
+    let Criterion::Discounted(gamma) = plan.criterion else { return None };
+    if mdp.transitions() > GREEDY || mdp.space().actions() == 1 {
+        return None;
+    }
+    let q = bellman::q_from_v(mdp, Discount::new(gamma).ok()?, values).ok()?;
+    // Single precision merges values that differ only by rounding.
+    let merits: Vec<_> = q.iter().map(|&q| f64::from(problem.objective.signed(q) as f32)).collect();
+    Policy::greedy(mdp.space(), &merits).ok().as_ref().map(Choices::from)
+}
+
+fn schedule(problem: &Problem, plan: &Plan, bytes: usize) -> Markup {
+    let draw = |at: usize| {
+        let (step, policy) =
+            at.checked_sub(1).map_or((0, &plan.policy), |at| (plan.later[at].0, &plan.later[at].1));
+        (
+            format!("After {}", count(step, "step")),
+            vec![states::policy(problem, "Policy", policy, &Marks::default())],
+        )
+    };
+    slider(plan.later.len() + 1, bytes, |_| false, draw)
+}
+
+/// A slider through as many of `len` frames as fit in `bytes`. `draw` gives a label and pictures.
+fn slider(
+    len: usize,
+    bytes: usize,
+    is_key: impl Fn(usize) -> bool,
+    draw: impl Fn(usize) -> (String, Vec<Svg>),
+) -> Markup {
+    if len < 2 {
+        return html! {};
+    }
+    let size: usize = draw(len - 1).1.into_iter().map(|svg| svg.finish().len()).sum();
+    let chosen = choose(len, (bytes / size).clamp(3, 120), is_key);
+    // A policy often stays the same from frame to frame, so each picture is stored once.
+    let mut pictures: Vec<String> = Vec::new();
+    let mut store = |svg: Svg| {
+        let svg = svg.finish();
+        pictures.iter().position(|known| *known == svg).unwrap_or_else(|| {
+            pictures.push(svg);
+            pictures.len() - 1
+        })
+    };
+    let frames: Vec<(String, Vec<usize>)> = chosen
+        .iter()
+        .map(|&at| draw(at))
+        .map(|(label, svgs)| (label, svgs.into_iter().map(&mut store).collect()))
+        .collect();
+    html! {
+        div.slider data-frames=(serde_json::json!(frames)) {
+            div.controls {
+                button type="button" { "Play" }
+                input type="range" min="0" max=(frames.len() - 1) value="0" aria-label="Frame";
+                output { (frames[0].0) }
+            }
+            div.stage { @for &at in &frames[0].1 { (PreEscaped(&pictures[at])) } }
+            @for picture in &pictures { template { (PreEscaped(picture)) } }
+        }
+    }
+}
+
+/// About `room` of `0..len`: key frames, the first few, and the rest ever further apart.
+fn choose(len: usize, room: usize, is_key: impl Fn(usize) -> bool) -> Vec<usize> {
+    if len <= room {
+        return (0..len).collect();
+    }
+    let keys: Vec<_> = (0..len).filter(|&at| is_key(at)).collect();
+    let mut chosen: Vec<_> = spread(keys.len(), room / 2 + 1).map(|at| keys[at]).collect();
+    let rest = (room - chosen.len()).max(2);
+    let geometric =
+        |step: usize| (len as f64).powf(step as f64 / (rest - 1) as f64).round() as usize - 1;
+    chosen.extend((0..rest).map(|step| geometric(step).max(step)));
+    chosen.sort_unstable();
+    chosen.dedup();
+    chosen
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_thinned_slider_keeps_the_start_the_end_and_the_improvements() {
+        assert_eq!(super::choose(1000, 6, |at| at == 40 || at == 700), [0, 9, 40, 99, 700, 999]);
+    }
+}

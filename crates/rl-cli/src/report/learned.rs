@@ -1,0 +1,148 @@
+//! What each learner ended with, beside the exact answer.
+
+use super::draw::{Axis, Chart, Color, Mark, Point, Series, Span};
+use super::grid::Grid;
+use super::page::{self, Page};
+use super::states::{self, Marks, reachable, value_word};
+use super::stats::margin;
+use super::{bandit, curves, metric};
+use crate::results::{Cell, Choices, Learning};
+use crate::views::number::{count, grouped};
+use maud::{Markup, html};
+
+/// The most learners that are all shown. Of more, the best of each table is.
+const IN_FULL: usize = 6;
+
+pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
+    if learners.iter().any(|cell| cell.problem.bandit.is_some()) {
+        let curves = metric::by_metric(learners);
+        return page::row(
+            curves
+                .first()
+                .map(|all| bandit::estimates(page, &curves::choose(all)))
+                .unwrap_or_default(),
+        );
+    }
+    let badness = |cell: &Cell<Learning>| {
+        let of = |curve| metric::Measured { cell, curve, index: 0 }.badness(curve.overall.mean);
+        cell.result.curves.first().map_or(0.0, of)
+    };
+    let mut shown: Vec<_> = learners.iter().collect();
+    if learners.len() > IN_FULL {
+        let groups = page::group_by(shown, |cell| &cell.group).into_iter();
+        shown = groups
+            .filter_map(|group| group.into_iter().min_by(|a, b| badness(a).total_cmp(&badness(b))))
+            .collect();
+    }
+    html! {
+        @if shown.len() < learners.len() { p { "The best learner of each table, by its first metric over the whole run." } }
+        (page.within(300_000, shown.into_iter().take(2 * IN_FULL), article))
+    }
+}
+
+fn article(page: &mut Page, cell: &Cell<Learning>) -> Markup {
+    // A model that changes is drawn as it ends.
+    let mdp = cell.problem.change.as_ref().map_or(cell.problem.mdp(), |(_, after)| after);
+    let open = reachable(mdp, None);
+    let policy = cell.result.policy.as_ref().filter(|_| mdp.space().actions() > 1);
+    html! {
+        article {
+            h3 dir="auto" { (page::name(&cell.name)) }
+            @if let Some(policy) = policy { div.figures { (policies(page, cell, mdp, policy, &open)) } }
+            (page::row(values(page, cell, &open)))
+        }
+    }
+}
+
+fn policies(
+    page: &mut Page,
+    cell: &Cell<Learning>,
+    mdp: &rl_core::Mdp,
+    learned: &Choices,
+    open: &[bool],
+) -> Markup {
+    let (Cell { name, problem, result, .. }, space) = (cell, mdp.space());
+    let marks = |policy| {
+        let visited = reachable(mdp, Some(policy));
+        // Where a policy goes nearly everywhere, marking its way says nothing.
+        let few = 2 * visited.iter().filter(|&&is| is).count() <= visited.len() + 1;
+        Marks {
+            hidden: open.iter().map(|open| !open).collect(),
+            visited: if few { visited } else { Vec::new() },
+            wrong: Vec::new(),
+        }
+    };
+    let (mut own, remark) = (marks(learned), states::policy_remark(problem));
+    let mut caption = "The first run's greedy policy, with its ties.".to_owned();
+    if let Some(exact) = &result.exact_policy {
+        let errs = |state| {
+            learned
+                .of(space, state)
+                .any(|(pair, _)| exact.of(space, state).all(|best| best.0 != pair))
+        };
+        own.wrong = (0..open.len()).map(|state| open[state] && errs(state)).collect();
+        let wrong = own.wrong.iter().filter(|&&is| is).count();
+        let all = states::live(mdp).into_iter().filter(|&state| open[state]).count();
+        caption += &format!(
+            " It is wrong in {} of {} that the start can reach.",
+            grouped(wrong),
+            count(all, "state")
+        );
+    }
+    let svg = states::policy(problem, &format!("Learned policy: {name}"), learned, &own);
+    html! {
+        (page.figure(&format!("learn {name} policy"), svg, &(caption + &remark)))
+        @if let Some(exact) = &result.exact_policy {
+            @let svg = states::policy(problem, &format!("Exact: {}", result.target), exact, &marks(exact));
+            (page.figure(&format!("learn {name} exact policy"), svg, &format!("What {name} should converge to.{remark}")))
+        }
+    }
+}
+
+fn values(
+    page: &mut Page,
+    Cell { name, problem, result, .. }: &Cell<Learning>,
+    open: &[bool],
+) -> Markup {
+    let (mdp, word) = (problem.mdp(), value_word(problem));
+    if result.values.len() != open.len() {
+        return html! {};
+    }
+    let masked = |value: &dyn Fn(usize) -> f64| -> Vec<_> {
+        (0..open.len()).map(|state| if open[state] { value(state) } else { f64::NAN }).collect()
+    };
+    let means = masked(&|state| result.values[state].mean);
+    let exact = result.exact_values.as_ref().map(|exact| masked(&|state| exact[state]));
+    let (title, file) =
+        (format!("Learned {}s: {name}", word.to_lowercase()), format!("learn {name} values"));
+    let runs = count(result.runs - result.diverged, "run");
+    let remark = states::values_remark(problem, &means);
+    if Grid::of(problem).is_some() {
+        let span = Span::of(means.iter().chain(exact.iter().flatten()).copied());
+        let svg = states::values(problem, &title, word, &means, span);
+        return html! {
+            (page.figure(&file, svg, &format!("The final estimates, averaged over {runs}.{remark}")))
+            @if let Some(exact) = &exact {
+                @let svg = states::values(problem, &format!("Exact: {}", result.target), word, exact, span);
+                (page.figure(&format!("learn {name} exact values"), svg, &format!("On the same scale.{remark}")))
+            }
+        };
+    }
+    let mark = states::mark(mdp);
+    let exact = exact.map(|exact| {
+        let points = states::points(mdp, |x, state| Point::at(x, exact[state]));
+        Series::new(0, "exact", if mark == Mark::Dots { Mark::Levels } else { Mark::Line }, points)
+            .colored(Color::INK)
+    });
+    let points = states::points(mdp, |x, state| {
+        Point::around(x, means[state], margin(result.values[state]))
+    });
+    let series = exact.into_iter().chain([Series::new(0, "learned", mark, points)]);
+    let chart = Chart::new(states::axis("State", mdp.state_labels()).0, Axis::new(word), series);
+    let intervals = if remark.is_empty() && result.runs > 1 { ", with 95% intervals" } else { "" };
+    page.figure(
+        &file,
+        chart.draw(&title),
+        &format!("The final estimates, averaged over {runs}{intervals}.{remark}"),
+    )
+}

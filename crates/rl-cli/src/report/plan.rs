@@ -1,0 +1,223 @@
+//! What the planners found.
+
+use super::draw::{Span, shorten};
+use super::grid::Grid;
+use super::page::{self, Page, brief, fold, group_by, name, number, row, table};
+use super::states::{self, Marks, value_word};
+use super::{course, equations};
+use crate::results::{Cell, Grade, Path, Plan, Problem, Show, Task};
+use crate::views::number::{bound, count, format_for, grouped};
+use crate::views::plan::headline;
+use maud::{Markup, html};
+
+/// The most plans that are shown in full.
+const IN_FULL: usize = 12;
+
+pub(super) fn section(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
+    let line = |Cell { name: own, result: plan, .. }: &Cell<Plan>| {
+        let start = plan.gain.or(plan.start_value).map_or_else(|| "–".into(), brief);
+        let numbers = [grouped(plan.iterations), bound(plan.error_bound), start].map(number);
+        [name(own), name(&plan.method), name(&plan.stop)].into_iter().chain(numbers).collect()
+    };
+    let header = ["Plan", "Method", "Stop", "Iterations", "Error at most", "From the start"];
+    let shown = page::spread(plans.len(), if plans.len() > IN_FULL { 4 } else { IN_FULL });
+    let (hidden, frames) = (plans.len() - shown.len(), 400_000 / shown.len().max(2));
+    html! {
+        @if plans.len() > 1 { (table("lllr", header, plans.iter().map(line))) }
+        (row(course::race(page, plans)))
+        (page.within(700_000, shown, |page, at| article(page, &plans[at], frames)))
+        (page::left_out(hidden))
+    }
+}
+
+/// `frames` is the allowance of bytes for a slider.
+fn article(page: &mut Page, cell: &Cell<Plan>, frames: usize) -> Markup {
+    let (problem, plan) = (&*cell.problem, &cell.result);
+    let word = if plan.gains.is_some() { "Bias" } else { value_word(problem) };
+    let start =
+        plan.gain.map(|gain| ("Gain", gain)).or(plan.start_value.map(|value| (word, value)));
+    let mut columns = vec![(word, &plan.values[..])];
+    columns.extend(plan.gains.as_deref().map(|gains| ("Gain", gains)));
+    columns.extend(plan.occupancy.as_deref().map(|shares| ("Occupancy", shares)));
+    columns.extend(plan.stationary.as_deref().map(|shares| ("Stationary share", shares)));
+    let listed = Grid::of(problem).is_none() && problem.mdp().states() <= page::ROWS;
+    html! {
+        article {
+            h3 dir="auto" { (name(&cell.name)) }
+            p {
+                (headline(plan).join(" "))
+                @if let Some((what, value)) = start { " " (what) " from the start: " b { (brief(value)) } "." }
+            }
+            (page::notes(plan.notes.iter().cloned()))
+            div.figures {
+                @for (label, values) in &columns { (by_state(page, cell, label, values)) }
+                (policy(page, cell))
+            }
+            @if listed { (fold("Table of states", problem.mdp().states() <= 12, listing(problem, plan, &columns))) }
+            @if let Some(grade) = &plan.grade { (fold("Grade", true, graded(page, cell, grade))) }
+            (course::show(page, cell, frames))
+            (fold("Action values", plan.show.contains(&Show::Q), row(action_values(page, cell))))
+            (fold("Sample trajectories", false, trajectories(page, cell)))
+            (equations::show(problem, plan))
+        }
+    }
+}
+
+fn by_state(page: &mut Page, cell: &Cell<Plan>, label: &str, values: &[f64]) -> Markup {
+    let svg =
+        states::values(&cell.problem, &format!("{label}: {}", cell.name), label, values, None);
+    let caption = format!("{label} of each state.{}", states::values_remark(&cell.problem, values));
+    page.figure(&format!("plan {} {label}", cell.name), svg, &caption)
+}
+
+/// The policy that was evaluated, or all the actions that tie for best.
+fn shown_policy(plan: &Plan) -> &crate::results::Choices {
+    if plan.task == Task::Evaluate { &plan.policy } else { &plan.best }
+}
+
+fn policy(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
+    if problem.mdp().space().actions() == 1 {
+        return html! {};
+    }
+    let mut marks = Marks::default();
+    if let Some(grade) = &plan.grade {
+        marks.wrong = vec![false; problem.mdp().states()];
+        grade.mistakes.iter().for_each(|mistake| marks.wrong[mistake.state] = true);
+    }
+    let what = if plan.task == Task::Evaluate {
+        "The policy that was evaluated"
+    } else {
+        "Every action that ties for best"
+    };
+    let when = if plan.later.is_empty() { "" } else { ", at the first step" };
+    let svg = states::policy(problem, &format!("Policy: {name}"), shown_policy(plan), &marks);
+    page.figure(
+        &format!("plan {name} policy"),
+        svg,
+        &format!("{what}{when}.{}", states::policy_remark(problem)),
+    )
+}
+
+fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> Markup {
+    name(&pairs.take(80).map(|pair| problem.action(pair)).collect::<Vec<_>>().join(", "))
+}
+
+fn listing(problem: &Problem, plan: &Plan, columns: &[(&str, &[f64])]) -> Markup {
+    let line = |state: usize| {
+        let numbers = columns.iter().map(|(_, values)| number(format_for(values)(values[state])));
+        let pairs = shown_policy(plan).of(problem.mdp().space(), state).map(|(pair, _)| pair);
+        [name(&problem.state(state))]
+            .into_iter()
+            .chain(numbers)
+            .chain([actions(problem, pairs)])
+            .collect()
+    };
+    let header =
+        ["State"].into_iter().chain(columns.iter().map(|column| column.0)).chain(["Actions"]);
+    table(
+        &format!("l{}l", "r".repeat(columns.len())),
+        header,
+        (0..problem.mdp().states()).map(line),
+    )
+}
+
+fn graded(
+    page: &mut Page,
+    cell: &Cell<Plan>,
+    Grade { gaps, start_gap, mistakes }: &Grade,
+) -> Markup {
+    if mistakes.is_empty() {
+        return html! { p { "The policy is optimal." } };
+    }
+    let (problem, write) = (&*cell.problem, format_for(gaps));
+    let line = |mistake: &crate::results::Mistake| {
+        let taken =
+            cell.result.policy.of(problem.mdp().space(), mistake.state).map(|(pair, _)| pair);
+        let (state, loss) =
+            (name(&problem.state(mistake.state)), number(write(gaps[mistake.state])));
+        vec![state, loss, actions(problem, taken), actions(problem, mistake.best.iter().copied())]
+    };
+    html! {
+        p {
+            "The policy is wrong in " (count(mistakes.len(), "state")) ". Against the optimum it loses "
+            @if let Some(gap) = start_gap { b { (brief(*gap)) } " from the start, and " }
+            "up to " (brief(gaps.iter().copied().fold(0.0, f64::max))) " in a state."
+        }
+        div.figures {
+            (by_state(page, cell, "Loss", gaps))
+            div { (table("lrl", ["State", "Loses", "Takes", "Best"], mistakes.iter().map(line))) }
+        }
+    }
+}
+
+fn action_values(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
+    let space = problem.mdp().space();
+    let Some(q) = plan.q.as_ref().filter(|_| space.actions() > 1) else { return html! {} };
+    let (title, file) = (format!("Action values: {name}"), format!("plan {name} q"));
+    let Some(grid) = Grid::of(problem).filter(|grid| grid.has_moves()) else {
+        let sampled = space.states().max(space.actions()) > super::draw::Heatmap::SIDE;
+        let caption = format!(
+            "q(s, a){}.",
+            if sampled { ", for an even sample of states and actions" } else { "" }
+        );
+        return page.figure(&file, states::action_values(problem, &title, q, &plan.best), &caption);
+    };
+    if let Some(svg) = grid.action_values(&title, q, &plan.best) {
+        return page.figure(
+            &file,
+            svg,
+            "q(s, a), on the side to which the action moves. The best are bold.",
+        );
+    }
+    page.within(150_000, 0..space.actions(), |page, action| {
+        let value = |state| space.pair(state, action).map_or(f64::NAN, |pair| q[pair.index]);
+        let values: Vec<_> = (0..space.states()).map(value).collect();
+        let action = problem.mdp().action_labels().get(action);
+        let title = format!("q(s, {action}): {name}");
+        let svg = states::values(
+            problem,
+            &title,
+            value_word(problem),
+            &values,
+            Span::of(q.iter().copied()),
+        );
+        page.figure(
+            &format!("{file} {action}"),
+            svg,
+            &format!("The value of {action} in each state.{}", grid.scale()),
+        )
+    })
+}
+
+fn trajectories(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
+    let distinct: Vec<_> =
+        group_by(&plan.paths, |path| &path.states).iter().map(|same| same[0]).collect();
+    let grid = Grid::of(problem).filter(|grid| grid.has_moves());
+    let line = |path: &Path| {
+        let names = path
+            .states
+            .iter()
+            .take(25)
+            .map(|&state| shorten(&problem.state(state), 30).into_owned());
+        let ending = match () {
+            _ if path.states.len() > 25 => " → …",
+            _ if path.terminated => " (end)",
+            _ => "",
+        };
+        let numbers = [grouped(path.states.len() - 1), brief(path.total), brief(path.discounted)];
+        let route = html! { (names.collect::<Vec<_>>().join(" → ")) (ending) };
+        numbers.into_iter().map(number).chain([route]).collect()
+    };
+    html! {
+        @if let Some(grid) = grid {
+            (row(html! { @for paths in group_by(distinct, |path| path.states[0]).iter().take(4) {
+                @let from = problem.state(paths[0].states[0]);
+                @let svg = grid.paths(&format!("From state {from}"), &paths[..paths.len().min(3)]);
+                (page.figure(&format!("plan {name} from {from}"), svg, "Each runs from a dot to a square; a jump is dotted."))
+            } }))
+        }
+        @if !plan.paths.is_empty() {
+            (table("rrrl", ["Steps", "Total", "Discounted", "States"], plan.paths.iter().map(line)))
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What the experiment was run on.
+
+use super::grid::Grid;
+use super::page::{self, Page, group_by};
+use super::states::reachable;
+use crate::config::sweep::brief;
+use crate::results::{Cell, Problem, Results};
+use crate::views::{describe, number::grouped};
+use maud::{Markup, html};
+use std::sync::Arc;
+
+/// The swept settings that tell a cell's model from the others; empty if there is only one.
+pub(super) fn variant<T>(cell: &Cell<T>) -> String {
+    let own =
+        cell.swept.iter().filter_map(|(key, value)| Some((key.strip_prefix("model.")?, value)));
+    let settings =
+        own.map(|(key, value)| format!("{key} = {}", super::draw::shorten(&brief(value), 40)));
+    settings.collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
+    fn of<T>(cells: &[Cell<T>]) -> impl Iterator<Item = (&Arc<Problem>, String)> {
+        cells.iter().map(|cell| (&cell.problem, variant(cell)))
+    }
+    let all = of(&results.plans).chain(of(&results.learners)).chain(of(&results.failures));
+    let groups = group_by(all, |(problem, _)| Arc::as_ptr(problem));
+    let problems: Vec<_> = groups.iter().map(|same| &same[0]).collect();
+    let mut drawn = problems.clone();
+    drawn.dedup_by(|a, b| a.0.model.layout == b.0.model.layout);
+    let alone = drawn.len() == 1;
+    let maps = page.within(100_000, drawn.into_iter().take(6), |page, (problem, variant)| {
+        maps(page, problem, if alone { "" } else { variant })
+    });
+    let notes = group_by(problems.iter().flat_map(|(problem, _)| &problem.notes), |&note| note);
+    let row = |(problem, variant): &&(&Arc<Problem>, String)| {
+        vec![page::name(variant), html! { (describe(problem)) }]
+    };
+    html! {
+        @if let [(problem, _)] = problems[..] {
+            p { (describe(problem)) "." }
+        } @else if !problems.is_empty() {
+            (page::fold(&format!("{} models", grouped(problems.len())), problems.len() <= 6,
+                page::table("l", ["Settings", "Size"], problems.iter().map(row))))
+        }
+        (page::notes(notes.iter().map(|same| same[0].clone())))
+        (page::row(maps))
+    }
+}
+
+fn maps(page: &mut Page, problem: &Problem, variant: &str) -> Markup {
+    let Some(grid) = Grid::of(problem).filter(|grid| grid.has_moves()) else { return html! {} };
+    let mut draw = |when: String, mdp| {
+        let title = format!("Map{when}{}{variant}", if variant.is_empty() { "" } else { ": " });
+        let caption = format!("The cells, numbered row by row. Walls are dark.{}", grid.scale());
+        page.figure(&title, grid.map(&title, &reachable(mdp, None)), &caption)
+    };
+    html! {
+        (draw(String::new(), problem.mdp()))
+        @if let Some((step, after)) = &problem.change { (draw(format!(" from step {}", grouped(step)), after)) }
+    }
+}

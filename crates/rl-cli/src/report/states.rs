@@ -1,0 +1,225 @@
+//! Values and policies of any model: on its grid if it has one, and else state by state.
+
+use super::draw::{Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Series, Span, Svg, drawable};
+use super::grid::Grid;
+use super::page::spread;
+use crate::results::{Choices, Problem};
+use rl_core::{Label, Labels, Mdp, Objective};
+
+/// Up to this many states or actions are all named on an axis.
+const NAMED: usize = 24;
+
+/// The most states that a chart shows one by one.
+const PLOTTED: usize = 1000;
+
+/// What is special about each state in a picture of a policy. An empty list marks nothing.
+#[derive(Default)]
+pub(super) struct Marks {
+    pub(super) hidden: Vec<bool>,
+    pub(super) wrong: Vec<bool>,
+    pub(super) visited: Vec<bool>,
+}
+
+impl Marks {
+    pub(super) fn shows(&self, state: usize) -> bool {
+        self.hidden.get(state) != Some(&true)
+    }
+
+    pub(super) fn is_wrong(&self, state: usize) -> bool {
+        self.wrong.get(state) == Some(&true)
+    }
+
+    pub(super) fn is_visited(&self, state: usize) -> bool {
+        self.visited.get(state) == Some(&true)
+    }
+}
+
+/// The states that can be reached from the start, by any action or by those of a policy.
+pub(super) fn reachable(mdp: &Mdp, policy: Option<&Choices>) -> Vec<bool> {
+    let Some(start) = mdp.start() else { return vec![true; mdp.states()] };
+    let mut seen = vec![false; mdp.states()];
+    let mut open: Vec<_> = start.iter().map(|&(state, _)| state).collect();
+    open.iter().for_each(|&state| seen[state] = true);
+    while let Some(state) = open.pop() {
+        let taken = |&pair: &usize| {
+            policy.is_none_or(|policy| policy.of(mdp.space(), state).any(|(own, _)| own == pair))
+        };
+        for outcome in mdp.space().range(state).filter(taken).flat_map(|pair| mdp.outcomes(pair)) {
+            if !std::mem::replace(&mut seen[outcome.next], true) && !outcome.terminated {
+                open.push(outcome.next);
+            }
+        }
+    }
+    seen
+}
+
+/// What a state's number is called.
+pub(super) fn value_word(problem: &Problem) -> &'static str {
+    if problem.objective == Objective::Minimize { "Cost" } else { "Value" }
+}
+
+/// An axis of states or actions, and the place of each on it.
+pub(super) fn axis<'a>(
+    title: &str,
+    labels: &'a Labels,
+) -> (Axis, impl Fn(usize) -> f64 + Copy + use<'a>) {
+    let few = labels.len() <= NAMED;
+    let axis = match labels {
+        _ if few => Axis::names(title, labels.iter().map(|label| label.to_string())),
+        Labels::Names(names) => {
+            let ticks = spread(names.len(), 6).map(|at| (at as f64, names[at].clone())).collect();
+            Axis { ticks, ..Axis::new(title) }
+        }
+        _ => Axis::counting(title),
+    };
+    let place = move |index: usize| match labels.get(index) {
+        Label::Number(number) if !few => number as f64,
+        _ => index as f64,
+    };
+    (axis, place)
+}
+
+/// The states that have actions.
+pub(super) fn live(mdp: &Mdp) -> Vec<usize> {
+    (0..mdp.states()).filter(|&state| !mdp.space().is_terminal(state)).collect()
+}
+
+/// A point for each live state, or for a large model, the mean and range of each run of states.
+pub(super) fn points(mdp: &Mdp, point: impl Fn(f64, usize) -> Point) -> Vec<Point> {
+    let (live, (_, place)) = (live(mdp), axis("", mdp.state_labels()));
+    let run = |states: &[usize]| {
+        let x = place(states[states.len() / 2]);
+        if let [state] = states {
+            return point(x, *state);
+        }
+        let ys = states.iter().map(|&state| point(x, state).y).filter(|&y| drawable(y));
+        let y = ys.clone().sum::<f64>() / ys.clone().count() as f64;
+        Span::of(ys).map_or(Point::at(x, y), |Span { low, high }| Point { x, y, low, high })
+    };
+    live.chunks(live.len().div_ceil(PLOTTED)).map(run).collect()
+}
+
+/// How the values of a model's states are best marked, if they are not on a grid.
+pub(super) fn mark(mdp: &Mdp) -> Mark {
+    match mdp.state_labels() {
+        Labels::Names(names) if names.len() <= PLOTTED => Mark::Dots,
+        labels if labels.len() <= NAMED => Mark::Joined,
+        _ => Mark::Line,
+    }
+}
+
+/// A number for each state. Pictures that are given the same `span` share their scale.
+pub(super) fn values(
+    problem: &Problem,
+    title: &str,
+    label: &str,
+    values: &[f64],
+    span: Option<Span>,
+) -> Svg {
+    let mdp = problem.mdp();
+    if let Some(grid) = Grid::of(problem) {
+        let ramp = match span {
+            Some(span) => Ramp::over([span.low, span.high]),
+            None => Ramp::over(values.iter().copied()),
+        };
+        return grid.values(title, &Axis::new(label), values, ramp);
+    }
+    let mark = if mdp.states() <= NAMED { Mark::Bars } else { mark(mdp) };
+    let span = span.and_then(|span| {
+        Span::of([span.low, span.high, if mark == Mark::Bars { 0.0 } else { span.low }])
+    });
+    let series = Series::new(0, "", mark, points(mdp, |x, state| Point::at(x, values[state])));
+    Chart::new(axis("State", mdp.state_labels()).0, Axis { span, ..Axis::new(label) }, [series])
+        .draw(title)
+}
+
+/// What the caption of [`values`] should add.
+pub(super) fn values_remark(problem: &Problem, values: &[f64]) -> String {
+    let scale = match Grid::of(problem) {
+        Some(grid) => grid.scale(),
+        None if values.len() > PLOTTED => {
+            " The line and band are the mean and range of neighbouring states.".into()
+        }
+        None => String::new(),
+    };
+    match values.iter().filter(|x| x.is_infinite()).count() {
+        0 => scale,
+        count => {
+            format!("{scale} It is infinite in {}.", crate::views::number::count(count, "state"))
+        }
+    }
+}
+
+/// The actions chosen in each state.
+pub(super) fn policy(problem: &Problem, title: &str, choices: &Choices, marks: &Marks) -> Svg {
+    if let Some(grid) = Grid::of(problem) {
+        return grid.policy(title, choices, marks);
+    }
+    let mdp = problem.mdp();
+    let ((x, across), (y, up)) =
+        (axis("State", mdp.state_labels()), axis("Action", mdp.action_labels()));
+    let (live, [mut usual, mut rare, mut wrong]) = (live(mdp), [const { Vec::new() }; 3]);
+    for state in spread(live.len(), PLOTTED).map(|at| live[at]).filter(|&state| marks.shows(state))
+    {
+        let chosen: Vec<_> = choices.of(mdp.space(), state).collect();
+        let most = chosen.iter().map(|&(_, p)| p).fold(0.0, f64::max);
+        for (pair, p) in
+            spread(chosen.len(), 3 * PLOTTED / live.len().min(PLOTTED)).map(|at| chosen[at])
+        {
+            let points = match () {
+                _ if marks.is_wrong(state) => &mut wrong,
+                _ if p < 0.999 * most => &mut rare,
+                _ => &mut usual,
+            };
+            points.push(Point::at(across(state), up(mdp.space().action(pair))));
+        }
+    }
+    let kinds = [
+        ("less likely", Color::RULE, rare),
+        ("", Color::BLUE, usual),
+        ("wrong", Color::RED, wrong),
+    ];
+    let used = kinds.into_iter().filter(|(.., points)| !points.is_empty());
+    let series =
+        used.map(|(name, color, points)| Series::new(0, name, Mark::Dots, points).colored(color));
+    Chart::new(x, y, series).draw(title)
+}
+
+/// What the caption of [`policy`] should add.
+pub(super) fn policy_remark(problem: &Problem) -> String {
+    match Grid::of(problem) {
+        Some(grid) if grid.has_moves() => grid.sampling(),
+        Some(grid) => format!(" Of tied actions, the first is shown.{}", grid.sampling()),
+        None if problem.mdp().states() > PLOTTED => {
+            format!(" {PLOTTED} evenly spaced states are shown.")
+        }
+        None => String::new(),
+    }
+}
+
+/// Action values with a row for each state and a column for each action, the best framed.
+pub(super) fn action_values(problem: &Problem, title: &str, q: &[f64], best: &Choices) -> Svg {
+    let (mdp, space, live) = (problem.mdp(), problem.mdp().space(), live(problem.mdp()));
+    let states = spread(live.len(), Heatmap::SIDE).map(|at| live[at]);
+    let actions = spread(space.actions(), Heatmap::SIDE);
+    let pairs = states
+        .clone()
+        .flat_map(|state| actions.clone().map(move |action| space.pair(state, action)));
+    let is_best =
+        |pair: rl_core::Pair| best.of(space, pair.state).any(|(own, _)| own == pair.index);
+    let heatmap = Heatmap {
+        rows: ("State".into(), states.map(|state| problem.state(state)).collect()),
+        columns: (
+            "Action".into(),
+            actions.clone().map(|at| mdp.action_labels().get(at).to_string()).collect(),
+        ),
+        label: value_word(problem).into(),
+        cells: pairs.clone().map(|pair| pair.map(|pair| q[pair.index])).collect(),
+        framed: pairs
+            .enumerate()
+            .filter(|(_, pair)| pair.is_some_and(is_best))
+            .map(|(at, _)| at)
+            .collect(),
+    };
+    heatmap.draw(title)
+}

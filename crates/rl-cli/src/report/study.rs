@@ -1,0 +1,400 @@
+//! The parameter study: one number for each cell, against what was swept.
+
+use super::draw::{Axis, Chart, Color, Heatmap, Mark, Point, Rule, Series, Span, drawable, minus};
+use super::metric::by_metric;
+use super::page::{self, Page, group_by, spread};
+use super::stats::margin;
+use crate::config::sweep::brief;
+use crate::results::{Cell, Estimate, Plan, Results};
+use maud::{Markup, html};
+use rl_core::Objective;
+use serde_json::Value as Json;
+use std::collections::HashMap;
+
+/// The most curves in a figure, and the most figures for one table and measure.
+const CURVES: usize = 12;
+const PANELS: usize = 6;
+
+/// One cell's number.
+struct Sample<'a> {
+    group: &'a str,
+    swept: &'a [(String, Json)],
+    value: Estimate,
+}
+
+impl<'a> Sample<'a> {
+    fn new<T>(cell: &'a Cell<T>, value: Estimate) -> Self {
+        Self { group: &cell.group, swept: &cell.swept, value }
+    }
+
+    fn get(&self, key: &str) -> &'a Json {
+        self.swept.iter().find(|entry| entry.0 == key).map_or(&Json::Null, |entry| &entry.1)
+    }
+}
+
+/// Something that is measured in each cell.
+struct Measure<'a> {
+    name: String,
+    label: String,
+    caption: &'static str,
+    objective: Option<Objective>,
+    samples: Vec<Sample<'a>>,
+}
+
+/// A swept key with its distinct values: in order of size if they are numbers.
+struct Key<'a> {
+    name: &'a str,
+    values: Vec<&'a Json>,
+    numeric: bool,
+}
+
+/// The cells of one table, and the keys that vary among them. The first goes on the x axis.
+struct Table<'a> {
+    name: &'a str,
+    samples: Vec<&'a Sample<'a>>,
+    keys: Vec<Key<'a>>,
+}
+
+pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
+    let swept = |measure: &Measure| measure.samples.iter().any(|sample| !sample.swept.is_empty());
+    let measures = measures(results).into_iter().filter(swept);
+    page.within(250_000, measures, |page, measure| page::row(measure.show(page)))
+}
+
+fn measures(results: &Results) -> Vec<Measure<'_>> {
+    let mut measures = Vec::new();
+    for all in by_metric(&results.learners) {
+        measures.push(Measure {
+            name: all[0].curve.metric.clone(),
+            label: all[0].overall_label(),
+            caption: "Each run's average over its whole length; the mean across runs",
+            objective: all[0].objective(),
+            samples: all.iter().map(|one| Sample::new(one.cell, one.curve.overall)).collect(),
+        });
+    }
+    let statistics = results
+        .learners
+        .iter()
+        .flat_map(|cell| cell.result.statistics.iter().map(move |own| (cell, own)));
+    for same in group_by(statistics, |(_, own)| &own.0) {
+        let (name, samples) =
+            (&same[0].1.0, same.iter().map(|(cell, own)| Sample::new(cell, own.1)).collect());
+        let caption = "At the end of each run; the mean across runs";
+        measures.push(Measure {
+            name: name.clone(),
+            label: name.clone(),
+            caption,
+            objective: None,
+            samples,
+        });
+    }
+    let mut of_plans = |label: &str, caption, value: fn(&Plan) -> Option<f64>| {
+        let sample = |cell| {
+            Some(Sample::new(cell, Estimate { mean: value(&cell.result)?, se: f64::NAN, n: 1 }))
+        };
+        let samples: Vec<_> = results.plans.iter().filter_map(sample).collect();
+        // Methods that agree up to their tolerance would show only their rounding.
+        let slack =
+            results.plans.iter().map(|cell| &cell.result).filter(|plan| plan.stop == "converged");
+        let slack = slack.map(|plan| 2.0 * plan.error_bound).fold(0.0, f64::max);
+        if Span::of(samples.iter().map(|sample| sample.value.mean))
+            .is_some_and(|span| span.width() > slack)
+        {
+            measures.push(Measure {
+                name: label.into(),
+                label: label.into(),
+                caption,
+                objective: None,
+                samples,
+            });
+        }
+    };
+    of_plans("Value from the start", "For each plan", |plan| {
+        plan.start_value.filter(|_| plan.gain.is_none())
+    });
+    of_plans("Gain", "The long-run average per step of each plan", |plan| plan.gain);
+    of_plans("Mean value", "Over all states, for each plan", |plan| {
+        let mean = plan.values.iter().sum::<f64>() / plan.values.len() as f64;
+        plan.start_value.or(plan.gain).is_none().then_some(mean)
+    });
+    of_plans("Loss from the start", "Against the optimum", |plan| plan.grade.as_ref()?.start_gap);
+    of_plans("Iterations", "Sweeps, or rounds of improvement", |plan| {
+        Some(plan.iterations as f64).filter(|_| plan.method != "auto")
+    });
+    measures
+}
+
+impl<'a> Key<'a> {
+    fn new(name: &'a str, samples: &[&Sample<'a>]) -> Self {
+        let distinct =
+            group_by(samples.iter().map(|sample| sample.get(name)), |value| brief(value));
+        let mut values: Vec<_> = distinct.iter().map(|same| same[0]).collect();
+        let numeric = values.iter().all(|value| value.is_number());
+        if numeric {
+            values.sort_by(|a, b| a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0)));
+        }
+        Self { name, values, numeric }
+    }
+
+    fn setting(&self, sample: &Sample<'_>) -> String {
+        format!("{} = {}", self.name, brief(sample.get(self.name)))
+    }
+
+    /// The place of each value among the others, by its name.
+    fn places(&self) -> HashMap<String, usize> {
+        self.values.iter().map(|value| brief(value)).zip(0..).collect()
+    }
+
+    fn axis(&self, label: String) -> Axis {
+        if !self.numeric {
+            let axis = Axis::names(label, self.values.iter().map(|value| brief(value)));
+            return Axis { named: axis.ticks.len() <= 30, ..axis };
+        }
+        let numbers: Vec<_> = self.values.iter().filter_map(|value| value.as_f64()).collect();
+        let (log, whole) = (wants_log(&numbers), numbers.iter().all(|x| x.fract() == 0.0));
+        let halvings = numbers.iter().all(|x| x.log2().fract() == 0.0) && numbers[0] < 0.2;
+        let text = |x: f64| {
+            if halvings && x < 1.0 { format!("1/{}", 1.0 / x) } else { minus(x.to_string()) }
+        };
+        let ticks =
+            numbers.iter().filter(|_| log && numbers.len() <= 12).map(|&x| (x, text(x))).collect();
+        Axis { log, whole, ticks, ..Axis::new(label) }
+    }
+}
+
+/// Whether increasing numbers are spread more evenly on a log axis than on a linear one.
+fn wants_log(numbers: &[f64]) -> bool {
+    let unevenness = |place: fn(f64) -> f64| {
+        let span = Span { low: place(numbers[0]), high: place(numbers[numbers.len() - 1]) };
+        let even = |at: usize| at as f64 / (numbers.len() - 1) as f64;
+        numbers
+            .iter()
+            .enumerate()
+            .map(|(at, &x)| (span.share(place(x)) - even(at)).abs())
+            .sum::<f64>()
+    };
+    numbers.len() > 2
+        && numbers[0] > 0.0
+        && numbers[numbers.len() - 1] >= 8.0 * numbers[0]
+        && 2.0 * unevenness(f64::ln) < unevenness(|x| x)
+}
+
+impl<'a> Table<'a> {
+    fn new(samples: Vec<&'a Sample<'a>>) -> Self {
+        let mut keys: Vec<_> =
+            samples[0].swept.iter().map(|(name, _)| Key::new(name, &samples)).collect();
+        keys.retain(|key| key.values.len() > 1);
+        keys.sort_by_key(|key| std::cmp::Reverse((key.numeric, key.values.len())));
+        // Where the method is swept, the cells' own groups are the methods.
+        let named_by_method = samples.iter().any(|sample| sample.group != samples[0].group);
+        Self { name: if named_by_method { "methods" } else { samples[0].group }, samples, keys }
+    }
+}
+
+impl Measure<'_> {
+    fn show(&self, page: &mut Page) -> Markup {
+        let table = |sample: &&Sample| {
+            let keys: Vec<_> = sample.swept.iter().map(|entry| entry.0.clone()).collect();
+            let by_method = sample.get("method").as_str() == Some(sample.group);
+            (if by_method { String::new() } else { sample.group.to_owned() }, keys)
+        };
+        let tables: Vec<_> = group_by(&self.samples, table).into_iter().map(Table::new).collect();
+        let fixed: Vec<_> = tables.iter().filter(|table| table.keys.is_empty()).take(4).collect();
+        // Tables that sweep one number each share a figure, whatever the number is called.
+        let single = tables.iter().filter(|table| table.keys.len() == 1);
+        let shared =
+            group_by(single, |table| Some(table.keys[0].name).filter(|_| !table.keys[0].numeric));
+        html! {
+            (page.within(100_000, shared.iter().flat_map(|same| same.chunks(CURVES)), |page, same| self.together(page, same, &fixed)))
+            (page.within(150_000, tables.iter().filter(|table| table.keys.len() > 1), |page, table| self.panels(page, table, &fixed)))
+        }
+    }
+
+    /// A curve for each table.
+    fn together(&self, page: &mut Page, tables: &[&Table<'_>], fixed: &[&Table<'_>]) -> Markup {
+        let names: Vec<_> = group_by(tables, |table| table.keys[0].name)
+            .iter()
+            .map(|same| same[0].keys[0].name)
+            .collect();
+        // One axis serves them all, so each table's key goes by the same name.
+        let values: Vec<[(String, Json); 1]> = (tables.iter())
+            .flat_map(|table| {
+                table.keys[0].values.iter().map(|&value| [(String::new(), value.clone())])
+            })
+            .collect();
+        let pooled: Vec<_> =
+            values.iter().map(|swept| Sample { swept, ..*tables[0].samples[0] }).collect();
+        let key = Key::new("", &pooled.iter().collect::<Vec<_>>());
+        let series = tables.iter().enumerate().map(|(index, table)| {
+            let own = table.keys[0].name;
+            let name =
+                if names.len() > 1 { format!("{} ({own})", table.name) } else { table.name.into() };
+            series(
+                index,
+                name,
+                &Key { name: own, values: key.values.clone(), ..key },
+                &table.samples,
+            )
+        });
+        self.chart(page, &names.join(", "), key.axis(names.join(", ")), series.collect(), fixed)
+    }
+
+    /// A family of curves and a heatmap over the first two keys, for each setting of the others.
+    fn panels(&self, page: &mut Page, table: &Table<'_>, fixed: &[&Table<'_>]) -> Markup {
+        let [across, family, rest @ ..] = &table.keys[..] else { return html! {} };
+        let title = |sample: &Sample| {
+            rest.iter().fold(table.name.to_owned(), |title, key| {
+                format!("{title}, {}", key.setting(sample))
+            })
+        };
+        let panels = group_by(table.samples.iter().copied(), |sample| title(sample));
+        let places = family.places();
+        let curves = |samples: &[&Sample]| -> Vec<_> {
+            let mut members = group_by(samples.iter().copied(), |sample| family.setting(sample));
+            members.sort_by_key(|member| places[&brief(member[0].get(family.name))]);
+            let curve = |(index, member): (usize, &Vec<&Sample>)| {
+                let series = series(index, family.setting(member[0]), across, member);
+                if family.numeric {
+                    series.colored(Color::ranked(index, members.len()))
+                } else {
+                    series
+                }
+            };
+            members.iter().enumerate().map(curve).collect()
+        };
+        let few = family.values.len() <= CURVES;
+        html! {
+            @for samples in spread(panels.len(), PANELS).map(|at| &panels[at]) {
+                @if few { (self.chart(page, &title(samples[0]), across.axis(across.name.into()), curves(samples), fixed)) }
+                @if !few || panels.len() == 1 { (self.heatmap(page, &title(samples[0]), [family, across], samples)) }
+            }
+            (page::left_out(panels.len().saturating_sub(PANELS)))
+        }
+    }
+
+    fn chart(
+        &self,
+        page: &mut Page,
+        title: &str,
+        x: Axis,
+        series: Vec<Series>,
+        fixed: &[&Table<'_>],
+    ) -> Markup {
+        let (y, clipped) = self.axis();
+        let mut chart = Chart::new(x, y, series);
+        chart.dodge();
+        let first = chart.series.len();
+        let rule = |(index, table): (usize, &&Table)| Rule {
+            name: table.name.into(),
+            color: Color::nth(first + index),
+            at: table.samples[0].value.mean,
+            upright: false,
+        };
+        chart.rules = fixed.iter().enumerate().map(rule).collect();
+        let intervals = if self.samples.iter().any(|sample| sample.value.n > 1) {
+            ", with 95% intervals"
+        } else {
+            ""
+        };
+        let clipped = if clipped {
+            " The axis is clipped, and the worst settings lie beyond it."
+        } else {
+            ""
+        };
+        let svg = chart.draw(&format!("{}: {title}", self.label));
+        page.figure(
+            &format!("study {} {title}", self.name),
+            svg,
+            &format!("{}{intervals}.{clipped}", self.caption),
+        )
+    }
+
+    /// One scale for all figures of this measure, and whether it leaves the worst cells out.
+    fn axis(&self) -> (Axis, bool) {
+        let mut means: Vec<_> =
+            self.samples.iter().map(|sample| sample.value.mean).filter(|&x| drawable(x)).collect();
+        let axis = Axis::new(&self.label);
+        let Some(all) = Span::of(means.iter().copied()) else { return (axis, false) };
+        if let Some(objective) = self.objective.filter(|_| means.len() >= 8) {
+            means.sort_by(|&a, &b| objective.signed(b).total_cmp(&objective.signed(a)));
+            let good = Span::of(means[..means.len() * 3 / 4].iter().copied()).unwrap_or(all);
+            if good.width() > 0.0 && all.width() > 4.0 * good.width() {
+                return (
+                    Axis { span: Some(good.widened(0.5 * good.width()).within(all)), ..axis },
+                    true,
+                );
+            }
+        }
+        if all.low > 0.0 && all.high > 100.0 * all.low {
+            return (Axis { log: true, span: Some(all), ..axis }, false);
+        }
+        let ends = self.samples.iter().flat_map(|sample| {
+            [-1.0, 1.0].map(|side| sample.value.mean + side * margin(sample.value))
+        });
+        (Axis { span: Span::of(ends.chain(means)), ..axis }, false)
+    }
+
+    fn heatmap(
+        &self,
+        page: &mut Page,
+        title: &str,
+        keys: [&Key<'_>; 2],
+        samples: &[&Sample<'_>],
+    ) -> Markup {
+        let [rows, columns] = keys.map(|key| {
+            let names = spread(key.values.len(), Heatmap::SIDE).map(|at| brief(key.values[at]));
+            (key.name.to_owned(), names.collect::<Vec<_>>())
+        });
+        let means: HashMap<_, _> = samples
+            .iter()
+            .map(|sample| (keys.map(|key| brief(sample.get(key.name))), sample.value.mean))
+            .collect();
+        let pairs = rows
+            .1
+            .iter()
+            .flat_map(|row| columns.1.iter().map(move |column| [row.clone(), column.clone()]));
+        let cells: Vec<_> = pairs.map(|pair| means.get(&pair).copied()).collect();
+        let merits = cells.iter().enumerate().filter_map(|(at, &cell)| {
+            Some((at, self.objective?.signed(cell.filter(|&x| drawable(x))?)))
+        });
+        let framed: Vec<_> =
+            merits.max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0).into_iter().collect();
+        let caption = format!(
+            "{}.{}",
+            self.caption,
+            if framed.is_empty() { "" } else { " The best is framed." }
+        );
+        let svg = Heatmap { rows, columns, label: self.label.clone(), cells, framed }
+            .draw(&format!("{}: {title}", self.label));
+        page.figure(&format!("study {} {title} heatmap", self.name), svg, &caption)
+    }
+}
+
+fn series(index: usize, name: String, key: &Key<'_>, samples: &[&Sample<'_>]) -> Series {
+    let places = key.places();
+    let point = |sample: &&Sample| {
+        let value = sample.get(key.name);
+        let x =
+            value.as_f64().filter(|_| key.numeric).unwrap_or_else(|| places[&brief(value)] as f64);
+        Point::around(x, sample.value.mean, margin(sample.value))
+    };
+    let mut points: Vec<_> = samples.iter().map(point).collect();
+    points.sort_by(|a, b| a.x.total_cmp(&b.x));
+    let mark = match points.len() {
+        _ if !key.numeric => Mark::Dots,
+        ..=30 => Mark::Joined,
+        _ => Mark::Line,
+    };
+    Series::new(index, name, mark, spread(points.len(), 500).map(|at| points[at]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::wants_log;
+
+    #[test]
+    fn only_values_that_multiply_get_a_log_axis() {
+        assert!(wants_log(&[0.001, 0.01, 0.1]) && wants_log(&[1.0, 2.0, 4.0, 8.0, 16.0]));
+        assert!(!wants_log(&[0.1, 0.2, 0.4, 0.6, 0.8, 1.0]) && !wants_log(&[0.0, 0.01, 0.1, 1.0]));
+    }
+}

@@ -1,0 +1,125 @@
+//! Whole reports, from small configs.
+
+use super::Report;
+use crate::Config;
+use crate::results::{Estimate, Results};
+
+fn run(config: &str) -> Results {
+    Config::parse("test.toml", config).unwrap().resolve().unwrap().run().unwrap()
+}
+
+fn names(report: &Report) -> Vec<&str> {
+    report.figures.iter().map(|figure| &*figure.name).collect()
+}
+
+const WALK: &str = r#"
+    runs = 5
+    episodes = 20
+    model = { kind = "grid", gamma = 0.9, map = "S..\n.#G", step_reward = -1, cells.G.terminal = true }
+    plan = [{ name = "best", method = "value-iteration" }]
+    learn = [{ method = "sarsa" }, { method = "q-learning" }]
+"#;
+
+#[test]
+fn the_same_results_give_the_same_bytes() {
+    let (report, again) = (Report::new(&run(WALK)), Report::new(&run(WALK)));
+    assert!(report.html == again.html);
+    for name in ["map", "plan-best-q", "plan-best-sweeps", "curve-return", "learn-sarsa-policy"] {
+        assert!(names(&report).contains(&name), "{name} is not in {:?}", names(&report));
+    }
+}
+
+#[test]
+fn users_text_stays_text() {
+    let odd = r"../</script><x y='$a$'>&amp;\u001b悬崖";
+    let report = Report::new(&run(&format!(
+        r#"
+        title = "{odd}"
+        episodes = 5
+        plan = [{{ name = "{odd}", method = "value-iteration" }}]
+        learn = [{{ name = "{odd}", method = "sarsa", sweep.alpha = [0.1, 0.2] }}]
+        [model]
+        kind = "table"
+        gamma = 0.9
+        terminal = ["end"]
+        transitions = [["<x>", "<x/>", "end", 1, 1], ["<x>", "b", "<x>", 1, 0]]
+        "#
+    )));
+    assert!(report.html.contains("../&lt;/script&gt;&lt;x y='$a$'&gt;&amp;amp;\u{fffd}悬崖</h1>"));
+    assert_eq!(report.html.matches("</script>").count(), 1);
+    assert!(!report.html.contains("<x") && !report.html.contains('\u{1b}'));
+    for figure in &report.figures {
+        assert!(!figure.svg.contains('\u{1b}') && !figure.name.contains(['/', '<', '$']));
+    }
+}
+
+#[test]
+fn numbers_that_are_not_finite_break_no_figure() {
+    let clean = run(WALK);
+    for odd in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, f64::MAX, -1e299, 5e-324] {
+        for step in [1, 2] {
+            let mut results = clean.clone();
+            let plan = &mut results.plans[0].result;
+            let frames = plan.history.frames.iter_mut().flat_map(|frame| &mut frame.values);
+            let numbers = plan.values.iter_mut().chain(plan.q.iter_mut().flatten()).chain(frames);
+            numbers.step_by(step).for_each(|x| *x = odd);
+            for cell in &mut results.learners {
+                let points = cell.result.curves.iter_mut().flat_map(|curve| &mut curve.points);
+                let estimates = points.chain(&mut cell.result.values).step_by(step);
+                estimates.for_each(|estimate| (estimate.mean, estimate.se) = (odd, odd.abs()));
+            }
+            for figure in Report::new(&results).figures {
+                let broken = ["NaN", "inf"].iter().any(|word| figure.svg.contains(word));
+                assert!(!broken && figure.svg.len() < 10_000, "{} with {odd:e}", figure.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn verdicts_follow_the_objective_and_the_intervals() {
+    let verdicts = |objective: &str, scores: [(f64, usize); 3]| {
+        let mut results = run(&format!(
+            r#"
+            steps = 10
+            metrics = ["reward"]
+            model = {{ kind = "forest", gamma = 0.9, objective = "{objective}" }}
+            learn = [{{ name = "L", method = "sarsa", sweep.alpha = [0.1, 0.2, 0.3] }}]
+            "#
+        ));
+        for (cell, (mean, n)) in results.learners.iter_mut().zip(scores) {
+            (cell.result.runs, cell.result.curves[0].window) = (30, Estimate { mean, se: 1.0, n });
+        }
+        let html = Report::new(&results).html;
+        let rows = html.split("<tr>").filter_map(|row| {
+            let (alpha, verdict) = (row.split_once("alpha=")?.1, row.split_once("\"verdict ")?.1);
+            Some(format!("{} {}", &alpha[..3], verdict.split_once('"')?.0))
+        });
+        rows.collect::<Vec<_>>().join(", ")
+    };
+    // A gap of 3.2 is 2.26 standard errors: enough for one pair (2.00), but not for three (2.47).
+    let scores = [(0.0, 30), (3.2, 30), (10.0, 30)];
+    assert_eq!(verdicts("maximize", scores), "0.3 best, 0.2 worse, 0.1 worse");
+    assert_eq!(verdicts("minimize", scores), "0.1 best, 0.2 tied, 0.3 worse");
+    let one_failed = [(0.0, 30), (3.2, 30), (10.0, 29)];
+    assert_eq!(verdicts("maximize", one_failed), "0.2 best, 0.1 worse, 0.3 unsure");
+}
+
+#[test]
+fn a_large_sweep_stays_small() {
+    let values = |count: u32| (1..=count).map(|k| f64::from(k) / 20.0).collect::<Vec<_>>();
+    let report = Report::new(&run(&format!(
+        r#"
+        runs = 2
+        steps = 50
+        model = {{ kind = "forest", sweep.gamma = {:?} }}
+        plan = [{{ method = "value-iteration" }}]
+        learn = [{{ method = "sarsa", sweep.alpha = {:?}, sweep.epsilon = {:?} }}]
+        "#,
+        values(13),
+        values(8),
+        values(7),
+    )));
+    assert!(report.html.len() < 1_000_000, "{} bytes", report.html.len());
+    assert!(names(&report).iter().any(|name| name.starts_with("study-reward-sarsa-epsilon")));
+}
