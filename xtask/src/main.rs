@@ -1,6 +1,7 @@
 //! Project tasks.
 
 mod bench;
+mod dist;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -10,12 +11,15 @@ use std::process::ExitCode;
 enum Task {
     /// Time the planner and the learners, beside their peers if asked.
     Bench(bench::Options),
+    /// Build a release archive, and try it outside the checkout.
+    Dist,
 }
 
 #[allow(clippy::print_stderr)]
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Dist => dist::run(),
     };
     outcome
         .inspect_err(|error| eprintln!("error: {error}"))

@@ -3,6 +3,7 @@
 use super::learners::Make;
 use super::parts::{self, ALPHA, AVERAGE, ControlSpec, EPSILON};
 use super::policy::{PolicySpec, policy};
+use crate::Error;
 use crate::config::kind::{non_negative, whole};
 use crate::config::{Node, Reader, Value};
 use crate::experiment::{Learner, Target};
@@ -84,29 +85,32 @@ pub(super) fn differential_sarsa(r: &mut Reader) -> Option<Make> {
     let spec = ControlSpec::read(r, ALPHA, EPSILON);
     let beta = parts::rate(r, "beta", 0.01, "The step size of the estimated average reward.");
     Some(Box::new(move |case, inputs| {
+        if case.problem.bandit.is_some() || case.problem.mdp().terminates() {
+            return Err(Error::input("average reward needs a task with states that never ends"));
+        }
         let settings = spec.resolve(case, inputs, Discount::ONE)?;
         Learner::new(case, Target::Gain, DifferentialSarsa::new(case.space(), &settings, beta)?)
     }))
 }
 
-fn planning_steps(r: &mut Reader) -> usize {
+fn planning_steps(r: &mut Reader, least: i64) -> usize {
     r.or(
         "planning_steps",
-        whole(0..=1_000_000),
+        whole(least..=1_000_000),
         5,
         "How many updates are made in the learned model after each real step.",
     )
 }
 
 pub(super) fn dyna_q(r: &mut Reader) -> Option<Make> {
-    let (spec, n) = (ControlSpec::read(r, ALPHA, EPSILON), planning_steps(r));
+    let (spec, n) = (ControlSpec::read(r, ALPHA, EPSILON), planning_steps(r, 0));
     Some(spec.make(move |case, settings, _| {
         Learner::new(case, Target::OPTIMUM, Dyna::new(case.space(), settings, n)?)
     }))
 }
 
 pub(super) fn dyna_q_plus(r: &mut Reader) -> Option<Make> {
-    let (spec, n) = (ControlSpec::read(r, ALPHA, EPSILON), planning_steps(r));
+    let (spec, n) = (ControlSpec::read(r, ALPHA, EPSILON), planning_steps(r, 0));
     let kappa = r.or(
         "kappa",
         non_negative(),
@@ -119,7 +123,7 @@ pub(super) fn dyna_q_plus(r: &mut Reader) -> Option<Make> {
 }
 
 pub(super) fn prioritized_sweeping(r: &mut Reader) -> Option<Make> {
-    let (spec, n) = (ControlSpec::read(r, 1, EPSILON), planning_steps(r));
+    let (spec, n) = (ControlSpec::read(r, 1, EPSILON), planning_steps(r, 1));
     let threshold =
         r.or("threshold", non_negative(), 0, "Only pairs whose error is above this are queued.");
     Some(spec.make(move |case, settings, _| {

@@ -64,7 +64,7 @@ pub(super) fn section() -> Section {
 pub(crate) fn read(r: &mut Reader) -> Option<(&'static str, LearnSpec)> {
     let picked = LEARNERS.read(r);
     let (runs, seed) = (read_budget(r), super::seed(r));
-    let passes = r.optional("passes", whole(1..=1_000_000).located(), "On a log, how many times to go through it, in place of `steps` or `episodes`. By default once.");
+    let passes = r.optional("passes", whole(1..=1_000_000).located(), "On a log, how many times to go through it, in place of `steps` or `episodes`. By default enough for a million steps.");
     let every = r.optional(
         "restart_every",
         whole(1..=MAX_LENGTH),

@@ -10,7 +10,7 @@ use crate::config::{Located, Reader};
 use crate::experiment::{Case, Inputs, Learner, Target};
 use rl_core::{Discount, Probability};
 use rl_learn::{Clock, Control, Exploration, Initial, Prediction, Schedule, Trace, Traces, Visits};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 /// The default step size of temporal-difference methods.
 pub(super) const ALPHA: f64 = 0.1;
@@ -76,6 +76,11 @@ fn schedule(value: fn() -> Kind<f64>) -> Kind<Schedule> {
 }
 
 pub(super) fn alpha(r: &mut Reader, default: impl Into<Json>) -> Schedule {
+    let mut default = default.into();
+    // A constant step size would leave the estimates at the mercy of a log's last rows.
+    if default.is_number() && r.node("model").is_some_and(|model| model.says("kind", "log")) {
+        default = json!({ "schedule": "visits", "omega": 0.8 });
+    }
     r.or(
         "alpha",
         schedule(|| step_size().map(|alpha| alpha.get())),

@@ -41,7 +41,16 @@ pub(super) fn off_policy(r: &mut Reader) -> Option<Make> {
         "Whether weighted returns are divided by the sum of their weights or by their number.",
     );
     Some(spec.make(move |case, settings, target, inputs| {
-        let behaviour = PolicySpec::resolve(&behaviour, case, inputs)?;
+        let (span, behaviour) = (&behaviour.span, PolicySpec::resolve(&behaviour, case, inputs)?);
+        let uncovered = |&pair: &_| {
+            settings.policy.probability(pair) > 0.0 && behaviour.probability(pair) == 0.0
+        };
+        if let Some(pair) = case.space().iter().find(uncovered) {
+            let place = case.problem.mdp().place(pair);
+            return Err(span
+                .fault(format!("{place}: `policy` takes this action, but `behaviour` never does"))
+                .into());
+        }
         Learner::new(
             case,
             target,

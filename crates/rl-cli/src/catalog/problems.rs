@@ -5,6 +5,7 @@ use crate::config::kind::{Kind, flag, list, non_negative, number, probability, t
 use crate::config::{Item, Reader, Registry};
 use crate::experiment::Inputs;
 use crate::results::Problem;
+use rl_models::Model;
 use rl_models::problems::*;
 
 /// Builds a problem, once the whole config has been found in order.
@@ -68,10 +69,16 @@ pub(super) const PROBLEMS: Registry<Build> = Registry {
         },
         built_in!("dyna-maze", "Sutton and Barto's 6×9 maze.", DynaMaze,
             scale: count(1) => "Each cell becomes a square of this side."),
-        built_in!("blocking-maze", "A maze whose short way closes when a long one opens.", BlockingMaze,
-            changed: flag() => "Whether the wall has moved. Set it in `change`."),
-        built_in!("shortcut-maze", "A maze in which a shorter way opens.", ShortcutMaze,
-            changed: flag() => "Whether the shortcut is open. Set it in `change`."),
+        Item {
+            name: "blocking-maze",
+            summary: "A maze whose short way closes and whose long one opens at step 1,000.",
+            read: |r| changing_maze(r, 1000, |changed| BlockingMaze { changed }.build()),
+        },
+        Item {
+            name: "shortcut-maze",
+            summary: "A maze in which a shorter way opens at step 3,000.",
+            read: |r| changing_maze(r, 3000, |changed| ShortcutMaze { changed }.build()),
+        },
         built_in!("random-walk", "Step left or right at random until one end is passed.", RandomWalk,
             states: count(1) => "The number of non-terminal states.",
             left_reward: number() => "What leaving on the left pays.",
@@ -125,6 +132,19 @@ fn count(least: i64) -> Kind<usize> {
 
 fn share() -> Kind<f64> {
     probability().map(|p| p.get())
+}
+
+fn changing_maze(
+    r: &mut Reader,
+    at: u64,
+    maze: fn(bool) -> Result<Model, rl_models::Error>,
+) -> Option<Build> {
+    let meaning = "Fixes the maze as it is before or after the change. For another time, write `change = { at = N, changed = true }`.";
+    let changed = r.optional("changed", flag(), meaning);
+    Some(Box::new(move |_| match changed {
+        Some(changed) => Ok(maze(changed)?.into()),
+        None => Ok(Problem { change: Some((at, maze(true)?.mdp)), ..maze(false)?.into() }),
+    }))
 }
 
 fn frozen_lake(r: &mut Reader) -> Option<Build> {

@@ -1,7 +1,7 @@
 //! `rl check`.
 
 use super::model::ModelArgs;
-use super::print;
+use super::{Threads, print};
 use crate::Error;
 use crate::experiment::Session;
 use crate::results::Problem;
@@ -17,10 +17,13 @@ use rl_plan::Analysis;
 pub(super) struct Check {
     #[command(flatten)]
     model: ModelArgs,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 impl Check {
     pub(super) fn run(self) -> Result<(), Error> {
+        self.threads.apply()?;
         let experiment = self.model.config()?.resolve()?;
         let [plans, learners] = Session::new(&experiment)?.counts();
         let mut out = Text::default();

@@ -217,7 +217,8 @@ pub(crate) fn file() -> Kind<PathBuf> {
         if path.exists() && !path.is_dir() {
             return Ok(path);
         }
-        Err(node.span.fault(format!("there is no file {}", path.display())).into())
+        let why = if path.is_dir() { "this is a folder, not a file:" } else { "there is no file" };
+        Err(node.span.fault(format!("{why} {}", path.display())).into())
     })
 }
 

@@ -1,6 +1,6 @@
 //! `--set KEY=VALUE`: changing a config from the command line.
 
-use super::tree::{Entry, same_word};
+use super::tree::Entry;
 use super::{Fault, Node, Span, Value};
 use std::sync::Arc;
 
@@ -26,13 +26,16 @@ pub(crate) fn apply(root: &mut Node, assignment: &str) -> Result<(), Fault> {
         _ => return Ok(replace(root, &path, &key, &value)),
     };
     let picked = |position: usize, table: &Node| {
-        let called = |key| matches!(table.get(key), Some(Node { value: Value::Text(text), .. }) if same_word(text, &path[1]));
+        let called = |key| table.says(key, &path[1]);
         section != "model"
             && path.len() > 2
             && (path[1] == position.to_string() || called("name") || called("method"))
     };
     let picks: Vec<bool> = (1..).zip(tables.iter()).map(|(at, table)| picked(at, table)).collect();
     let some = picks.contains(&true);
+    if !some && section != "model" && path.len() > 2 && path[1].parse::<usize>().is_ok() {
+        return Err(key.fault(format!("[[{section}]] tables count from 1 to {}", tables.len())));
+    }
     for (table, _) in tables.iter_mut().zip(picks).filter(|&(_, pick)| pick || !some) {
         replace(table, &path[1 + usize::from(some)..], &key, &value);
     }

@@ -100,7 +100,14 @@ impl Node {
             Json::Array(items) => Value::List(Arc::new(
                 items.iter().map(|item| Self::from_json(item, span)).collect(),
             )),
-            Json::Null | Json::Object(_) => Value::Table(Vec::new()),
+            Json::Null | Json::Object(_) => {
+                let entry = |(key, item): (&String, _)| Entry {
+                    key: key.clone(),
+                    key_span: span.clone(),
+                    node: Self::from_json(item, span),
+                };
+                Value::Table(json.as_object().into_iter().flatten().map(entry).collect())
+            }
         };
         Self { value, span: span.clone() }
     }
@@ -130,6 +137,11 @@ impl Node {
 
     pub(crate) fn get(&self, key: &str) -> Option<&Self> {
         self.entry(key).map(|entry| &entry.node)
+    }
+
+    /// Whether a key is set to this word.
+    pub(crate) fn says(&self, key: &str, word: &str) -> bool {
+        matches!(self.get(key), Some(Self { value: Value::Text(text), .. }) if same_word(text, word))
     }
 
     pub(crate) fn get_mut(&mut self, key: &str) -> Option<&mut Self> {

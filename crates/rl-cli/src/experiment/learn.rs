@@ -11,6 +11,9 @@ use rl_core::{Environment, Objective, Payout, Policy, Probability, Space};
 use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Results};
 use std::sync::Arc;
 
+/// By default a log is replayed, whole, until this many steps have been taken.
+const LOG_STEPS: u64 = 1_000_000;
+
 /// What a method's table should converge to.
 #[derive(Clone, Debug)]
 pub(crate) enum Target {
@@ -155,8 +158,10 @@ impl Work for LearnSpec {
             // Runs over one log would all see the same data, so their spread would mean nothing.
             (Some(_), None, Some(budget)) => Experiment::new(1, budget.value),
             (Some(log), passes, _) => {
-                let passes = passes.as_ref().map_or(1, |passes| passes.value);
-                Experiment::new(1, Budget::Steps(passes * log.transitions().len() as u64))
+                let length = log.transitions().len() as u64;
+                let passes =
+                    passes.as_ref().map_or(LOG_STEPS.div_ceil(length), |passes| passes.value);
+                Experiment::new(1, Budget::Steps(passes * length))
             }
         };
         experiment.seed = self.seed;
@@ -225,10 +230,10 @@ fn learning(
     let Results { runs, steps, episodes, truncated, diverged, endless, .. } = results;
     let mut notes = scoring.notes.clone();
     if diverged > 0 {
-        notes.push(format!("{diverged} of {runs} runs diverged, and are left out of the values; try a smaller `alpha`"));
+        notes.push(format!("{diverged} of {runs} runs diverged, and are left out of the values"));
     }
     if endless > 0 {
-        notes.push(format!("in {endless} of {runs} runs the last greedy policy never ends; `policy-gap` averages the others"));
+        notes.push(format!("in {endless} of {runs} runs the last greedy policy never ends; `policy-gap` leaves those out"));
     }
     if truncated > 0 && experiment.max_episode_steps.is_none() {
         notes.push(format!(

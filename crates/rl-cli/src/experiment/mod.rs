@@ -112,7 +112,14 @@ impl Config {
             for (node, swept) in cells {
                 match Reader::new(&node).inheriting(&self.root).read(|r| catalog::named(r, read)) {
                     Ok(((name, (method, spec)), params)) => {
-                        entries.push(Entry::new(position, name, method, params, swept, spec));
+                        entries.push(Entry::new(
+                            (position, node),
+                            name,
+                            method,
+                            params,
+                            swept,
+                            spec,
+                        ));
                     }
                     Err(more) => faults.extend(more),
                 }

@@ -1,7 +1,7 @@
 //! Giving each plan and learner a name of its own.
 
 use crate::config::sweep::{Swept, brief};
-use crate::config::{Fault, Located, Settings};
+use crate::config::{Fault, Located, Node, Settings};
 use serde_json::Value as Json;
 use std::collections::{BTreeMap, HashSet};
 
@@ -16,11 +16,13 @@ pub(super) struct Entry<T> {
     /// Which table of the config it comes from.
     position: usize,
     given: Option<Located<String>>,
+    /// Its table, which tells the keys that were written from the defaults.
+    table: Node,
 }
 
 impl<T> Entry<T> {
     pub(super) fn new(
-        position: usize,
+        (position, table): (usize, Node),
         given: Option<Located<String>>,
         method: &'static str,
         mut params: Settings,
@@ -29,8 +31,17 @@ impl<T> Entry<T> {
     ) -> Self {
         params.retain(|key, _| key != "name" && key != "method");
         let group = given.as_ref().map_or(method, |name| &name.value).to_owned();
-        let mut entry =
-            Self { name: String::new(), group, method, params, swept, spec, position, given };
+        let mut entry = Self {
+            name: String::new(),
+            group,
+            method,
+            params,
+            swept,
+            spec,
+            position,
+            given,
+            table,
+        };
         entry.name = entry.full_name();
         entry
     }
@@ -84,7 +95,10 @@ pub(super) fn assign<T>(mut entries: Vec<Entry<T>>) -> Result<Vec<Entry<T>>, Fau
         for &index in same {
             let entry = &mut entries[index];
             if entry.given.is_none() {
-                let own = entry.params.iter().filter(|(key, _)| telling.contains(*key));
+                let own = entry
+                    .params
+                    .iter()
+                    .filter(|(key, _)| telling.contains(*key) && entry.table.get(key).is_some());
                 entry.group =
                     with_values(&entry.group, own.map(|(key, value)| (key.as_str(), value)));
                 entry.name = entry.full_name();

@@ -326,6 +326,10 @@ impl<'a> Request<'a> {
                 .map(|gamma| discounted_return(&rewards, gamma));
             paths.push(Path { states, total, discounted, terminated: path.terminated });
         }
+        // Where nothing is random, one of the default trajectories says it all.
+        if self.spec.trajectories.is_none() {
+            paths.dedup_by(|a, b| a.states == b.states && a.total == b.total);
+        }
         Ok(paths)
     }
 }

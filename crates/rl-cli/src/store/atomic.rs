@@ -9,6 +9,9 @@ use tempfile::{NamedTempFile, TempPath};
 pub(crate) struct Draft(NamedTempFile);
 
 impl Draft {
+    /// How the name of a draft begins.
+    pub(super) const PREFIX: &str = ".rl-";
+
     /// Writes a hidden file in `folder`, which must be on the same file system as `target`.
     pub(crate) fn write<T>(
         folder: &Path,
@@ -18,7 +21,7 @@ impl Draft {
         let attempt = || {
             // The default mode of a temporary file would hide results from the user's group.
             let create = |path: &Path| std::fs::File::create_new(path);
-            let file = tempfile::Builder::new().prefix(".rl-").make_in(folder, create)?;
+            let file = tempfile::Builder::new().prefix(Self::PREFIX).make_in(folder, create)?;
             let mut out = BufWriter::with_capacity(1 << 16, file.as_file());
             let value = fill(&mut out)?;
             out.flush()?;

@@ -58,6 +58,12 @@ impl Folder {
         let _lock = self.lock()?;
         let (mut ledger, _) = self.claim()?;
         self.check_against(&ledger, outputs.iter().map(|(name, _)| name.as_str()))?;
+        // Drafts are made here only under the lock, so any that exist were left by a killed run.
+        for entry in fs::read_dir(&self.private).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(Draft::PREFIX) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
         let mut drafts = Vec::new();
         for (name, fill) in outputs {
             let path = self.root.join(&name);

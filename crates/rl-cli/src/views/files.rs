@@ -1,14 +1,18 @@
 //! The files of a results folder.
 
 use super::json;
-use crate::results::{Cell, Criterion, Learning, Plan, Problem, Results};
+use crate::results::{Cell, Choices, Criterion, Learning, Plan, Problem, Results};
 use crate::store::Output;
+use rl_core::Mdp;
 use rl_models::text::csv_cell;
 use std::collections::HashSet;
 use std::io::{self, Write};
 
 /// The files that every run writes.
 pub(crate) const ALWAYS: [&str; 3] = ["curves.csv", "run.json", "summary.json"];
+
+/// A policy for each step of a horizon is written only up to this size, unless it is asked for.
+const MAX_POLICY_ROWS: usize = 5_000_000;
 
 /// Turns users' names into file names that are safe and distinct on any system.
 #[derive(Default)]
@@ -48,9 +52,18 @@ pub(crate) fn outputs<'a>(results: &'a Results, build: &'a str, seconds: f64) ->
         outputs.push(output(format!("tables/{stem}-values.csv"), |out| {
             rl_models::write_values(mdp, &plan.values, out)
         }));
-        outputs.push(output(format!("tables/{stem}-policy.csv"), |out| {
-            write_policy(problem, plan, out)
-        }));
+        outputs.push(match plan.criterion {
+            Criterion::Horizon(steps, _)
+                if steps.saturating_mul(mdp.states()) > MAX_POLICY_ROWS =>
+            {
+                output(format!("tables/{stem}-first-policy.csv"), |out| {
+                    write_choices(mdp, &plan.policy, out)
+                })
+            }
+            _ => {
+                output(format!("tables/{stem}-policy.csv"), |out| write_policy(problem, plan, out))
+            }
+        });
         outputs.extend(plan.q.iter().map(|q| {
             output(format!("tables/{stem}-q.csv"), |out| rl_models::write_q(mdp, q, out))
         }));
@@ -66,9 +79,7 @@ pub(crate) fn outputs<'a>(results: &'a Results, build: &'a str, seconds: f64) ->
             }),
         });
         outputs.extend(result.policy.iter().map(|policy| {
-            output(format!("tables/{stem}-policy.csv"), |out| {
-                rl_models::write_policy(mdp, &policy.to_policy(mdp.space())?, out)
-            })
+            output(format!("tables/{stem}-policy.csv"), |out| write_choices(mdp, policy, out))
         }));
     }
     let [curves, run, summary] = ALWAYS;
@@ -97,6 +108,14 @@ pub(crate) fn write_policy(
     }
     let at = |step: usize| &policies[plan.later.partition_point(|(from, _)| *from <= step)];
     rl_models::write_policies(mdp, (0..steps).map(at), out)
+}
+
+fn write_choices(
+    mdp: &Mdp,
+    choices: &Choices,
+    out: &mut dyn Write,
+) -> Result<(), rl_models::Error> {
+    rl_models::write_policy(mdp, &choices.to_policy(mdp.space())?, out)
 }
 
 fn write_curves(learners: &[Cell<Learning>], out: &mut dyn Write) -> io::Result<()> {

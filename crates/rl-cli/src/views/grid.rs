@@ -5,34 +5,50 @@ use super::text::Text;
 use crate::results::{Choices, Problem};
 use rl_models::Layout;
 
-/// The problem's layout, if it fits a terminal.
-pub(super) fn layout(problem: &Problem) -> Option<&Layout> {
-    problem.model.layout.as_ref().filter(|layout| layout.rows() <= 25 && layout.columns() <= 25)
+pub(super) struct Grid<'a> {
+    problem: &'a Problem,
+    layout: &'a Layout,
+    /// States that show their character of the map, and no result.
+    pub(super) blank: Vec<usize>,
 }
 
-fn draw(layout: &Layout, align: &str, out: &mut Text, cell: impl Fn(usize) -> String) {
-    let at = |row, column| layout.state(row, column).map_or_else(|| "#".into(), &cell);
-    out.table(
-        align,
-        (0..layout.rows()).map(|row| (0..layout.columns()).map(|column| at(row, column)).collect()),
-    );
-}
+impl<'a> Grid<'a> {
+    /// The problem as a grid, if it is one that fits a terminal.
+    pub(super) fn of(problem: &'a Problem) -> Option<Self> {
+        let layout = problem.model.layout.as_ref()?;
+        (layout.rows() <= 25 && layout.columns() <= 25).then(|| Self {
+            problem,
+            layout,
+            blank: Vec::new(),
+        })
+    }
 
-pub(super) fn values(layout: &Layout, values: &[f64], out: &mut Text) {
-    let write = format_for(values);
-    draw(layout, "r", out, |state| write(values[state]));
-}
+    fn draw(&self, align: &str, out: &mut Text, cell: impl Fn(usize) -> Option<String>) {
+        let at = |row, column| match self.layout.state(row, column) {
+            None => "#".into(),
+            Some(state) => {
+                let shown = cell(state).filter(|_| !self.blank.contains(&state));
+                shown.unwrap_or_else(|| self.layout.symbol(row, column).into())
+            }
+        };
+        let row = |row| (0..self.layout.columns()).map(|column| at(row, column)).collect();
+        out.table(align, (0..self.layout.rows()).map(row));
+    }
 
-/// Arrows where the actions are moves, and else their names. A terminal cell shows its character.
-pub(super) fn policy(problem: &Problem, layout: &Layout, choices: &Choices, out: &mut Text) {
-    let (space, directions) = (problem.mdp().space(), layout.directions());
-    draw(layout, if directions.is_empty() { "r" } else { "l" }, out, |state| {
-        let (pairs, (row, column)) =
-            (choices.of(space, state).map(|(pair, _)| pair), layout.position(state));
-        match directions {
-            _ if space.is_terminal(state) => layout.symbol(row, column).into(),
-            [] => pairs.map(|pair| problem.action(pair)).collect::<Vec<_>>().join("/"),
-            _ => pairs.map(|pair| directions[space.action(pair)].arrow()).collect(),
-        }
-    });
+    pub(super) fn values(&self, values: &[f64], out: &mut Text) {
+        let write = format_for(values);
+        self.draw("r", out, |state| Some(write(values[state])));
+    }
+
+    /// Arrows where the actions are moves, and else their names.
+    pub(super) fn policy(&self, choices: &Choices, out: &mut Text) {
+        let (space, directions) = (self.problem.mdp().space(), self.layout.directions());
+        self.draw(if directions.is_empty() { "r" } else { "l" }, out, |state| {
+            let pairs = choices.of(space, state).map(|(pair, _)| pair);
+            (!space.is_terminal(state)).then(|| match directions {
+                [] => pairs.map(|pair| self.problem.action(pair)).collect::<Vec<_>>().join("/"),
+                _ => pairs.map(|pair| directions[space.action(pair)].arrow()).collect(),
+            })
+        });
+    }
 }

@@ -1,6 +1,6 @@
 //! Learners as terminal text.
 
-use super::grid;
+use super::grid::Grid;
 use super::number::{estimate, format_for, grouped};
 use super::plan::listing;
 use super::text::Text;
@@ -64,11 +64,11 @@ fn add_new<'a>(known: &mut Vec<&'a str>, names: impl Iterator<Item = &'a str>) {
 }
 
 /// A learner's final values and policy, if the problem is small enough to take in at a glance.
-fn learned(Cell { name, problem, result, .. }: &Cell<Learning>, out: &mut Text) {
+fn learned(Cell { name, params, problem, result, .. }: &Cell<Learning>, out: &mut Text) {
     let values: Vec<_> = result.values.iter().map(|value| value.mean).collect();
-    let (layout, bandit) = (grid::layout(problem), problem.bandit.as_ref());
+    let (grid, bandit) = (Grid::of(problem), problem.bandit.as_ref());
     let drawn = bandit.is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)));
-    if values.is_empty() || drawn || layout.is_none() && values.len() > 12 {
+    if values.is_empty() || drawn || grid.is_none() && values.len() > 12 {
         return;
     }
     out.gap();
@@ -79,11 +79,18 @@ fn learned(Cell { name, problem, result, .. }: &Cell<Learning>, out: &mut Text) 
         if policy.is_some() { ", and the first run's greedy policy" } else { "" }
     ));
     out.gap();
-    if let Some(layout) = layout {
-        grid::values(layout, &values, out);
+    if let Some(mut grid) = grid {
+        // Without restarts, nothing is learned where the start does not lead.
+        if !params.contains_key("restart_every")
+            && params.get("exploring_starts") != Some(&true.into())
+            && problem.change.is_none()
+        {
+            grid.blank = rl_plan::Analysis::new(problem.mdp(), problem.objective).unreachable;
+        }
+        grid.values(&values, out);
         if let Some(policy) = policy {
             out.gap();
-            grid::policy(problem, layout, policy, out);
+            grid.policy(policy, out);
         }
         return;
     }

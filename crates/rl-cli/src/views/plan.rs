@@ -1,6 +1,6 @@
 //! A plan as terminal text.
 
-use super::grid;
+use super::grid::Grid;
 use super::number::{bound, count, format_for, grouped, plain};
 use super::text::Text;
 use crate::results::{Cell, Choices, Criterion, Grade, Path, Plan, Problem, Show, Task};
@@ -87,15 +87,15 @@ pub(super) fn states(
     choices: &Choices,
     out: &mut Text,
 ) {
-    if let Some(layout) = grid::layout(problem) {
+    if let Some(grid) = Grid::of(problem) {
         for (name, values) in columns {
             if columns.len() > 1 {
                 out.line(format_args!("The {name} of each state:"));
             }
-            grid::values(layout, values, out);
+            grid.values(values, out);
             out.gap();
         }
-        return grid::policy(problem, layout, choices, out);
+        return grid.policy(choices, out);
     }
     let writers: Vec<_> = columns.iter().map(|(_, values)| format_for(values)).collect();
     let header =
