@@ -2,6 +2,7 @@
 
 mod bench;
 mod dist;
+mod reproduce;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -13,15 +14,16 @@ enum Task {
     Bench(bench::Options),
     /// Build a release archive, and try it outside the checkout.
     Dist,
+    /// Check the textbooks' figures and examples, and write a gallery of them.
+    Reproduce(reproduce::Args),
 }
 
 #[allow(clippy::print_stderr)]
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
-        Task::Bench(options) => bench::run(&options),
-        Task::Dist => dist::run(),
+        Task::Bench(options) => bench::run(&options).map(|()| ExitCode::SUCCESS),
+        Task::Dist => dist::run().map(|()| ExitCode::SUCCESS),
+        Task::Reproduce(args) => reproduce::run(&args),
     };
-    outcome
-        .inspect_err(|error| eprintln!("error: {error}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    outcome.inspect_err(|error| eprintln!("error: {error}")).unwrap_or(ExitCode::FAILURE)
 }

@@ -1,0 +1,92 @@
+//! One page with every reproduction's figures beside its claims.
+
+use super::claim::{Claim, Entry};
+use super::{Finding, tally};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+const STYLE: &str = include_str!("gallery.css");
+
+pub(super) fn page(findings: &[Finding], seed: Option<u32>) -> String {
+    let sources = findings.chunk_by(|a, b| a.source.folder == b.source.folder);
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { "Reproductions" }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                h1 { "Reproductions: " (tally(findings)) }
+                p {
+                    "Each section is a config that you can copy, edit and run. "
+                    "A claim about a table shows the entry that comes nearest to its tolerance."
+                    @if let Some(seed) = seed { " The seed was " (seed) "." }
+                }
+                nav {
+                    @for findings in sources.clone() {
+                        p {
+                            b { (findings[0].source.title) }
+                            @for Finding { lab, reproduction, .. } in findings {
+                                " " a.fail[!lab.holds()] href={ "#" (lab.name) } { (reproduction.config) }
+                            }
+                        }
+                    }
+                }
+                @for findings in sources {
+                    h2 { (findings[0].source.title) }
+                    @for finding in findings { (section(finding)) }
+                }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn section(Finding { reproduction, lab, .. }: &Finding) -> Markup {
+    let results = lab.shown.as_ref().map(|outcome| &*outcome.0);
+    html! {
+        section id=(lab.name) {
+            h3 { (results.map_or(reproduction.place, |results| &results.title)) }
+            details {
+                summary { code { "rl run configs/" (lab.name) ".toml" } }
+                @if let Some(results) = results { pre { (results.config) } }
+            }
+            .beside {
+                .figures {}
+                table.claims {
+                    tr { th {} th { "Claim" } th { "Expected" } th { "Measured" } th { "Tolerance" } }
+                    @for claim in &lab.claims { (row(claim)) }
+                }
+            }
+        }
+    }
+}
+
+fn row(claim: &Claim) -> Markup {
+    let (entries, which) = claim.shown();
+    html! {
+        tr.fail[!claim.holds] {
+            td.verdict { (claim.verdict()) }
+            td {
+                (claim.subject) " " small.origin { (claim.origin.name()) }
+                @if let Some(note) = &claim.note { p.note { (note) } }
+                @if let Some(which) = which {
+                    details { summary { (which) } table { tr { (columns(&claim.entries)) } } }
+                }
+            }
+            (columns(entries))
+        }
+    }
+}
+
+/// What was expected, what was measured and the tolerance, with a line for each entry.
+fn columns(entries: &[Entry]) -> Markup {
+    let columns: [fn(&Entry) -> &str; 3] = [|e| &e.expected, |e| &e.measured, |e| &e.tolerance];
+    html! {
+        @for text in columns {
+            td.number { @for entry in entries { .missed[!entry.holds] { (text(entry)) } } }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The claims, one module for each source.
+
+mod gymnasium;
+mod mdp_toolbox;
+mod puterman;
+mod russell_norvig;
+mod sutton_barto;
+mod worked_examples;
+mod zhao;
+
+use super::lab::Lab;
+use crate::reproduce::Result;
+
+/// What every module of claims uses.
+mod prelude {
+    pub(super) use super::{Reproduction, Source};
+    pub(super) use crate::reproduce::Result;
+    pub(super) use crate::reproduce::expected::{graph, published, reference, secondary, table};
+    pub(super) use crate::reproduce::lab::{Lab, Outcome};
+    pub(super) use crate::reproduce::measure::*;
+    pub(super) use rl_learn::Metric;
+}
+
+const SOURCES: [&Source; 7] = [
+    &worked_examples::SOURCE,
+    &zhao::SOURCE,
+    &sutton_barto::SOURCE,
+    &russell_norvig::SOURCE,
+    &mdp_toolbox::SOURCE,
+    &gymnasium::SOURCE,
+    &puterman::SOURCE,
+];
+
+/// A book or a package.
+pub(super) struct Source {
+    /// Its folder under `configs/`.
+    pub(super) folder: &'static str,
+    pub(super) title: &'static str,
+    reproductions: &'static [Reproduction],
+}
+
+/// A config, and the claims about its results.
+pub(super) struct Reproduction {
+    /// The file in the source's folder, without `.toml`.
+    pub(super) config: &'static str,
+    /// Where in the source it is found.
+    pub(super) place: &'static str,
+    pub(super) check: fn(&mut Lab) -> Result,
+}
+
+impl Source {
+    pub(super) fn name(&self, reproduction: &Reproduction) -> String {
+        format!("{}/{}", self.folder, reproduction.config)
+    }
+}
+
+impl Reproduction {
+    const fn new(config: &'static str, place: &'static str, check: fn(&mut Lab) -> Result) -> Self {
+        Self { config, place, check }
+    }
+}
+
+pub(super) fn all() -> impl Iterator<Item = (&'static Source, &'static Reproduction)> {
+    SOURCES.into_iter().flat_map(|source| source.reproductions.iter().map(move |one| (source, one)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_config_in_a_folder_of_a_source_has_claims() {
+        for source in super::SOURCES {
+            let folder = crate::reproduce::root().join("configs").join(source.folder);
+            for file in folder.read_dir().unwrap() {
+                let file = file.unwrap().file_name().into_string().unwrap();
+                let Some(config) = file.strip_suffix(".toml") else { continue };
+                assert!(source.reproductions.iter().any(|one| one.config == config), "{file}");
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Martin Puterman and Timothy Chan, *Markov Decision Processes and Reinforcement Learning* (the
+//! text of 2025), and the inventory model of Puterman's *Markov Decision Processes* (1994).
+
+use super::prelude::*;
+
+pub(super) const SOURCE: Source = Source {
+    folder: "puterman",
+    title: "Puterman",
+    reproductions: &[
+        Reproduction::new("two-state", "examples 2.2, 7.5 and 7.8, with Chan", two_state),
+        Reproduction::new("inventory", "§3.2", inventory),
+    ],
+};
+
+fn two_state(lab: &mut Lab) -> Result {
+    let found = lab.run()?;
+    let optimal = found.plan("long run");
+    lab.claim_words("the optimal policy", optimal.best().concat(), published("b b"));
+    lab.claim("its gain", [optimal.gain()], published("20/7"));
+    lab.claim("its bias", &optimal.result.values, published("75/49 -30/49"));
+    lab.claim("h(s1) − h(s2)", [optimal.value("s1") - optimal.value("s2")], published("15/7"));
+    let round = |n: u32| found.values(format!("value iteration horizon={n}"));
+    let first = published("5 2 / 7.4 5.2 / 10.2 8.08").exactly();
+    lab.claim("the first three rounds of value iteration", [1, 2, 3].map(round).concat(), first);
+    lab.claim("the tenth", round(10), published("30.21635 28.07346"));
+    Ok(())
+}
+
+fn inventory(lab: &mut Lab) -> Result {
+    let found = lab.run()?;
+    let optimal = found.plan("discounted");
+    lab.claim("v*", &optimal.result.values, reference("17.53181 21.72125 25.44416 27.53181"));
+    lab.claim_words("the orders, by stock", optimal.best().concat(), reference("3 0 0 0"));
+
+    let worth = reference("67/16 129/16 194/16 227/16");
+    lab.claim("what three decisions are worth", found.values("three decisions"), worth);
+    let optimal = found.plan("long run");
+    lab.claim("the optimal gain", [optimal.gain()], reference("97/44"));
+    lab.claim_words("the orders, by stock", optimal.best().concat(), reference("3 0 0 0"));
+    Ok(())
+}

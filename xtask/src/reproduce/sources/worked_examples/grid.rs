@@ -1,0 +1,189 @@
+//! The 3×3 grid in which cell 1 pays 10 and jumps to cell 9.
+
+use super::super::prelude::*;
+use rl_core::{Discount, Mdp, Probability, discounted_return};
+use rl_plan::Planner;
+
+const A: &str = "
+     1      0      0      0      0      0      0      0     -0.9
+    -0.225  0.775 -0.225  0     -0.225  0      0      0      0
+     0     -0.225  0.55   0      0     -0.225  0      0      0
+    -0.225  0      0      0.775 -0.225  0     -0.225  0      0
+     0     -0.225  0     -0.225  1     -0.225  0     -0.225  0
+     0      0     -0.225  0     -0.225  0.775  0      0     -0.225
+     0      0      0     -0.225  0      0      0.55  -0.225  0
+     0      0      0      0     -0.225  0     -0.225  0.775 -0.225
+     0      0      0      0      0     -0.225  0     -0.225  0.55";
+
+const EXACT: &str = "8.85468581 2.49591759 -0.06977392 0.92324869 -0.44425384 -1.27257132";
+
+/// The grid is symmetric about its diagonal, so cells 1, 2, 3, 5, 6 and 9 give all nine.
+fn mirrored(six: &str) -> String {
+    let six: Vec<_> = six.split(' ').collect();
+    table([0, 1, 2, 1, 3, 4, 2, 4, 5].map(|cell| six[cell]))
+}
+
+pub(super) fn evaluation(lab: &mut Lab) -> Result {
+    let found = lab.run()?;
+    let exact = found.plan("exact");
+    let (v, system) = (&exact.result.values, exact.result.system.as_ref().ok_or("no system")?);
+    lab.claim("the matrix A = I − γP", system.a.concat(), published(A).within(1e-12));
+    let b = mirrored("10 -0.25 -0.5 0 -0.25 -0.5");
+    lab.claim("the rewards B", &system.b, published(&b).within(1e-12));
+    let without_bump = system.inverse.as_ref().map(|inverse| v[0] + 0.25 * inverse[0][7]);
+    lab.claim("V(1) without the bump below cell 8", without_bump, reference("9.1854"))
+        .note("The source's list of bumps leaves that one out, but its B and its program have it.");
+
+    lab.claim("V to two decimals", v, published(mirrored("8.85 2.50 -0.07 0.92 -0.44 -1.27")));
+    let printed = mirrored("8.8547 2.4959 -0.0698 0.9232 -0.4443 -1.2726");
+    lab.claim("V to four decimals", v, published(printed));
+    lab.claim("V to eight decimals", v, published(mirrored(EXACT)).within(1e-8));
+    let gaps: Vec<_> = v.iter().map(|v| (v - (v * 100.0).round() / 100.0).abs()).collect();
+    let printed = mirrored("0.0047 0.0041 0.0002 0.0032 0.0043 0.0026");
+    lab.claim("what rounding V to two decimals loses", &gaps, published(printed));
+    lab.claim("its mean over the cells", [gaps.iter().sum::<f64>() / 9.0], published("0.0031"));
+
+    for (sweeps, printed) in [
+        (1, b),
+        (101, mirrored("8.85467727 2.49590905 -0.06978246 0.92324015 -0.44426238 -1.27257986")),
+        (201, mirrored("8.85468581 2.49591758 -0.06977392 0.92324868 -0.44425384 -1.27257132")),
+        (301, mirrored(EXACT)),
+        (401, mirrored(EXACT)),
+    ] {
+        lab.claim(
+            format!("V after sweep {sweeps}, the source's \"episode {}\"", sweeps - 1),
+            found.values(format!("synchronous sweeps={sweeps}")),
+            published(printed).within(1e-8),
+        );
+    }
+    lab.claim(
+        "V after one sweep in place",
+        found.values("one sweep in place"),
+        reference(mirrored("10 2 -0.05 0.9 -0.05875 -0.526438")).within(1e-6),
+    );
+    let until = found.0.plans.iter().filter(|cell| cell.group == "until");
+    lab.claim(
+        "sweeps until Δ < 1e-4, 1e-6 and 1e-8, synchronous and in place",
+        until.map(|cell| cell.result.iterations as f64),
+        reference("57 101 145 / 40 67 94").exactly(),
+    );
+
+    let paths: [&[usize]; 3] = [&[1, 9], &[5, 8, 9], &[9, 8, 5, 8, 5, 8, 7, 7, 4, 4, 4, 1, 9]];
+    let totals = paths.into_iter().filter_map(|cells| total(exact.problem.mdp(), cells));
+    lab.claim("the totals of the three sample paths", totals, published("10 0 7").exactly());
+    Ok(())
+}
+
+/// The undiscounted total of a path through these cells, if it can be walked.
+fn total(mdp: &Mdp, cells: &[usize]) -> Option<f64> {
+    let reward = |step: &[usize]| {
+        let mut outcomes = mdp.space().range(step[0] - 1).flat_map(|pair| mdp.outcomes(pair));
+        Some(outcomes.find(|outcome| outcome.next == step[1] - 1)?.reward)
+    };
+    let rewards: Vec<_> = cells.windows(2).map(reward).collect::<Option<_>>()?;
+    Some(discounted_return(&rewards, Discount::ONE))
+}
+
+pub(super) fn jump_on_entry(lab: &mut Lab) -> Result {
+    let found = lab.run()?;
+    lab.claim("V(2)", [found.plan("exact").value("2")], reference("3.0518"))
+        .note("The source prints 2.50, so its jump comes with the action after the arrival.");
+    Ok(())
+}
+
+const Q_OPTIMAL: &str = "
+    24.4194 24.4194 24.4194 24.4194 / 18.7797 17.8018 21.9775 17.8018 / 16.8018 16.0216 19.7797 16.8018
+    21.9775 17.8018 18.7797 17.8018 / 19.7797 16.0216 19.7797 16.0216 / 17.8018 14.4194 17.8018 15.0216
+    19.7797 16.8018 16.8018 16.0216 / 17.8018 15.0216 17.8018 14.4194 / 16.0216 13.4194 16.0216 13.4194";
+
+const Q_EPSILON_01: &str = "
+    23.0101 23.0101 23.0101 23.0101 / 17.3660 16.3592 20.7090 16.3066 / 15.3066 14.5843 18.3660 15.3066
+    20.7090 16.3066 17.3660 16.3592 / 18.3660 14.5843 18.3660 14.5843 / 16.3066 13.0101 16.3592 13.5843
+    18.3660 15.3066 15.3066 14.5843 / 16.3592 13.5843 16.3066 13.0101 / 14.5843 12.0101 14.5843 12.0101";
+
+const Q_EPSILON_02: &str = "
+    21.5571 21.5571 21.5571 21.5571 / 15.8894 14.8589 19.4014 14.7469 / 13.7469 13.0950 16.8894 13.7469
+    19.4014 14.7469 15.8894 14.8589 / 16.8894 13.0950 16.8894 13.0950 / 14.7469 11.5571 14.8589 12.0950
+    16.8894 13.7469 13.7469 13.0950 / 14.8589 12.0950 14.7469 11.5571 / 13.0950 10.5571 13.0950 10.5571";
+
+pub(super) fn optimum(lab: &mut Lab) -> Result {
+    let found = lab.run()?;
+    let optimal = found.plan("optimal");
+    let distances = [0, 1, 2, 1, 2, 3, 2, 3, 4];
+    let formula = table(distances.map(|d| 0.9_f64.powi(d) * 10.0 / (1.0 - 0.9_f64.powi(5))));
+    let v = &optimal.result.values;
+    lab.claim("V* = γᵈ · 10 / (1 − γ⁵), d cells from cell 1", v, reference(formula).exactly());
+    let printed = mirrored("24.419428 21.977485 19.779737 19.779737 17.801763 16.021587");
+    lab.claim("V* by policy iteration", found.values("policy iteration"), reference(printed));
+    lab.claim("Q*", optimal.q(), reference(Q_OPTIMAL));
+    let actions = reference("UDLR L L / U UL UL / U UL UL");
+    lab.claim_words("the optimal actions", optimal.arrows(), actions);
+    let policies: f64 = optimal.best().iter().map(|actions| actions.len() as f64).product();
+    lab.claim("deterministic optimal policies", [policies], reference(64).exactly());
+
+    let space = optimal.problem.mdp().space();
+    let first = found.plan("policy iteration").improvements().first().map(|(policy, _)| {
+        let chosen =
+            (0..9).flat_map(|cell| policy.of(space, cell).map(move |(pair, _)| (cell, pair)));
+        largest(chosen.map(|(cell, pair)| v[cell] - optimal.q()[pair]))
+    });
+    lab.claim(
+        "what one greedy step from the random walk still loses",
+        first,
+        reference(0).exactly(),
+    );
+
+    for (epsilon, q) in [(0.1, Q_EPSILON_01), (0.2, Q_EPSILON_02)] {
+        let exploring = found.plan(format!("exploring epsilon={epsilon}"));
+        lab.claim(format!("SARSA's fixed point at ε = {epsilon}"), exploring.q(), reference(q));
+        let actions = reference("UDLR L L / U UL L / U U UL");
+        lab.claim_words("its greedy actions", exploring.arrows(), actions);
+    }
+    Ok(())
+}
+
+pub(super) fn learning(lab: &mut Lab) -> Result {
+    let mdp = lab.problem()?.model.mdp;
+    let exact = |epsilon| -> Result<Vec<f64>> {
+        let mut planner = Planner::new(&mdp, Discount::new(0.9)?).tolerance(1e-10);
+        Ok(planner.optimize_epsilon_greedy(Probability::new(epsilon)?)?.q_values(&mdp)?)
+    };
+    let targets = [exact(0.0)?, exact(0.1)?, exact(0.2)?];
+    let (errors, wrong) = (Tape::default(), Tape::default());
+    let tapes = (errors.clone(), wrong.clone());
+    lab.measure(move |name, problem| {
+        let target = match name {
+            "q-learning" => &targets[0],
+            "sarsa epsilon=0.2" => &targets[2],
+            _ => &targets[1],
+        };
+        let (target, optimal, mdp) = (target.clone(), targets[0].clone(), problem.mdp().clone());
+        vec![
+            tapes.0.probe(name, move |now| largest_error(now.table.as_slice(), &target)),
+            tapes.1.probe(name, move |now| {
+                mistakes(&mdp, now.table.as_slice(), &optimal).len() as f64
+            }),
+        ]
+    })?;
+
+    let error = |name| mean(errors.ends(name));
+    lab.claim(
+        "SARSA's largest error in Q, at ε = 0.1 and 0.2",
+        ["sarsa epsilon=0.1", "sarsa epsilon=0.2"].map(error),
+        reference("0.174±0.004 0.225±0.005"),
+    );
+    for (name, bound) in
+        [("sarsa epsilon=0.1", 0.5), ("sarsa epsilon=0.2", 0.6), ("q-learning", 0.01)]
+    {
+        let subject = format!("{name}: the largest error in Q, in each run");
+        lab.claim(subject, errors.ends(name), reference(bound).at_most());
+        let subject = format!("{name}: cells whose greedy action is not optimal, in each run");
+        lab.claim(subject, wrong.ends(name), reference(0).at_most());
+    }
+    let alone = "sarsa without restarts";
+    lab.claim("without restarts, the largest error", [error(alone)], reference("12.3±0.5"))
+        .note("The source's loop has no restarts. It leaves most pairs all but untried.");
+    let optimal = share(wrong.ends(alone).iter().map(|&cells| cells == 0.0));
+    lab.claim("without restarts, % of runs that end optimal", [optimal], reference("26±4.4"));
+    Ok(())
+}
