@@ -19,11 +19,14 @@ pub(crate) struct ModelSpec {
     change: Option<(u64, Box<ModelSpec>)>,
 }
 
+/// States or actions by name, each with a weight.
+pub(super) type Weights = Vec<(Located<String>, f64)>;
+
 struct Keys {
     build: Build,
     gamma: Option<Discount>,
     objective: Objective,
-    start: Option<Located<Vec<(Located<String>, f64)>>>,
+    start: Option<Located<Weights>>,
     max_episode_steps: Option<u64>,
     change: Option<Node>,
 }

@@ -1,6 +1,6 @@
 //! The ways to write down a policy, and a table of values.
 
-use super::model::find_all;
+use super::model::{Weights, find_all};
 use crate::Error;
 use crate::config::kind::{
     Kind, Refusal, file, list, name, named, number, probability, text, word,
@@ -14,16 +14,13 @@ use rl_models::{Direction, Layout};
 use rl_plan::Criterion;
 use std::path::PathBuf;
 
-/// Actions by name, with their probabilities.
-type Choice = Vec<(Located<String>, f64)>;
-
 pub(crate) enum PolicySpec {
     Uniform,
     Optimal,
     StickOn20,
     File(PathBuf),
     Picture(String),
-    Table(Vec<(Located<String>, Choice)>),
+    Table(Vec<(Located<String>, Weights)>),
 }
 
 pub(super) fn policy() -> Kind<Located<PolicySpec>> {
@@ -162,7 +159,7 @@ fn from_picture(picture: &str, mdp: &Mdp, layout: Option<&Layout>) -> Result<Pol
 
 /// The key `"*"` stands for every state that has no row of its own.
 fn from_table(
-    rows: &[(Located<String>, Choice)],
+    rows: &[(Located<String>, Weights)],
     mdp: &Mdp,
     span: &Span,
 ) -> Result<Policy, Vec<Fault>> {
@@ -224,7 +221,7 @@ enum Values {
     Constant(f64),
     List(Vec<f64>),
     File(PathBuf),
-    Table(Vec<(Located<String>, f64)>),
+    Table(Weights),
 }
 
 pub(super) fn values() -> Kind<ValuesSpec> {

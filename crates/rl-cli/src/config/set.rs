@@ -23,7 +23,10 @@ pub(crate) fn apply(root: &mut Node, assignment: &str) -> Result<(), Fault> {
             return Err(key.fault(format!("the config has no [[{section}]]")));
         }
         ("model", Some(node)) if path.len() > 1 => tables_mut(node),
-        _ => return Ok(replace(root, &path, &key, &value)),
+        _ => {
+            replace(root, &path, &key, &value);
+            return Ok(());
+        }
     };
     let picked = |position: usize, table: &Node| {
         let called = |key| table.says(key, &path[1]);

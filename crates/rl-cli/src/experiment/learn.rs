@@ -1,7 +1,7 @@
 //! Running one `[[learn]]`.
 
 use super::run::{Job, Work};
-use super::score::Scoring;
+use super::score::{Scoring, ration_gap};
 use super::{Case, Inputs};
 use crate::Error;
 use crate::catalog::learn::LearnSpec;
@@ -170,12 +170,17 @@ impl Work for LearnSpec {
         experiment.restarts = self.restarts;
         experiment.checkpoints = self.runs.checkpoints;
         experiment.window = self.runs.window.clone();
-        let scoring = Scoring::new(self, case, &learner.target, &experiment).map_err(here)?;
+        let mut scoring = Scoring::new(self, case, &learner.target, &experiment).map_err(here)?;
         experiment.metrics = scoring.metrics.clone();
         learner.play.check(&experiment).map_err(|error| self.span.fault(error))?;
 
         Ok(Box::new(move |watch| {
             let mut experiment: Experiment = experiment;
+            if self.runs.metrics.is_none() {
+                ration_gap(&mut experiment, &mut scoring.notes, case, |pilot| {
+                    Ok(learner.play.run(pilot)?.steps)
+                })?;
+            }
             experiment.metrics.extend(watch.probes);
             experiment.progress = Some(watch.advance);
             let results = learner.play.run(&experiment)?;
@@ -200,7 +205,7 @@ fn learning(
     scoring: &Scoring,
     experiment: &Experiment,
 ) -> Learning {
-    let objective = case.problem.objective;
+    let (objective, gap_runs) = (case.problem.objective, experiment.gap_runs.min(experiment.runs));
     let signed = |objective: Objective, rl_learn::Estimate { mean, se, n }| Estimate {
         mean: objective.signed(mean),
         se,
@@ -214,6 +219,7 @@ fn learning(
         };
         Curve {
             unit: if curve.clock == Clock::Steps { "step" } else { "episode" }.into(),
+            runs: if curve.metric == "policy-gap" { gap_runs } else { experiment.runs },
             x: curve.x,
             points: curve.points.into_iter().map(|point| signed(sign, point)).collect(),
             overall: signed(sign, curve.overall),
@@ -233,7 +239,7 @@ fn learning(
         notes.push(format!("{diverged} of {runs} runs diverged, and are left out of the values"));
     }
     if endless > 0 {
-        notes.push(format!("in {endless} of {runs} runs the last greedy policy never ends; `policy-gap` leaves those out"));
+        notes.push(format!("in {endless} of {gap_runs} runs the last greedy policy never ends; `policy-gap` leaves those out"));
     }
     if truncated > 0 && experiment.max_episode_steps.is_none() {
         notes.push(format!(

@@ -236,6 +236,49 @@ fn suitable(case: &Case, target: &Target, experiment: &Experiment) -> Vec<Score>
     }
 }
 
+/// Keeps the default `policy-gap` from slowing a large experiment, by taking it on fewer runs. The
+/// rule counts steps and not seconds, so that it gives the same results every time.
+pub(super) fn ration_gap(
+    experiment: &mut Experiment,
+    notes: &mut Vec<String>,
+    case: &Case,
+    count_steps: impl FnOnce(&Experiment) -> Result<u64, Error>,
+) -> Result<(), Error> {
+    /// An evaluation takes about as long as this many learning steps for each transition.
+    const COST: f64 = 4.0;
+    /// The share of the learning steps that evaluations may cost.
+    const SHARE: f64 = 0.125;
+    /// This many steps' worth take some hundredths of a second, and are always allowed.
+    const FREE: f64 = 1e7;
+
+    let is_gap = |metric: &Metric| matches!(metric, Metric::PolicyGap(..));
+    let Experiment { runs, budget, checkpoints, .. } = *experiment;
+    let each =
+        COST * case.problem.mdp().transitions() as f64 * checkpoints.min(budget.length()) as f64;
+    if each * runs as f64 <= FREE || !experiment.metrics.iter().any(is_gap) {
+        return Ok(());
+    }
+    let steps = match budget {
+        Budget::Episodes(_) if runs >= 30 => {
+            count_steps(&Experiment { runs: 1, metrics: Vec::new(), ..experiment.clone() })?
+        }
+        _ => budget.length(),
+    };
+    experiment.gap_runs = ((SHARE * steps as f64 * runs as f64).max(FREE) / each) as usize;
+    let saving = match experiment.gap_runs {
+        enough if enough >= runs => return Ok(()),
+        0 => {
+            experiment.metrics.retain(|metric| !is_gap(metric));
+            "left out".into()
+        }
+        some => format!("taken on the first {some} of {runs} runs"),
+    };
+    notes.push(format!(
+        "to save time, `policy-gap` is {saving}; name it in `metrics` to score every run"
+    ));
+    Ok(())
+}
+
 /// What the optimal policy (for prediction, the given one) scores on a metric, if that is known and
 /// cheap to find.
 pub(super) fn exact_level(

@@ -41,7 +41,7 @@ fn interval(value: Estimate) -> Markup {
 
 /// Whether the mean is over all runs. One that is not would flatter a learner that sometimes fails.
 fn is_complete(one: &Measured<'_>) -> bool {
-    one.curve.score().n == one.cell.result.runs && one.cell.result.diverged == 0
+    one.curve.score().n == one.curve.runs && one.cell.result.diverged == 0
 }
 
 fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
@@ -52,7 +52,8 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
     let (first, among) = (rivals[0], rivals.iter().filter(|one| is_complete(one)).count());
     let ranked = first.objective().is_some();
     let line = |(place, one): (usize, &Measured)| {
-        let (score, best, Learning { runs, diverged, .. }) =
+        let runs = one.curve.runs;
+        let (score, best, Learning { diverged, .. }) =
             (one.curve.score(), first.curve.score(), &one.cell.result);
         let mut difference = html! {};
         let (class, verdict) = if !is_complete(one) {

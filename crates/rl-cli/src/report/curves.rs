@@ -78,7 +78,7 @@ fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
     let width = |len: usize| ((noise * noise) as usize).min(len / 80).max(len.div_ceil(most));
     let curves = binned(&width);
 
-    let runs = Span::of(shown.iter().map(|one| one.cell.result.runs as f64)).unwrap_or(Span::UNIT);
+    let runs = Span::of(shown.iter().map(|one| one.curve.runs as f64)).unwrap_or(Span::UNIT);
     let mut caption = match (runs.low, runs.high) {
         (_, 1.0) => "One run, so there is no interval.".into(),
         (low, high) if low == high => format!("Mean of {} runs, with 95% bands.", grouped(low)),
@@ -101,7 +101,7 @@ fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
             brief(all.high)
         );
     }
-    if shown.iter().any(|one| one.curve.points.iter().any(|point| point.n < one.cell.result.runs)) {
+    if shown.iter().any(|one| one.curve.points.iter().any(|point| point.n < one.curve.runs)) {
         caption += " At each point, runs without a finite value are left out.";
     }
     if shown.len() < among {

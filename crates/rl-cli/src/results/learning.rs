@@ -53,6 +53,8 @@ impl Learning {
 pub struct Curve {
     /// The metric's name.
     pub metric: String,
+    /// The number of runs that were measured, finite or not.
+    pub runs: usize,
     /// What `x` counts: `step` or `episode`.
     pub unit: String,
     /// The step or episode of each point, from 1. In a binned curve, the bin's last.

@@ -159,3 +159,18 @@ fn a_learned_table_starts_another_run_and_its_policy_can_be_graded() {
     ));
     assert_near(&summary["learn"][0]["values"], &[3.0, 1.0, 0.0], 0.0);
 }
+
+#[test]
+fn the_default_gap_is_rationed_and_a_named_one_is_not() {
+    let config = "runs = 60\nsteps = 100\nmodel = { kind = 'taxi', gamma = 0.5 }\nlearn.method = 'q-learning'";
+    let scored = |config: &str| {
+        let learner = Scratch::new().run(config)["learn"][0].take();
+        (
+            learner["metrics"]["policy-gap"]["last"]["n"].clone(),
+            learner["notes"].to_string().contains("save time"),
+        )
+    };
+    // 10⁷ steps' worth, at 4 for each of 3,000 transitions and 20 checkpoints.
+    assert_eq!(scored(config), (json!(41), true));
+    assert_eq!(scored(&format!("metrics = ['policy-gap']\n{config}")), (json!(60), false));
+}

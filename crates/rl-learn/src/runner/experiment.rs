@@ -66,6 +66,9 @@ pub struct Experiment<'a> {
     /// At how many evenly spaced times, the end included, the metrics that read the agent's table are
     /// taken. More than the budget's length means after every step or episode.
     pub checkpoints: u64,
+    /// How many runs, from the first, [`PolicyGap`](Metric::PolicyGap) is taken on. It can cost far
+    /// more than the learning does. By default, all.
+    pub gap_runs: usize,
     /// The steps or episodes, counted from 1 as the budget is, that [`Curve::window`](crate::Curve)
     /// averages over. If `None`, the last tenth.
     pub window: Option<RangeInclusive<u64>>,
@@ -89,6 +92,7 @@ impl<'a> Experiment<'a> {
             restarts: Restarts::Never,
             metrics: Vec::new(),
             checkpoints: 20,
+            gap_runs: usize::MAX,
             window: None,
             progress: None,
             tuning: Tuning::default(),

@@ -260,6 +260,7 @@ impl<'a> Recorder<'a> {
                 Source::ValueError(target) => {
                     rms(table, target.as_deref().or(truth).unwrap_or(&[]))
                 }
+                Source::PolicyGap(_) if self.run >= self.plan.experiment.gap_runs => f64::NAN,
                 Source::PolicyGap(gap) => {
                     let gap = gap.of(table);
                     self.counts.endless = usize::from(gap == f64::INFINITY);
