@@ -1,7 +1,7 @@
 //! The planning tables.
 
 use super::families::{averaged, garnet, grid};
-use super::workloads::{STANDARD, VARIED, Workload};
+use super::workloads::{SMALL, STANDARD, VARIED, Workload};
 use super::{Options, Result, header, summarise, timed};
 use rl_core::{Discount, Mdp, Policy};
 use rl_models::{Format, Model};
@@ -51,7 +51,8 @@ impl Problem {
 
     /// The seconds that a method takes, unless it is refused or needs more than `limit`.
     fn time(&self, method: Method, limit: f64) -> Option<f64> {
-        self.solve(method, limit).ok().map(|_| timed(|| self.solve(method, 10.0 * limit)).0)
+        let (seconds, solution) = timed(|| self.solve(method, limit));
+        (solution.is_ok() && seconds <= limit).then_some(seconds)
     }
 }
 
@@ -101,7 +102,7 @@ pub(super) fn against_peers(workloads: &[Workload], options: &Options) -> Result
 
 /// Each named method that fits gets twice as long as `auto` took.
 pub(super) fn against_methods(options: &Options) -> Result {
-    let all: Vec<_> = STANDARD.iter().chain(VARIED).collect();
+    let all: Vec<_> = STANDARD.iter().chain(VARIED).chain(SMALL).collect();
     header("Model | `auto`, ms | Best named method | Its time, ms");
     for workload in options.select(&all, |workload| workload.name)? {
         let problem = Problem::of(workload);

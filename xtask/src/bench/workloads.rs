@@ -64,3 +64,15 @@ pub(super) const VARIED: &[Workload] = &[
     workload("eval-maze-0.9999", 0.9999, SUPER_LU, || shuffled(&averaged(&maze(250, 0.25)))),
     workload("eval-queues-0.9999", 0.9999, SUPER_LU, || shuffled(&averaged(&queues(2, 250)))),
 ];
+
+/// Models of a few hundred states, on which overheads decide.
+pub(super) const SMALL: &[Workload] = &[
+    workload("small-grid", 0.99, "quantecon:mpi-20", || grid(10)),
+    workload("small-maze", 1.0, STORM, || maze(25, 0.25)),
+    workload("small-queue", 0.9999, "quantecon:pi", || queues(1, 200)),
+    workload("small-queues", 0.999, "quantecon:pi", || queues(2, 20)),
+    workload("small-inventory", 0.999, "quantecon:pi", || inventory(200, 8)),
+    workload("small-clusters", 0.999, "quantecon:pi", || clusters(10, 30, 1e-3)),
+    workload("small-cycle", 0.999, "quantecon:pi", || cycle(300)),
+    workload("small-jumps", 0.999, "quantecon:pi", || garnet(300, 4, 1)),
+];

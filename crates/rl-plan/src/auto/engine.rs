@@ -4,17 +4,16 @@ use super::front::Front;
 use super::greedy::Greedy;
 use super::model::Model;
 use super::order::{self, Layers};
-use super::{Aim, acyclic, factors, iterate, mixing};
+use super::{Aim, acyclic, iterate, mixing, small};
 use tracing::debug;
 
 /// Below this discount, values depend on so few steps that every model mixes fast.
 const MYOPIC: f64 = 0.8;
 
 pub(super) fn solve(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Vec<f64> {
-    if model.states() <= factors::SMALL {
+    if model.states() <= small::STATES && model.gamma < 1.0 {
         debug!("the model is small: policy iteration by elimination");
-        let order: Vec<u32> = (0..model.states() as u32).collect();
-        return iterate::solve(Greedy::new(model, start), Some(&order), None, aim);
+        return small::solve(model, start, aim);
     }
     if let Some(values) = acyclic::solve(model) {
         debug!("the model has no cycles: one backward pass");
@@ -40,7 +39,7 @@ fn solve_local(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Vec<f64
     let order = regular.then(|| layers.order.clone());
     if !model.chooses {
         debug!(layers = layers.ends.len(), "moves are local: Krylov evaluation");
-        return iterate::solve(Greedy::new(model, start), order.as_deref(), None, aim);
+        return iterate::solve(Greedy::new(model, start), order, None, aim);
     }
     debug!(
         layers = layers.ends.len(),
@@ -51,5 +50,5 @@ fn solve_local(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Vec<f64
         return front.values();
     }
     debug!("the values settle slowly: policy iteration with Krylov evaluation");
-    iterate::solve(Greedy::new(model, Some(front.values())), order.as_deref(), Some(front), aim)
+    iterate::solve(Greedy::new(model, Some(front.values())), order, Some(front), aim)
 }

@@ -8,7 +8,7 @@ use super::matrix::{Matrix, Triangle};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// Up to this many states, elimination is always the quickest way.
+/// Up to this many states, elimination is exact and never gives up.
 pub(super) const SMALL: usize = 32;
 
 /// A weight below this share of its row's leak hardly changes the solution.

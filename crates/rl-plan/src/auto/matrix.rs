@@ -147,7 +147,7 @@ impl Matrix {
                     .row(pair as usize)
                     .iter()
                     .map(|(next, p)| (position[next], gamma * p));
-                self.push(row, (1.0 - gamma) + gamma * model.termination(pair as usize) + damping);
+                self.push(row, model.leak(pair as usize) + damping);
             }
         }
     }

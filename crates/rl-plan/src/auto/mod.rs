@@ -4,6 +4,7 @@
 //!
 //! | Model | Method | Parts |
 //! |---|---|---|
+//! | A few states | Policy iteration on a dense table | [`small`] |
 //! | No cycles | One backward pass | [`acyclic`] |
 //! | Local moves | Gauss–Seidel on a moving front | [`order`], [`blocks`], [`front`] |
 //! | Fast mixing | Modified policy iteration | [`mixing`], [`greedy`], [`relax`], [`compact`] |
@@ -26,6 +27,7 @@ mod multilevel;
 mod order;
 pub(crate) mod prefetch;
 mod relax;
+mod small;
 #[cfg(test)]
 mod tests;
 

@@ -73,6 +73,12 @@ impl<'a> Model<'a> {
         probability[stops[pair] as usize..starts[pair + 1] as usize].iter().sum()
     }
 
+    /// The share of a value that a pair loses to the discount and to the end of the episode.
+    #[inline]
+    pub(super) fn leak(&self, pair: usize) -> f64 {
+        (1.0 - self.gamma) + self.gamma * self.termination(pair)
+    }
+
     /// 1 / (1 − γp): what repeating an action is worth if it stays put with probability `p`.
     #[inline]
     pub(super) fn repeats(&self, p: f64) -> f64 {

@@ -60,10 +60,9 @@ struct Merged {
 
 impl Multilevel {
     pub(super) fn new(states: usize) -> Self {
-        let stage = if states <= SMALL { Stage::Eliminate } else { Stage::Sweep };
         Self {
             top: Level::new(Matrix::default(), states),
-            stage,
+            stage: Stage::Sweep,
             energy: true,
             content: false,
             failures: 0,
@@ -103,9 +102,11 @@ impl Multilevel {
             self.top.step(if conjugate { memory - 2 } else { memory }, self.energy);
             steps += 1;
             let length = self.top.krylov.length();
-            lengths.push(length);
+            // By the criterion of energy the residual falls unevenly, so the least so far counts.
+            let least = lengths.last().map_or(length, |&old| length.min(old));
+            lengths.push(least);
             let lags = |steps, share| {
-                lengths.iter().nth_back(steps).is_some_and(|old| length > share * old)
+                lengths.iter().nth_back(steps).is_some_and(|old| least > share * old)
             };
             if length.is_nan() || length > 1e8 * start {
                 break;

@@ -11,14 +11,17 @@ pub(super) fn is_local(model: &Model) -> bool {
     const SAMPLES: usize = 5;
     const STEPS: usize = 6;
     const BALL: usize = 400;
-    let is_small = |sample: &usize| {
-        let mut ball = vec![((2 * sample + 1) * model.states() / (2 * SAMPLES)) as u32];
-        let (mut seen, mut done) = (std::collections::HashSet::new(), 0);
-        let limit = BALL.min(model.states() / 2);
+    if model.width() >= 16 {
+        return false;
+    }
+    let (mut seen, limit) = (vec![0; model.states()], BALL.min(model.states() / 2));
+    let is_small = |&sample: &usize| {
+        let mut ball = vec![(2 * sample + 1) * model.states() / (2 * SAMPLES)];
+        let (mark, mut done) = (sample as u8 + 1, 0);
         for _ in 0..STEPS {
             for i in std::mem::replace(&mut done, ball.len())..done {
-                let new = model.successors(ball[i] as usize).filter(|&next| seen.insert(next));
-                ball.extend(new.map(|next| next as u32));
+                let successors = model.successors(ball[i]);
+                ball.extend(successors.filter(|&s| std::mem::replace(&mut seen[s], mark) != mark));
                 if ball.len() > limit {
                     return false;
                 }
@@ -26,7 +29,7 @@ pub(super) fn is_local(model: &Model) -> bool {
         }
         true
     };
-    model.width() < 16 && (0..SAMPLES).filter(is_small).count() > SAMPLES / 2
+    (0..SAMPLES).filter(is_small).nth(SAMPLES / 2).is_some()
 }
 
 /// States in breadth-first order, backwards from the goals or else from the best-paying state.

@@ -129,7 +129,7 @@ fn assert_solves(name: &str, task: &Task) -> Estimate {
 
 #[test]
 fn every_shape_is_solved_at_every_discount() {
-    for (name, mdp, ends) in shapes(5, 1.0).into_iter().chain(shapes(30, 1.0)) {
+    for (name, mdp, ends) in [5, 10, 36].into_iter().flat_map(|side| shapes(side, 1.0)) {
         for gamma in [0.0, 0.5, 0.9, 0.99, 0.9999].into_iter().chain(ends.then_some(1.0)) {
             let values = assert_solves(name, &task(&mdp, gamma)).values;
             let bound = check(&mdp, gamma, None, &values, TOLERANCE).error_bound;
@@ -140,7 +140,7 @@ fn every_shape_is_solved_at_every_discount() {
 
 #[test]
 fn policies_are_evaluated() {
-    for (name, mdp, _) in shapes(20, 1.0) {
+    for (name, mdp, _) in shapes(33, 1.0) {
         let first = Policy::deterministic(mdp.space(), |_| 0).unwrap();
         for policy in [first.exploring(Probability::new(0.3).unwrap()), first] {
             assert_solves(name, &Task { policy: Some(&policy), ..task(&mdp, 0.999) });
@@ -151,7 +151,7 @@ fn policies_are_evaluated() {
 #[test]
 fn the_scale_of_the_rewards_does_not_matter() {
     for scale in [1e-90, 1e90] {
-        for (name, mdp, _) in shapes(15, scale) {
+        for (name, mdp, _) in shapes(6, scale).into_iter().chain(shapes(33, scale)) {
             assert_solves(name, &Task { tolerance: scale * TOLERANCE, ..task(&mdp, 0.99) });
         }
     }
@@ -159,7 +159,7 @@ fn the_scale_of_the_rewards_does_not_matter() {
 
 #[test]
 fn a_tolerance_below_rounding_ends_the_search_near_the_answer() {
-    for (name, mdp, _) in shapes(15, 1.0) {
+    for (name, mdp, _) in shapes(6, 1.0).into_iter().chain(shapes(33, 1.0)) {
         let Estimate { values, sweeps } = solve(&Task { tolerance: 1e-30, ..task(&mdp, 0.99) });
         assert!(sweeps < 3000, "{name} used up its budget");
         assert!(check(&mdp, 0.99, None, &values, 0.0).error_bound < 1e-9, "{name}");
@@ -168,7 +168,7 @@ fn a_tolerance_below_rounding_ends_the_search_near_the_answer() {
 
 #[test]
 fn a_good_start_saves_work_and_a_bad_one_does_no_harm() {
-    for (name, mdp, _) in shapes(20, 1.0) {
+    for (name, mdp, _) in shapes(33, 1.0) {
         let cold = assert_solves(name, &task(&mdp, 0.99));
         let warm = assert_solves(name, &Task { start: Some(&cold.values), ..task(&mdp, 0.99) });
         assert!(warm.sweeps <= 4, "{name} took {} sweeps", warm.sweeps);
@@ -180,7 +180,7 @@ fn a_good_start_saves_work_and_a_bad_one_does_no_harm() {
 
 #[test]
 fn a_spent_budget_stops_the_work_with_finite_values() {
-    for (name, mdp, _) in shapes(20, 1.0) {
+    for (name, mdp, _) in shapes(33, 1.0) {
         for cap in [0, 1, 2, 5, 12] {
             let budget = Budget::UNLIMITED.at_most(cap);
             let Estimate { values, sweeps } = solve(&Task { budget, ..task(&mdp, 0.999) });
