@@ -86,7 +86,7 @@ impl<'a> Howard<'a> {
         let Some(mut residual) = self.evaluate(rewards, values, 1) else { return };
         while self.model.has_choices() && !self.is_spent() {
             if self.order.is_empty() {
-                self.order = successors_first(self.model);
+                self.order = there_and_back(self.model);
             }
             let (mut choice, mut raised) = (self.choice.clone(), values.to_vec());
             let noise = 2.0 * residual + 4.0 * f64::EPSILON * norm(values);
@@ -122,13 +122,16 @@ fn equations(model: &Model<'_>, choice: &[u32], strategy: Strategy, budget: Budg
     Solver::new(Matrix::of_policy(&model.mdp, model.gamma, choice), strategy).until(budget.deadline)
 }
 
-/// The states, each after its successors as far as loops allow.
-pub(crate) fn successors_first(model: &Model<'_>) -> Vec<u32> {
-    Graph::of_moves(&model.mdp, |_, _| true).components().members.targets
+/// The states, each after its successors as far as loops allow, and then all of them backwards.
+pub(crate) fn there_and_back(model: &Model<'_>) -> Vec<u32> {
+    let mut order = Graph::of_moves(&model.mdp, |_, _| true).components().members.targets;
+    order.extend_from_within(..);
+    order[model.states()..].reverse();
+    order
 }
 
-/// Switches each state to a pair that beats its choice by more than `noise`, in a sweep along
-/// `order` and one back. Values rise as it goes, so that news travels far in one round.
+/// Switches each state of `order` in turn to a pair that beats its choice by more than `noise`.
+/// Values rise as it goes, so that news travels far in one round.
 pub(crate) fn improve(
     model: &Model<'_>,
     rewards: &[f64],
@@ -138,9 +141,9 @@ pub(crate) fn improve(
     values: &mut [f64],
 ) {
     let mut changed = false;
-    for (visit, &state) in order.iter().chain(order.iter().rev()).enumerate() {
+    for (visit, &state) in order.iter().enumerate() {
         let (state, pairs) = (state as usize, model.mdp.space().range(state as usize));
-        if visit == order.len() && !changed {
+        if visit == model.states() && !changed {
             return;
         } else if pairs.is_empty() {
             continue;
@@ -154,7 +157,7 @@ pub(crate) fn improve(
                 (best, choice[state], changed) = (rewards[pair] + drift.value, pair as u32, true);
             }
         }
-        if best > noise {
+        if changed && best > noise {
             values[state] += best;
         }
     }

@@ -113,7 +113,8 @@ impl<'a> Planner<'a> {
     }
 
     /// Gives up with [`Error::Limit`] after this many iterations. By default a named method gives
-    /// up after visiting 2·10¹⁰ transitions, but not before 10,000 sweeps.
+    /// up after visiting 2·10¹⁰ transitions, but not before 10,000 sweeps. A round of
+    /// improvement counts as 20 sweeps there, and as one iteration here.
     pub fn max_sweeps(mut self, sweeps: u64) -> Self {
         self.options.max_sweeps = Some(sweeps);
         self

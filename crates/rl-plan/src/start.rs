@@ -13,7 +13,7 @@ const SMALL: usize = 2_000;
 
 /// The value of a policy from [`Mdp::start_or_uniform`], in rewards. At γ = 1 it may be −∞.
 ///
-/// It visits only the states that the policy can reach, and takes about a microsecond for a few
+/// It visits only the states that the policy can reach, and takes a few microseconds for a few
 /// dozen of them. The result is exact up to rounding, but comes without a bound; for that, use
 /// [`Planner::evaluate`].
 pub fn start_value(mdp: &Mdp, gamma: Discount, policy: &Policy) -> Result<f64, Error> {

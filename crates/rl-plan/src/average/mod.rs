@@ -9,13 +9,16 @@ pub(crate) use evaluation::Evaluation;
 use crate::answer::Answer;
 use crate::budget::Budget;
 use crate::graph::{self, EndComponents, NONE};
-use crate::howard::{improve, successors_first};
+use crate::howard::{improve, there_and_back};
 use crate::linear::Strategy;
 use crate::model::Model;
 use crate::vector::norm;
 use crate::{Error, auto, ending};
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// How many times its rounding a rise in gain may be asked to be, to break a cycle of policies.
+const MAX_CAUTION: f64 = 1e7;
 
 /// The last policy of a search.
 pub(crate) struct Search {
@@ -42,7 +45,7 @@ pub(crate) fn optimize(
         None if model.states() <= ending::SMALL => model.greedy(&vec![0.0; model.states()]),
         None => model.greedy(&far_sighted(model, budget)),
     };
-    let improver = Improver::new(model, successors_first(model));
+    let improver = Improver::new(model, there_and_back(model));
     iterate(&improver, choice, budget, |_, _| Ok(()))
 }
 
@@ -71,13 +74,17 @@ pub(crate) fn iterate(
     let mut seen = Seen::default();
     seen.is_new(&choice);
     let mut evaluation = Evaluation::new(model, choice, None, Strategy::Any, budget)?;
-    let mut rounds = 0;
+    let (mut rounds, mut caution) = (0, 4.0);
     loop {
         rounds += 1;
-        let choice = improver.improve(&evaluation);
+        let choice = improver.improve(&evaluation, caution);
         watch(&evaluation, &choice)?;
-        let (fresh, spent) = (seen.is_new(&choice), budget.is_spent(rounds));
-        if !fresh || spent {
+        let (stable, spent) = (choice == evaluation.choice, budget.is_spent(rounds));
+        if !stable && !seen.is_new(&choice) {
+            // Steps for the bias have lost gain within rounding, and others have won it back.
+            (caution, seen) = (caution * 100.0, Seen::default());
+        }
+        if stable || spent || caution > MAX_CAUTION {
             return Ok(Search { evaluation, rounds, spent });
         }
         let next = Evaluation::new(model, choice, Some(&evaluation), Strategy::Any, budget)?;
@@ -114,7 +121,8 @@ impl<'a> Improver<'a> {
         Self { model, ends: EndComponents::new(&model.mdp, |_| choices), order }
     }
 
-    fn improve(&self, evaluation: &Evaluation) -> Vec<u32> {
+    /// A rise in gain counts if it is `caution` times what rounding could cause.
+    fn improve(&self, evaluation: &Evaluation, caution: f64) -> Vec<u32> {
         let (model, Evaluation { choice: old, gains, coarse, fine, .. }) = (self.model, evaluation);
         let mut choice = old.clone();
         if !model.has_choices() || !evaluation.is_finite() {
@@ -124,7 +132,8 @@ impl<'a> Improver<'a> {
         // Within an end component every state can reach the best one, and share its gain.
         for members in self.ends.sets.members.lists() {
             let top = members.iter().fold(f64::NEG_INFINITY, |top, &s| top.max(gains[s as usize]));
-            let behind = members.iter().filter(|&&state| gains[state as usize] < top - noise);
+            let behind =
+                members.iter().filter(|&&state| gains[state as usize] < top - caution * noise);
             behind.for_each(|&state| choice[state as usize] = NONE);
         }
         graph::steer(&model.mdp, &mut choice, |pair| self.ends.inside[pair]);
@@ -141,9 +150,10 @@ impl<'a> Improver<'a> {
         let toward_gain = |state, pair: usize| match self.ends.inside[pair] {
             _ if chosen(state, pair) => 0.0,
             true => f64::NEG_INFINITY,
-            false => -2.0 * doubt(state, pair),
+            false => -caution * (doubt(state, pair) + doubt(state, old[state] as usize)),
         };
-        self.switch(toward_gain, 0.0, gains, &mut choice);
+        // A second visit could go back to a loop that has just been left, which would tie by then.
+        self.switch(toward_gain, 0.0, gains, &self.order[..self.order.len() / 2], &mut choice);
         if choice != *old {
             return choice;
         }
@@ -160,7 +170,7 @@ impl<'a> Improver<'a> {
             }
         };
         let noise = noise + 64.0 * f64::EPSILON * (norm(fine) + norm(model.mdp.csr().reward));
-        self.switch(toward_bias, noise, fine, &mut choice);
+        self.switch(toward_bias, noise, fine, &self.order, &mut choice);
         choice
     }
 
@@ -170,13 +180,14 @@ impl<'a> Improver<'a> {
         reward: impl Fn(usize, usize) -> f64,
         noise: f64,
         values: &[f64],
+        order: &[u32],
         choice: &mut [u32],
     ) {
         let model = self.model;
         let rewards: Vec<_> = model.mdp.space().iter().map(|p| reward(p.state, p.index)).collect();
         let mut scratch = values.to_vec();
-        if !self.order.is_empty() {
-            return improve(model, &rewards, noise, &self.order, choice, &mut scratch);
+        if !order.is_empty() {
+            return improve(model, &rewards, noise, order, choice, &mut scratch);
         }
         for state in model.open_states() {
             improve(model, &rewards, noise, &[state as u32], choice, &mut scratch);

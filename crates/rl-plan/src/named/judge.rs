@@ -104,7 +104,7 @@ impl<'a> Judge<'a> {
     /// The greedy choice, changed at γ = 1 where it would loop instead of collecting its value.
     fn greedy(&self, values: &[f64]) -> Vec<u32> {
         let Some(model) = self.reduction.model() else {
-            return self.reduction.source.first_choice();
+            return self.reduction.lift_choice(Vec::new());
         };
         let mut choice = model.greedy(&self.reduction.project(values));
         if model.gamma == 1.0 {

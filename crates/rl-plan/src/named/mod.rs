@@ -10,6 +10,7 @@ use crate::graph::NONE;
 use crate::howard::Howard;
 use crate::job::Job;
 use crate::model::Model;
+use crate::options::Until;
 use crate::total::Reduction;
 use crate::{Criterion, Error, Method, Stop};
 use judge::Judge;
@@ -35,13 +36,15 @@ pub(crate) fn solve(
     model: &Model<'_>,
     start: Option<Vec<f64>>,
 ) -> Result<Answer, Error> {
-    let rounds = job.options.method == Method::ModifiedPolicyIteration;
-    if job.options.max_sweeps.is_none()
-        && !matches!(job.options.until, crate::options::Until::Sweeps(_))
-    {
-        let sweeps = (DEFAULT_WORK / (model.mdp.transitions() as u64 + 100)).max(DEFAULT_SWEEPS);
-        job.budget.sweeps = if rounds { sweeps / 10 } else { sweeps };
-    }
+    // A round of either kind of policy iteration costs as much as some twenty sweeps.
+    let sweeps = (DEFAULT_WORK / (model.mdp.transitions() as u64 + 100)).max(DEFAULT_SWEEPS);
+    job.budget.sweeps =
+        job.options.max_sweeps.unwrap_or(match (job.options.method, job.options.until) {
+            (_, Until::Sweeps(_)) => u64::MAX,
+            (Method::ModifiedPolicyIteration, _)
+            | (Method::PolicyIteration, Until::Tolerance(_)) => sweeps / 20,
+            _ => sweeps,
+        });
     if job.options.criterion == Criterion::Average {
         return average::solve(job, model, start);
     }

@@ -75,7 +75,7 @@ fn sweep_until(
 /// The greedy choice, keeping the old one wherever only rounding tells them apart. At γ = 1 it is
 /// made on the reduced model, and led to the end where all values ahead are −∞.
 fn improve(reduction: &Reduction<'_>, values: &[f64], old: &[u32]) -> Vec<u32> {
-    let Some(model) = reduction.model() else { return reduction.source.first_choice() };
+    let Some(model) = reduction.model() else { return reduction.lift_choice(Vec::new()) };
     let (values, mut choice) = (reduction.project(values), reduction.project_choice(old));
     let largest = values.iter().filter(|v| v.is_finite()).fold(0.0f64, |size, v| size.max(v.abs()));
     for state in model.open_states() {

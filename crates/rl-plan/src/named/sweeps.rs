@@ -153,7 +153,7 @@ fn follow(model: &Model<'_>, choice: &[u32], values: &[f64], state: usize) -> f6
 }
 
 /// Whether to sweep the model as it is. A free loop holds on to any value that it is given, so
-/// sweeps may settle on a wrong one, unless they approach from one side or have nothing to choose.
+/// sweeps may settle on a wrong one, unless they approach from one side.
 fn sweeps_suffice(job: &Job<'_, '_>, reduction: &Reduction<'_>) -> bool {
     let rewards = reduction.source.mdp.csr().reward;
     let one_sided = || {
@@ -161,8 +161,5 @@ fn sweeps_suffice(job: &Job<'_, '_>, reduction: &Reduction<'_>) -> bool {
             && job.options.method != Method::ModifiedPolicyIteration
             && (rewards.iter().all(|&r| r >= 0.0) || rewards.iter().all(|&r| r <= 0.0))
     };
-    matches!(job.options.until, Until::Sweeps(_))
-        || !reduction.has_free_loops()
-        || !reduction.source.has_choices()
-        || one_sided()
+    matches!(job.options.until, Until::Sweeps(_)) || !reduction.has_optional_loops() || one_sided()
 }

@@ -27,7 +27,7 @@ struct Change {
     free: EndComponents,
     /// The states behind each reduced state. Those worth −∞ are in none.
     sets: Partition,
-    /// `None` if no state with a finite value has an action.
+    /// `None` if the graph alone tells every value.
     quotient: Option<Quotient>,
 }
 
@@ -47,7 +47,12 @@ impl<'a> Reduction<'a> {
         tracing::debug!(free_loops = free.sets.parts(), states = sets.parts(), "reduced for γ = 1");
         let safe = |pair| source.mdp.row(pair).next.iter().all(|&next| !doomed[next as usize]);
         let reward = |pair: usize| (!free.inside[pair] && safe(pair)).then(|| source.reward(pair));
-        let stop = |members: &[u32]| free.sets.contains(members[0] as usize).then_some(0.0);
+        // A free loop with no way out has nothing to decide: it becomes a terminal state.
+        let stop = |members: &[u32]| {
+            let mut pairs = members.iter().flat_map(|&s| source.mdp.space().range(s as usize));
+            let is_free = free.sets.contains(members[0] as usize);
+            (is_free && pairs.any(|pair| reward(pair).is_some())).then_some(0.0)
+        };
         let quotient =
             Quotient::new(source, &sets.members, |state| sets.part[state], reward, stop)?;
         Ok(Self { source, change: Some(Change { free, sets, quotient }) })
@@ -65,8 +70,10 @@ impl<'a> Reduction<'a> {
         }
     }
 
-    pub(crate) fn has_free_loops(&self) -> bool {
-        self.change.as_ref().is_some_and(|change| change.free.sets.parts() > 0)
+    /// Whether some free loop can be left or kept at will.
+    pub(crate) fn has_optional_loops(&self) -> bool {
+        let quotient = self.change.as_ref().and_then(|change| change.quotient.as_ref());
+        quotient.is_some_and(|quotient| quotient.origin.contains(&NONE))
     }
 
     /// Solves the reduced model, and gives the answer for the source.
@@ -101,16 +108,16 @@ impl<'a> Reduction<'a> {
         sets.part.iter().map(value).collect()
     }
 
-    /// Puts in `values` what the graph alone tells: −∞ for endless loss, and 0 on the free loops
-    /// of a model without choices. Any other infinite value becomes 0.
+    /// Puts in `values` what the graph alone tells: −∞ for endless loss, and 0 on free loops with
+    /// no way out. Any other infinite value becomes 0.
     pub(crate) fn pin(&self, values: &mut [f64]) {
         values.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = 0.0);
-        let Some(Change { free, sets, .. }) = &self.change else { return };
-        let forced = !self.source.has_choices();
-        for (state, value) in values.iter_mut().enumerate() {
-            if !sets.contains(state) {
+        let Some(Change { sets, .. }) = &self.change else { return };
+        let settled = |set| self.model().is_none_or(|model| model.mdp.space().is_terminal(set));
+        for (value, &set) in values.iter_mut().zip(&sets.part) {
+            if set == NONE {
                 *value = f64::NEG_INFINITY;
-            } else if forced && free.sets.contains(state) {
+            } else if settled(set as usize) {
                 *value = 0.0;
             }
         }
@@ -135,10 +142,10 @@ impl<'a> Reduction<'a> {
         let Some(Change { free, sets, quotient }) = &self.change else { return reduced };
         let space = self.source.mdp.space();
         let mut choice = self.source.first_choice();
-        let Some(Quotient { model, origin }) = quotient else { return choice };
-        for set in model.open_states() {
-            let pair = origin[reduced[set] as usize];
-            for &state in sets.members.of(set) {
+        for (set, members) in sets.members.lists().enumerate() {
+            let acting = quotient.as_ref().filter(|q| !q.model.mdp.space().is_terminal(set));
+            let pair = acting.map_or(NONE, |quotient| quotient.origin[reduced[set] as usize]);
+            for &state in members {
                 let mut own = space.range(state as usize);
                 choice[state as usize] = match pair {
                     NONE => own.find(|&pair| free.inside[pair]).map_or(NONE, |pair| pair as u32),

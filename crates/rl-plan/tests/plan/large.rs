@@ -3,7 +3,8 @@
 use crate::models::{assert_near, assert_solves, gamma, generate, grid, scatter};
 use rl_core::{Mdp, Outcome, Policy};
 use rl_plan::{
-    Analysis, Criterion, Error, Method, Planner, System, occupancy, stationary_distribution,
+    Analysis, Criterion, Error, Grade, Method, Planner, Stop, System, occupancy,
+    stationary_distribution,
 };
 
 fn random(states: usize, ending: f64) -> Mdp {
@@ -168,5 +169,41 @@ fn results_do_not_depend_on_the_number_of_threads() {
             (one.values, one.policy, one.error_bound)
                 == (three.values, three.policy, three.error_bound)
         );
+    }
+}
+
+/// A model with ties, free loops, traps and uneven action sets, whose moves go at most `reach`.
+fn tangled(seed: usize) -> Mdp {
+    let (states, reach) = ([40, 250, 600][seed % 3], [2, 9, 600][seed / 3 % 3]);
+    let rewards = [&[0.0, 0.0, -1.0][..], &[-1.0, -2.0], &[0.0], &[0.0, -1e-6, -1e3]][seed / 9 % 4];
+    generate(states, 3, |state, action| {
+        let draw = |k, below| scatter(16 * (3 * (seed * 600 + state) + action) + k, below);
+        let (count, reward) = (1 + draw(0, 3), rewards[draw(1, rewards.len())]);
+        let outcome = |k| {
+            let next = (state + states + draw(2 + k, 2 * reach + 1) - reach % states) % states;
+            let outcome = Outcome::to(next).probability(1.0 / count as f64).reward(reward);
+            let prize = outcome.reward(draw(6, 3) as f64).terminated(true);
+            if draw(7 + k, 40) == 0 { prize } else { outcome }
+        };
+        if action > 0 && draw(10, 2) == 0 { vec![] } else { (0..count).map(outcome).collect() }
+    })
+}
+
+#[test]
+fn auto_agrees_with_policy_iteration_and_its_policy_earns_its_values() {
+    for seed in 0..36 {
+        let mdp = tangled(seed);
+        for criterion in [gamma(0.999).into(), Criterion::TOTAL, Criterion::Average] {
+            let planner = || Planner::new(&mdp, criterion);
+            let context = |error| panic!("model {seed}, {criterion:?}: {error}");
+            let best = planner().optimize().unwrap_or_else(context);
+            let textbook = planner().method(Method::PolicyIteration).optimize();
+            for other in [textbook, planner().evaluate(&best.policy)] {
+                let other = other.unwrap_or_else(context);
+                let grade = Grade::new(&mdp, &other, &best).unwrap();
+                let converged = [best.stop, other.stop] == [Stop::Converged; 2];
+                assert!(converged && grade.is_optimal(), "model {seed}, {criterion:?}");
+            }
+        }
     }
 }

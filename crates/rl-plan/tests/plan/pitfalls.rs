@@ -213,6 +213,15 @@ fn gains_differ_between_recurrent_classes() {
 }
 
 #[test]
+fn a_loop_is_left_for_a_chance_of_a_higher_gain() {
+    let rows =
+        [(0, 0, 0, 1.0, -1.0), (0, 1, 1, 0.5, -2.0), (0, 1, END, 0.5, -2.0), (1, 0, 1, 1.0, -1.0)];
+    for solution in optima(&table(&rows), Criterion::Average) {
+        assert_solves(&solution, &[-0.5, -1.0]);
+    }
+}
+
+#[test]
 fn a_missing_action_is_not_filled_in() {
     let mdp = table(&[(0, 0, 0, 1.0, -1.0), (1, 0, 0, 1.0, 0.0), (1, 1, 1, 1.0, 0.0)]);
     optima(&mdp, gamma(0.9)).iter().for_each(|solution| assert_solves(solution, &[-10.0, 0.0]));

@@ -162,6 +162,12 @@ impl<'a> Trial<'a> {
         assert!(stop != Stop::Converged || error_bound <= 1e-6, "{solution:?}");
         assert!(stop != Stop::Precision || error_bound > 1e-6, "{solution:?}");
         if method == Method::Auto {
+            let listed = |state| {
+                let taken = solution.policy.action(state);
+                taken.is_none_or(|taken| solution.optimal_actions(state).any(|a| a == taken))
+            };
+            let optimised = matches!(self.case.task, Task::Optimize);
+            assert!(!optimised || (0..self.mdp.states()).all(listed), "{solution:?}");
             assert!(error_bound <= 1e-6f64.max(1e-12 * size), "size {size}: {solution:?}");
         } else if self.case.mild && size < 1e4 {
             assert_ne!(stop, Stop::Precision, "{solution:?}");
@@ -229,14 +235,9 @@ impl<'a> Trial<'a> {
     }
 }
 
+/// A fixed seed, and 256 cases unless `PROPTEST_CASES` asks for more.
 fn config() -> ProptestConfig {
-    let cases = std::env::var("PROPTEST_CASES").map_or(200, |cases| cases.parse().unwrap());
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
+    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
 }
 
 proptest! {
