@@ -1,7 +1,7 @@
 //! The actions that a bound cannot tell from the best.
 
 use crate::model::{Bounded, Model};
-use crate::vector::{gap, rounded_up};
+use crate::vector::{gap, norm, rounded_up};
 
 /// A set of pairs, held as gaps so that it can be filled before the error bound is known.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ impl Ties {
 /// a bias, and only the pairs that lead to the best gain compete.
 pub(crate) fn ties(model: &Model<'_>, values: &[f64], gains: Option<&[f64]>, bound: f64) -> Ties {
     let slack = if model.gamma == 0.0 { 0.0 } else { rounded_up(2.0 * model.gamma * bound) };
+    // A bias has no bound of its own, and is blurred by the rounding of the largest reward.
+    let slack = slack + gains.map_or(0.0, |_| 256.0 * f64::EPSILON * norm(model.mdp.csr().reward));
     let expected = |pair: usize, values: &[f64]| {
         let terms = model.mdp.row(pair).iter().map(|(next, p)| model.gamma * p * values[next]);
         let (value, size) = terms.fold((0.0, 0.0), |(sum, size), x| (sum + x, size + x.abs()));
@@ -35,13 +37,17 @@ pub(crate) fn ties(model: &Model<'_>, values: &[f64], gains: Option<&[f64]>, bou
             let q = pairs.clone().map(|pair| model.reward(pair) + expected(pair, values));
             scores.clear();
             scores.extend(q.map(|q| if q.value.is_finite() { q } else { excluded }));
+            let mut best = floor(scores.iter().copied());
             if let Some(gains) = gains {
+                // The leaders in gain set the mark, which those that come close may then match.
                 let gains = pairs.map(|pair| expected(pair, gains));
-                let needed = floor(gains.clone()) - slack;
-                let losers = scores.iter_mut().zip(gains).filter(|(_, gain)| gain.upper() < needed);
+                let needed = floor(gains.clone());
+                let leaders = scores.iter().zip(gains.clone()).filter(|(_, g)| g.upper() >= needed);
+                best = floor(leaders.map(|(&score, _)| score));
+                let losers =
+                    scores.iter_mut().zip(gains).filter(|(_, g)| g.upper() < needed - slack);
                 losers.for_each(|(score, _)| *score = excluded);
             }
-            let best = floor(scores.iter().copied());
             gaps.extend(scores.iter().map(|q| gap(best.max(q.upper()), q.upper()) as f32));
         }
         gaps

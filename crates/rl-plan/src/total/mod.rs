@@ -90,12 +90,19 @@ impl<'a> Reduction<'a> {
         Answer { values, choice: self.lift_choice(answer.choice), ..answer }
     }
 
+    /// Whether the graph alone tells that a set of states is worth 0.
+    fn is_settled(&self, set: usize) -> bool {
+        self.model().is_none_or(|model| model.mdp.space().is_terminal(set))
+    }
+
     /// Values for the reduced model: the best of each set.
     pub(crate) fn project<'v>(&self, values: &'v [f64]) -> Cow<'v, [f64]> {
         let Some(Change { sets, .. }) = &self.change else { return values.into() };
-        let best =
-            |set: &[u32]| set.iter().fold(f64::NEG_INFINITY, |b, &s| b.max(values[s as usize]));
-        sets.members.lists().map(best).collect()
+        let best = |set| {
+            let members = sets.members.of(set).iter().map(|&state| values[state as usize]);
+            if self.is_settled(set) { 0.0 } else { members.fold(f64::NEG_INFINITY, f64::max) }
+        };
+        (0..sets.parts()).map(best).collect()
     }
 
     /// Values for the source.
@@ -113,11 +120,10 @@ impl<'a> Reduction<'a> {
     pub(crate) fn pin(&self, values: &mut [f64]) {
         values.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = 0.0);
         let Some(Change { sets, .. }) = &self.change else { return };
-        let settled = |set| self.model().is_none_or(|model| model.mdp.space().is_terminal(set));
         for (value, &set) in values.iter_mut().zip(&sets.part) {
             if set == NONE {
                 *value = f64::NEG_INFINITY;
-            } else if settled(set as usize) {
+            } else if self.is_settled(set as usize) {
                 *value = 0.0;
             }
         }
