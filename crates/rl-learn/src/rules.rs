@@ -37,8 +37,7 @@ pub(crate) fn average(estimate: f64, reward: f64, alpha: f64) -> f64 {
 /// The value of a row under its ε-greedy policy: (1 − ε)·max Q + ε·mean Q.
 #[inline(always)]
 pub(crate) fn epsilon_greedy_value(row: &[f64], max: f64, epsilon: f64) -> f64 {
-    let sum = row.iter().fold(0.0, |sum, q| sum + q);
-    (1.0 - epsilon) * max + epsilon / row.len() as f64 * sum
+    (1.0 - epsilon) * max + epsilon / row.len() as i64 as f64 * sum(row)
 }
 
 /// An arm's upper confidence bound Q + c·√(ln t / N), from `bonus` = c·√(ln t) and `spread` = √(1/N).
@@ -49,6 +48,17 @@ pub(crate) fn upper_bound<T: Add<Output = T> + Mul<Output = T>>(
     spread: T,
 ) -> T {
     estimate + bonus * spread
+}
+
+/// The sum of a slice, in an order that lets the additions of a long one overlap.
+#[inline(always)]
+pub(crate) fn sum(values: &[f64]) -> f64 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let add = |a: [f64; 8], b: [f64; 8]| std::array::from_fn(|i| a[i] + b[i]);
+    let head = chunks.iter().copied().reduce(add);
+    let head =
+        head.map_or(0.0, |[a, b, c, d, e, f, g, h]| ((a + e) + (c + g)) + ((b + f) + (d + h)));
+    rest.iter().fold(head, |sum, x| sum + x)
 }
 
 /// The larger of two numbers, as one instruction finds it.

@@ -11,7 +11,9 @@ use rl_core::{Bandit, Environment, Error, Generator, Payout, Stream};
 use std::hint::{cold_path, select_unpredictable};
 use std::ops::Range;
 
-const LANES: usize = 16;
+/// The lanes that are compared at once. While one group's updates reach memory, the other is busy.
+const GROUP: usize = 16;
+const LANES: usize = 2 * GROUP;
 const ARMS: usize = 64;
 const STRIDE: usize = Recorder::STRIDE;
 /// How many pulls of an arm have their step size and spread in a table.
@@ -32,9 +34,16 @@ pub(super) fn engine<'a>(
         Method::EpsilonGreedy(agent) => (&agent.alpha, !agent.explorer.softmax),
         Method::Ucb(agent) => (&agent.alpha, agent.pulls == 0),
     };
-    let alpha = if alpha.is_fresh_average() { None } else { Some(alpha.constant()?) };
+    let alpha = if alpha.is_fresh_average() {
+        None
+    } else {
+        Some(alpha.constant().filter(|&alpha| alpha < 1.0)?)
+    };
     let plain = bandit.drift() == 0.0 && plan.limit == u64::MAX && !plan.logs.pairs;
-    if !(suits && plain && bandit.arms() <= ARMS) {
+    // The vectors cost as much for one run as for sixteen.
+    let enough = plan.experiment.tuning.lanes.is_some()
+        || plan.experiment.runs > 2 * rayon::current_num_threads();
+    if !(suits && plain && enough && bandit.arms() <= ARMS) {
         return None;
     }
     let tuning = plan.experiment.tuning;
@@ -52,23 +61,28 @@ struct Bandits<'a> {
     boards: Spares<Box<Board>>,
 }
 
-/// A number for each arm in each lane. The extra rows keep the grids apart in the cache.
-type Grid<T> = [[T; LANES]; ARMS + 11];
+/// One arm in every lane.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Arm {
+    estimates: [f64; LANES],
+    /// For UCB: √(1/N).
+    spreads: [f64; LANES],
+    means: [f64; LANES],
+    regrets: [f64; LANES],
+    counts: [usize; LANES],
+}
 
 /// All that the ticks read and write.
-#[repr(C, align(64))]
+#[repr(C)]
 struct Board {
-    estimates: Grid<f64>,
-    /// For UCB: √(1/N).
-    spreads: Grid<f64>,
-    means: Grid<f64>,
-    regrets: Grid<f64>,
-    counts: Grid<usize>,
-    /// [`weights`] for each count of pulls.
+    arms: [Arm; ARMS],
+    /// [`weights`] from the second pull on.
     weights: [[f64; 2]; TABLED],
     strides: [Stride; LANES],
     alpha: Option<f64>,
-    arms: usize,
+    /// How many of the arms there are.
+    count: usize,
 }
 
 /// One lane's random numbers and log for a stride.
@@ -91,54 +105,72 @@ fn weights(alpha: Option<f64>, pulls: usize) -> [f64; 2] {
 
 impl Board {
     fn new(arms: usize, alpha: Option<f64>) -> Box<Self> {
-        let grid = [[0.0; _]; _];
+        let zeros = [0.0; _];
         Box::new(Self {
-            estimates: grid,
-            spreads: grid,
-            means: grid,
-            regrets: grid,
-            counts: [[0; _]; _],
-            weights: std::array::from_fn(|pulls| weights(alpha, pulls)),
+            arms: [Arm {
+                estimates: zeros,
+                spreads: zeros,
+                means: zeros,
+                regrets: zeros,
+                counts: [0; _],
+            }; _],
+            weights: std::array::from_fn(|i| weights(alpha, i + 2)),
             strides: [Stride { rewards: [0.0; _], regrets: [0.0; _], words: [0; _] }; _],
             alpha,
-            arms,
+            count: arms,
         })
     }
 
     /// For each lane, a bit for each arm with the largest score. `score` takes an arm and a first lane.
     #[inline(always)]
-    fn best<S: Simd>(&self, simd: S, score: impl Fn(usize, usize) -> f64x8<S>) -> [i64; LANES] {
-        let arms = 0..self.arms.min(ARMS);
-        let mut tops = [f64x8::splat(simd, f64::NEG_INFINITY); LANES / 8];
-        for arm in arms.clone() {
-            for (part, top) in tops.iter_mut().enumerate() {
-                *top = top.max(score(arm, 8 * part));
+    fn best<S: Simd>(
+        &self,
+        simd: S,
+        lanes: usize,
+        best: &mut [i64; LANES],
+        score: impl Fn(&Arm, usize) -> f64x8<S>,
+    ) {
+        let arms = self.arms[..self.count].iter();
+        for first in [0, GROUP] {
+            if first >= lanes {
+                break;
+            }
+            let mut tops = [f64x8::splat(simd, f64::NEG_INFINITY); GROUP / 8];
+            for arm in arms.clone() {
+                for (part, top) in tops.iter_mut().enumerate() {
+                    *top = top.max(score(arm, first + 8 * part));
+                }
+            }
+            let mut bits = [i64x8::splat(simd, 0); GROUP / 8];
+            for arm in arms.clone().rev() {
+                for (part, bits) in bits.iter_mut().enumerate() {
+                    // A true comparison is −1.
+                    *bits = *bits + *bits
+                        - score(arm, first + 8 * part).simd_eq(tops[part]).to_vector();
+                }
+            }
+            for (part, bits) in bits.iter().enumerate() {
+                bits.store_slice(&mut best[first + 8 * part..][..8]);
             }
         }
-        let mut bits = [i64x8::splat(simd, 0); LANES / 8];
-        for arm in arms.rev() {
-            for (part, bits) in bits.iter_mut().enumerate() {
-                // A true comparison is −1.
-                *bits = *bits + *bits - score(arm, 8 * part).simd_eq(tops[part]).to_vector();
-            }
-        }
-        let mut best = [0; LANES];
-        for (bits, lanes) in bits.iter().zip(best.chunks_exact_mut(8)) {
-            bits.store_slice(lanes);
-        }
-        best
     }
 
     /// Pulls an arm in a lane and learns from it, at tick `t` of the stride. Returns √(1/N).
     #[inline(always)]
     fn pull(&mut self, payout: Payout, arm: usize, lane: usize, t: usize) -> f64 {
-        let (stride, pulls) = (&mut self.strides[lane], self.counts[arm][lane] + 1);
-        let reward = payout.reward(self.means[arm][lane], stride.rewards[t]);
-        let [alpha, spread] =
-            if pulls < TABLED { self.weights[pulls] } else { weights(self.alpha, pulls) };
-        self.estimates[arm][lane] = rules::average(self.estimates[arm][lane], reward, alpha);
-        self.counts[arm][lane] = pulls;
-        (stride.rewards[t], stride.regrets[t]) = (reward, self.regrets[arm][lane]);
+        let (stride, arm) = (&mut self.strides[lane], &mut self.arms[arm]);
+        let reward = payout.reward(arm.means[lane], stride.rewards[t]);
+        (stride.rewards[t], stride.regrets[t]) = (reward, arm.regrets[lane]);
+        arm.counts[lane] += 1;
+        let (estimate, pulls) = (&mut arm.estimates[lane], arm.counts[lane]);
+        if let Some(&[alpha, spread]) = self.weights.get(pulls.wrapping_sub(2)) {
+            // No step here is a full one, so this is `average`.
+            *estimate = rules::toward(*estimate, reward, alpha);
+            return spread;
+        }
+        cold_path();
+        let [alpha, spread] = weights(self.alpha, pulls);
+        *estimate = rules::average(*estimate, reward, alpha);
         spread
     }
 
@@ -151,21 +183,22 @@ impl Board {
         lanes: usize,
         ticks: usize,
     ) {
-        let arms = self.arms as u64;
+        let (arms, mut best) = (self.count as u64, [0; LANES]);
         let reciprocal = (u64::MAX / arms).wrapping_add(1);
         for t in 0..ticks.min(STRIDE) {
-            let best = self.best(
-                simd,
-                #[inline(always)]
-                |arm, lane| f64x8::from_slice(simd, &self.estimates[arm][lane..lane + 8]),
-            );
             let threshold = threshold(epsilon.visit(0));
             epsilon.tick(false);
-            for (lane, &best) in best.iter().enumerate().take(lanes) {
+            self.best(
+                simd,
+                lanes,
+                &mut best,
+                #[inline(always)]
+                |arm, lane| f64x8::from_slice(simd, &arm.estimates[lane..lane + 8]),
+            );
+            for (lane, &best) in best[..lanes.min(LANES)].iter().enumerate() {
                 let word = self.strides[lane].words[t];
                 // The word's remainder by the number of arms, without a division.
-                let any =
-                    (u128::from(reciprocal.wrapping_mul(word.into())) * u128::from(arms)) >> 64;
+                let any = (((reciprocal.wrapping_mul(word.into()) >> 32) + 1) * arms) >> 32;
                 let greedy = pick(best as u64, || word);
                 let arm = select_unpredictable(u64::from(word) < threshold, any as usize, greedy);
                 self.pull(payout, arm % ARMS, lane, t);
@@ -182,33 +215,37 @@ impl Board {
         lanes: &mut [Lane],
         ticks: Range<u64>,
     ) {
+        let mut best = [0; LANES];
         for (t, tick) in (0..STRIDE).zip(ticks) {
-            let best = if tick < self.arms as u64 {
-                self.best(simd, |arm, lane| {
-                    f64x8::from_fn(simd, |i| f64::from(self.counts[arm][lane + i] == 0))
-                })
+            if tick < self.count as u64 {
+                let untried = |arm: &Arm, lane: usize| {
+                    f64x8::from_fn(simd, |i| f64::from(arm.counts[lane + i] == 0))
+                };
+                self.best(simd, lanes.len(), &mut best, untried);
             } else {
                 let bonus = f64x8::splat(simd, ucb.bonus(tick));
                 self.best(
                     simd,
+                    lanes.len(),
+                    &mut best,
                     #[inline(always)]
                     |arm, lane| {
-                        let load =
-                            |grid: &Grid<f64>| f64x8::from_slice(simd, &grid[arm][lane..lane + 8]);
-                        rules::upper_bound(load(&self.estimates), bonus, load(&self.spreads))
+                        let load = |all: &[f64]| f64x8::from_slice(simd, &all[lane..lane + 8]);
+                        rules::upper_bound(load(&arm.estimates), bonus, load(&arm.spreads))
                     },
-                )
-            };
-            for (lane, Lane { agent_rng, .. }) in (0..LANES).zip(&mut *lanes) {
-                let arm = pick(best[lane] as u64, || agent_rng.word()) % ARMS;
-                self.spreads[arm][lane] = self.pull(payout, arm, lane, t);
+                );
+            }
+            for lane in 0..lanes.len().min(LANES) {
+                let arm = pick(best[lane] as u64, || lanes[lane].agent_rng.word()) % ARMS;
+                self.arms[arm].spreads[lane] = self.pull(payout, arm, lane, t);
             }
         }
     }
 
     fn look(&self, lane: usize) -> Look {
-        let column = |grid: &Grid<f64>| grid[..self.arms].iter().map(|arm| arm[lane]).collect();
-        let (table, truth) = (Table::Pairs(column(&self.estimates)), Some(column(&self.means)));
+        let arms = self.arms[..self.count].iter();
+        let table = Table::Pairs(arms.clone().map(|arm| arm.estimates[lane]).collect());
+        let truth = Some(arms.map(|arm| arm.means[lane]).collect());
         Look { table, statistics: Vec::new(), truth }
     }
 }
@@ -253,9 +290,9 @@ impl Bandits<'_> {
             }
         };
         for (arm, pair) in plan.space.available(0).enumerate() {
-            (board.estimates[arm][lane], board.counts[arm][lane]) = (first[arm], 0);
-            board.means[arm][lane] = bandit.means()[arm];
-            board.regrets[arm][lane] = bandit.regret(pair).unwrap_or(f64::NAN);
+            let Arm { estimates, means, regrets, counts, .. } = &mut board.arms[arm];
+            (estimates[lane], counts[lane], means[lane]) = (first[arm], 0, bandit.means()[arm]);
+            regrets[lane] = bandit.regret(pair).unwrap_or(f64::NAN);
         }
         Lane { agent_rng, env_rng: stream(Stream::Environment), recorder: Recorder::new(plan, run) }
     }

@@ -60,12 +60,11 @@ impl<'a, const W: usize, const SLOTS: usize, const RANDOM: bool> Control<'a, W, 
         actions: usize,
     ) -> Option<Box<dyn Engine + 'a>> {
         let (space, tuning) = (&plan.space, plan.experiment.tuning);
-        let width = tuning.width(8, space.states() * size_of::<Row<W>>())?;
+        let width =
+            tuning.width(if W == 4 { 8 } else { 6 }, space.states() * size_of::<Row<W>>())?;
         let world = World::new(env, |state, slot| space.range(state).nth(slot))?;
-        let even =
-            (0..space.states()).all(|state| [0, actions].contains(&space.range(state).len()));
         let constants = agent.alpha.constant().zip(agent.explorer.rate.constant());
-        let constants = constants.filter(|_| even && W <= 6);
+        let constants = constants.filter(|_| W <= 6 && super::even(space).is_some());
         let method = Self {
             codebook: constants.map(|(_, epsilon)| Codebook::new(actions, epsilon)),
             alphas: Alphas::new(W, constants.map_or(1.0, |(alpha, _)| alpha)),

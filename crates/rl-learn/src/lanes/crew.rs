@@ -8,6 +8,7 @@ use super::world::Taken;
 use crate::Table;
 use crate::runner::{Engine, Episode, Log, Look, Plan, Record, Recorder};
 use rl_core::{Environment, Error, Generator, Simulator, Stream};
+use std::hint::cold_path;
 use std::ops::Range;
 
 const STRIDE: usize = Recorder::STRIDE;
@@ -177,6 +178,7 @@ impl<'a, M: Method> Crew<'a, M> {
                         terminated = 2 * terminated + taken.terminated;
                     }
                     if logging {
+                        cold_path();
                         (lane.rewards[t], lane.entries[t]) = (taken.reward, taken.entry as u32);
                     }
                 }

@@ -16,10 +16,16 @@ mod traces;
 mod world;
 
 use crate::runner::{Engine, Plan};
-use crate::{Restarts, Table, Td, TdControl, TraceControl};
+use crate::{Budget, Restarts, Table, Td, TdControl, TraceControl};
 use fearless_simd::Level;
 use rl_core::{Bandit, Simulator, Space};
 use std::any::Any;
+
+/// The most alias columns worth copying. In a larger model every step waits for memory anyway.
+const MOST_COLUMNS: usize = 1 << 23;
+
+/// One bit of a `u32` for each.
+const MOST_LANES: usize = 32;
 
 /// Overrides the choice of engine, for tests and benchmarks. It never changes a result.
 #[doc(hidden)]
@@ -39,7 +45,8 @@ impl Tuning {
     /// How many lanes to use, if `best` is fastest and each needs `bytes`. `None` if not even one fits.
     fn width(self, best: usize, bytes: usize) -> Option<usize> {
         const MEMORY: usize = 64 << 20;
-        Some(self.lanes.unwrap_or(best).min(MEMORY / bytes).min(32)).filter(|&lanes| lanes > 0)
+        Some(self.lanes.unwrap_or(best).min(MEMORY / bytes).min(MOST_LANES))
+            .filter(|&lanes| lanes > 0)
     }
 }
 
@@ -61,7 +68,16 @@ pub(crate) fn engine<'a>(
         );
     }
     let env = env.downcast_ref::<Simulator>().filter(|env| env.is_plain())?;
-    if let Some(agent) = agent.downcast_ref::<TdControl>() {
+    // Laying a model out costs about a step for each column, which a short experiment does not repay.
+    let steps = match plan.experiment.budget {
+        Budget::Steps(steps) => steps,
+        Budget::Episodes(episodes) => episodes.saturating_mul(plan.limit.min(100)),
+    };
+    let columns: usize = (0..plan.space.pairs()).map(|pair| env.columns(pair).len()).sum();
+    let repaid = steps.saturating_mul(plan.experiment.runs as u64) > 4 * columns as u64;
+    if columns > MOST_COLUMNS || !(repaid || plan.experiment.tuning.lanes.is_some()) {
+        None
+    } else if let Some(agent) = agent.downcast_ref::<TdControl>() {
         control::engine(plan, agent, env)
     } else if let Some(agent) = agent.downcast_ref::<TraceControl>() {
         traces::engine(plan, agent, env)
@@ -73,6 +89,14 @@ pub(crate) fn engine<'a>(
 /// The most actions in a state.
 fn widest(space: &Space) -> usize {
     (0..space.states()).map(|state| space.range(state).len()).max().unwrap_or(0)
+}
+
+/// The number of actions, if all states that are not terminal have the same.
+fn even(space: &Space) -> Option<usize> {
+    let actions = widest(space);
+    (0..space.states())
+        .all(|state| [0, actions].contains(&space.range(state).len()))
+        .then_some(actions)
 }
 
 /// Makes a row for each state, and one for the extra state that stands for termination. Like the

@@ -41,7 +41,7 @@ impl<'a, const SLOTS: usize, const LISTED: bool, const RANDOM: bool>
 {
     fn engine(plan: &Plan, agent: &'a Td, env: &'a Simulator) -> Option<Box<dyn Engine + 'a>> {
         let space = &plan.space;
-        let width = plan.experiment.tuning.width(8, 8 * space.states())?;
+        let width = plan.experiment.tuning.width(16, 8 * space.states())?;
         let world = World::new(env, |state, slot| match LISTED {
             true if space.is_terminal(state) => None,
             true => Some(agent.policy.pick(state, (slot as u32) << 30).index),

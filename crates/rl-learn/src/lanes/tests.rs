@@ -208,11 +208,11 @@ proptest! {
         let means = Means::Drawn { arms: dice.one_of(&[1, 2, 3, 10, 64]), mean: 0.5, spread: 0.4 };
         let payout = dice.one_of(&[Payout::Gaussian(1.0), Payout::Gaussian(0.0), Payout::Bernoulli]);
         let bandit = Bandit::new(means, payout).unwrap();
-        let budget = Budget::Steps(dice.one_of(&[1, 30, 300, 600]));
+        let budget = Budget::Steps(dice.one_of(&[1, 30, 300, 300, 600, 2500]));
         let mut experiment = dice.experiment(budget);
         experiment.metrics = vec![Metric::Reward, Metric::OptimalAction(None), Metric::Regret(None)];
         experiment.metrics.push(Metric::ValueError(None));
-        let alpha = dice.one_of(&[Schedule::AVERAGE, Schedule::Constant(0.1), Schedule::Constant(1.0)]);
+        let alpha = dice.one_of(&[Schedule::AVERAGE, Schedule::Constant(0.1)]);
         if dice.0.chance(0.5) {
             let agent = Ucb::new(bandit.space(), dice.one_of(&[0.0, 2.0]), alpha).unwrap();
             assert_identical(&mut dice, &experiment, agent, bandit);

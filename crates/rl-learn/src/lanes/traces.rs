@@ -11,6 +11,7 @@ use crate::runner::{Engine, Plan};
 use crate::{Explorer, Rate, Table, TraceControl, rules};
 use fearless_simd::{Level, f64x4, prelude::*};
 use rl_core::{Generator, Simulator};
+use std::hint::cold_path;
 
 pub(super) fn engine<'a>(
     plan: &Plan,
@@ -47,33 +48,38 @@ impl<const W: usize> Row<W> {
         Entry { base: self.bases[slot % W], trace: self.traces[slot % W] }.value(owed)
     }
 
-    /// The largest value, and a bit for each slot that a greedy choice picks from. `offered` has a bit
-    /// for each action.
+    /// The values, the largest of them, and a bit for each slot that a greedy choice picks from.
+    /// `offered` has a bit for each action.
     #[inline(always)]
-    fn best<S: Simd>(&self, simd: S, owed: f64, offered: u8) -> (f64, u8) {
-        let part = |at: usize| {
-            let load = |values: &[f64; W]| f64x4::from_slice(simd, &values[at..at + 4]);
-            Entry { base: load(&self.bases), trace: load(&self.traces) }
-                .value(f64x4::splat(simd, owed))
+    fn best<S: Simd>(&self, simd: S, owed: f64, offered: u8) -> ([f64; W], f64, u8) {
+        let mut values = [0.0; W];
+        let mut part = {
+            #[inline(always)]
+            |at: usize| {
+                let load = |values: &[f64; W]| f64x4::from_slice(simd, &values[at..at + 4]);
+                let part = Entry { base: load(&self.bases), trace: load(&self.traces) }
+                    .value(f64x4::splat(simd, owed));
+                part.store_slice(&mut values[at..at + 4]);
+                part
+            }
         };
         let (first, second) = (part(0), part(W - 4));
-        if (first.is_nan() | second.is_nan()).any_true() {
-            return self.diverged_best(owed, offered);
-        }
-        let (max, ties) = rows::best::<S, W>(first, second);
-        (max, ties as u8 & offered)
+        let (max, ties) = match (first.is_nan() | second.is_nan()).any_true() {
+            true => diverged_best(&values[..offered.count_ones() as usize]),
+            false => rows::best::<S, W>(first, second),
+        };
+        (values, max, ties as u8 & offered)
     }
+}
 
-    /// Vector instructions rank NaN in their own way, so a run that has diverged does as its agent does.
-    #[cold]
-    fn diverged_best(&self, owed: f64, offered: u8) -> (f64, u8) {
-        let values: [f64; W] = std::array::from_fn(|slot| self.value(slot, owed));
-        let row = &values[..offered.count_ones() as usize];
-        let best = Best::of(row);
-        let ties =
-            if best.is_tied() { greedy::ties(row, best.value) } else { 1 << best.pick(row, 0) };
-        (best.value, ties as u8)
-    }
+/// Vector instructions rank NaN in their own way, so a run that has diverged does as its agent does.
+#[cold]
+fn diverged_best(row: &[f64]) -> (f64, u32) {
+    let best = Best::of(row);
+    (
+        best.value,
+        if best.is_tied() { greedy::ties(row, best.value) } else { 1 << best.pick(row, 0) },
+    )
 }
 
 impl<const W: usize> Entries for [Row<W>] {
@@ -92,10 +98,19 @@ struct Control<'a, const W: usize, const RANDOM: bool> {
     world: World<Row<W>, W, RANDOM>,
     /// For each state, a bit for each action.
     offered: Vec<u8>,
+    constants: Option<Constants>,
     first: Vec<Row<W>>,
     alpha: Rate,
     epsilon: Rate,
     level: Level,
+}
+
+/// What every step of a run shares, if α and ε are constant and the action sets are even.
+#[derive(Clone, Copy)]
+struct Constants {
+    alpha: f64,
+    threshold: u64,
+    offered: u8,
 }
 
 struct Learner<const W: usize, const RANDOM: bool> {
@@ -114,11 +129,19 @@ impl<'a, const W: usize, const RANDOM: bool> Control<'a, W, RANDOM> {
         env: &'a Simulator,
     ) -> Option<Box<dyn Engine + 'a>> {
         let (space, tuning) = (&plan.space, plan.experiment.tuning);
-        let width = tuning.width(4, space.states() * size_of::<Row<W>>())?;
+        let width = tuning.width(3, space.states() * size_of::<Row<W>>())?;
         let world = World::new(env, |state, slot| space.range(state).nth(slot))?;
         let actions = (0..space.states()).map(|state| space.range(state).len().max(1)).chain([1]);
+        let constants = || {
+            Some(Constants {
+                alpha: agent.alpha.constant()?,
+                threshold: rows::threshold(agent.explorer.rate.constant()?),
+                offered: u8::MAX >> (8 - super::even(space)?),
+            })
+        };
         let method = Self {
             agent,
+            constants: constants(),
             offered: actions.map(|actions| u8::MAX >> (8 - actions)).collect(),
             first: super::lay_out(space, &agent.q(), &[0.0], Row::new),
             alpha: agent.alpha.rearranged(world.pairs().iter().map(|&pair| pair as usize)),
@@ -129,23 +152,26 @@ impl<'a, const W: usize, const RANDOM: bool> Control<'a, W, RANDOM> {
         Some(Box::new(Lanes { method, env, width }))
     }
 
-    /// The slot that a word chooses in the learner's state, and the slots that are greedy there.
+    /// Chooses the learner's next slot. Returns its value, and the largest in its state.
     #[inline(always)]
     fn choose<S: Simd>(
         &self,
         simd: S,
+        constants: Option<Constants>,
         learner: &mut Learner<W, RANDOM>,
         word: u32,
-    ) -> (usize, f64) {
-        let Learner { walker, traces, epsilon, .. } = learner;
-        let offered = self.offered[walker.state()];
-        let (max, greedy) = walker.row().best(simd, traces.owed(), offered);
-        let explores = greedy::explores(word, epsilon.visit(walker.state()));
-        (
-            greedy::pick_of_eight(std::hint::select_unpredictable(explores, offered, greedy), word)
-                % W,
-            max,
-        )
+    ) -> (f64, f64) {
+        let Learner { walker, traces, epsilon, slot, .. } = learner;
+        let (offered, explores) = match constants {
+            Some(Constants { offered, threshold, .. }) => (offered, u64::from(word) < threshold),
+            None => (
+                self.offered[walker.state()],
+                greedy::explores(word, epsilon.visit(walker.state())),
+            ),
+        };
+        let (values, max, greedy) = walker.row().best(simd, traces.owed(), offered);
+        *slot = greedy::pick_of_eight(greedy | (offered * u8::from(explores)), word) % W;
+        (values[*slot], max)
     }
 
     /// [`TraceControl`]'s `act` and `learn` in one.
@@ -153,33 +179,40 @@ impl<'a, const W: usize, const RANDOM: bool> Control<'a, W, RANDOM> {
     fn step<S: Simd>(
         &self,
         simd: S,
-        backup: Backup,
+        (backup, gamma, constants): (Backup, f64, Option<Constants>),
         learner: &mut Learner<W, RANDOM>,
         word: u32,
         luck: u32,
     ) -> Taken {
         if backup == Backup::QLearning {
-            let max;
-            (learner.slot, max) = self.choose(simd, learner, word);
-            if learner.walker.row().value(learner.slot, learner.traces.owed()) < max {
+            let (chosen, max) = self.choose(simd, constants, learner, word);
+            if chosen < max {
                 learner.traces.clear(learner.walker.rows_mut());
             }
         }
         let taken = learner.walker.go(learner.slot, luck).taken;
-        let owed = learner.traces.owed();
-        let ahead = if backup == Backup::QLearning {
-            learner.walker.row().best(simd, owed, self.offered[learner.walker.state()]).0
+        let mut ahead = if backup == Backup::QLearning {
+            let offered = self.offered[learner.walker.state()];
+            learner.walker.row().best(simd, learner.traces.owed(), offered).1
         } else {
-            learner.slot = self.choose(simd, learner, word).0;
-            learner.walker.row().value(learner.slot, owed)
+            let (chosen, _) = self.choose(simd, constants, learner, word);
+            learner.walker.expect(learner.slot);
+            chosen
         };
         // Once a run has diverged, even the extra state is no longer worth 0.
-        let ahead = if taken.terminated == 1 { 0.0 } else { ahead };
-        let (index, target) = (taken.entry, rules::target(taken.reward, self.agent.gamma, ahead));
-        let (row, alpha) = (index / W * W..index / W * W + W, learner.alpha.visit(index));
+        if taken.terminated == 1 {
+            cold_path();
+            ahead = 0.0;
+        }
+        let (index, target) = (taken.entry, rules::target(taken.reward, gamma, ahead));
+        let alpha = constants.map(|constants| constants.alpha).unwrap_or_else(|| {
+            let alpha = learner.alpha.visit(index);
+            learner.alpha.tick(false);
+            learner.epsilon.tick(false);
+            alpha
+        });
+        let row = index / W * W..index / W * W + W;
         learner.traces.learn(learner.walker.rows_mut(), Visit { index, row, alpha, target, ahead });
-        learner.alpha.tick(false);
-        learner.epsilon.tick(false);
         taken
     }
 }
@@ -208,7 +241,7 @@ impl<const W: usize, const RANDOM: bool> Method for Control<'_, W, RANDOM> {
     fn begin(&self, learner: &mut Self::Learner, state: usize, word: u32) {
         learner.walker.place(state);
         if self.looks_ahead() {
-            learner.slot = with_simd!(self.level, simd => self.choose(simd, learner, word).0);
+            with_simd!(self.level, simd => self.choose(simd, None, learner, word));
         }
     }
 
@@ -219,12 +252,20 @@ impl<const W: usize, const RANDOM: bool> Method for Control<'_, W, RANDOM> {
     }
 
     fn stride(&self, crew: &mut Crew<Self>) {
-        let backup = self.agent.backup;
-        with_simd!(self.level, simd => crew.stride(
-            true,
-            #[inline(always)]
-            move |learner, word, luck| self.step(simd, backup, learner, word, luck),
-        ));
+        let TraceControl { backup, gamma, .. } = *self.agent;
+        macro_rules! stride {
+            ($backup:expr, $constants:expr) => {
+                with_simd!(self.level, simd => crew.stride(
+                    true,
+                    #[inline(always)]
+                    move |learner, word, luck| self.step(simd, ($backup, gamma, $constants), learner, word, luck),
+                ))
+            };
+        }
+        match self.constants {
+            Some(constants) if backup == Backup::Sarsa => stride!(Backup::Sarsa, Some(constants)),
+            _ => stride!(backup, None),
+        }
     }
 
     fn table(&self, learner: &Self::Learner) -> Table {

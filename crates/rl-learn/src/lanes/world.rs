@@ -65,17 +65,13 @@ pub(super) struct World<R, const SLOTS: usize, const RANDOM: bool> {
 }
 
 impl<R: Copy, const SLOTS: usize, const RANDOM: bool> World<R, SLOTS, RANDOM> {
-    /// The most columns worth copying. In a larger model every step waits for memory anyway.
-    const COLUMNS: usize = 1 << 23;
-
     /// `pair(state, slot)` gives a slot's pair, or `None` if it is never taken.
     pub(super) fn new(
         env: &Simulator,
         pair: impl Fn(usize, usize) -> Option<usize>,
     ) -> Option<Self> {
         let (end, pairs) = (env.space().states(), 0..env.space().pairs());
-        let columns: usize = pairs.clone().map(|pair| env.columns(pair).len()).sum();
-        if columns.max(end) > Self::COLUMNS || (end + 1) * size_of::<R>() > u32::MAX as usize {
+        if (end + 1) * size_of::<R>() > u32::MAX as usize {
             return None;
         }
         let convert = |Step { reward, next, terminated }| {
@@ -221,6 +217,24 @@ impl<R, const SLOTS: usize, const RANDOM: bool> Walker<R, SLOTS, RANDOM> {
         self.here = next as usize;
         let taken = Taken { entry: from / size_of::<R>() * SLOTS + slot, reward, terminated };
         Went { rows: &mut self.rows, from, to: self.here, taken }
+    }
+
+    /// Starts to fetch what a later [`go`](Self::go) with this slot will lead to, if that is certain.
+    #[inline(always)]
+    pub(super) fn expect(&self, slot: usize) {
+        #[cfg(target_arch = "x86_64")]
+        if !RANDOM {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: a deterministic world has moves for each state, and a prefetch never faults.
+            unsafe {
+                let next = self.beside(&self.moves).arrivals[slot % SLOTS][0] as usize;
+                let moves = next * (size_of::<Moves<SLOTS>>() / size_of::<R>());
+                _mm_prefetch::<_MM_HINT_T0>(self.rows.as_ptr().byte_add(next).cast());
+                _mm_prefetch::<_MM_HINT_T0>(self.moves.as_ptr().byte_add(moves).cast());
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = slot;
     }
 
     /// The item of the current state.

@@ -95,6 +95,19 @@ pub struct Ucb {
     spreads: Vec<f64>,
     bounds: Vec<f64>,
     pub(crate) pulls: u64,
+    lead: Option<Lead>,
+}
+
+/// What the last search found. While only its winner is pulled, that often settles the next choice.
+#[derive(Clone, Copy, Debug)]
+struct Lead {
+    arm: usize,
+    /// The bonus then. It only grows.
+    bonus: f64,
+    /// No other arm's bound is above this.
+    ceiling: f64,
+    /// The most that a bound rises with each pull: the slope of the bonus, which is concave.
+    rise: f64,
 }
 
 impl Ucb {
@@ -111,6 +124,7 @@ impl Ucb {
             spreads: zeros.clone(),
             bounds: zeros,
             pulls: 0,
+            lead: None,
         })
     }
 
@@ -124,6 +138,11 @@ impl Ucb {
 impl Agent for Ucb {
     #[inline]
     fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
+        if let Some(Lead { arm: leader, bonus, ceiling, .. }) = self.lead
+            && rules::upper_bound(self.q[leader], bonus, self.spreads[leader]) > ceiling
+        {
+            return arm(&self.space, leader);
+        }
         let bonus = self.bonus(self.pulls);
         let arms = self.q.iter().zip(&self.spreads).zip(&self.counts);
         for (bound, ((&q, &spread), &count)) in self.bounds.iter_mut().zip(arms) {
@@ -131,7 +150,12 @@ impl Agent for Ucb {
                 if count == 0.0 { f64::INFINITY } else { rules::upper_bound(q, bonus, spread) };
         }
         let best = Best::of(&self.bounds);
-        arm(&self.space, best.pick(&self.bounds, if best.is_tied() { rng.word() } else { 0 }))
+        let chosen = best.pick(&self.bounds, if best.is_tied() { rng.word() } else { 0 });
+        // Far more than rounding can add to a bound or take from the ceiling.
+        let rounding = 1e-12 * (best.rival().abs() + bonus);
+        let rise = self.c * self.c / (2.0 * bonus * (self.pulls + 1) as f64) + rounding;
+        self.lead = Some(Lead { arm: chosen, bonus, ceiling: best.rival(), rise });
+        arm(&self.space, chosen)
     }
 
     #[inline]
@@ -141,6 +165,10 @@ impl Agent for Ucb {
         self.counts[arm] += 1.0;
         self.spreads[arm] = (1.0 / self.counts[arm]).sqrt();
         self.pulls += 1;
+        self.lead = self
+            .lead
+            .filter(|lead| lead.arm == arm)
+            .map(|lead| Lead { ceiling: lead.ceiling + lead.rise, ..lead });
         self.alpha.tick(step.ends());
     }
 

@@ -4,7 +4,7 @@ use super::bandits::{arm, arms};
 use crate::parts::greedy::Best;
 use crate::parts::schedule::require;
 use crate::{Agent, Table, Transition};
-use rand_distr::{Beta, Distribution};
+use rand_distr::{Distribution, Gamma};
 use rl_core::{Error, Generator, Pair, Space};
 
 /// Thompson sampling: draw a mean for each arm from its posterior, and pull the arm with the largest.
@@ -21,7 +21,7 @@ pub struct Thompson {
 #[derive(Clone, Copy, Debug)]
 enum Belief {
     Normal { mean: f64, deviation: f64, noise: f64 },
-    Beta { wins: f64, losses: f64, sampler: Beta<f64> },
+    Beta { wins: f64, losses: f64, gammas: [Gamma<f64>; 2] },
 }
 
 impl Thompson {
@@ -52,8 +52,9 @@ fn check_positive(name: &'static str, value: f64) -> Result<(), Error> {
 
 impl Belief {
     fn beta(wins: f64, losses: f64) -> Self {
-        let sampler = Beta::new(wins, losses).expect("the counts start positive and only grow");
-        Self::Beta { wins, losses, sampler }
+        let gamma =
+            |shape| Gamma::new(shape, 1.0).expect("the counts start positive and only grow");
+        Self::Beta { wins, losses, gammas: [gamma(wins), gamma(losses)] }
     }
 
     fn mean(&self) -> f64 {
@@ -67,7 +68,12 @@ impl Belief {
     fn draw(&self, rng: &mut Generator) -> f64 {
         match self {
             Self::Normal { mean, deviation, .. } => mean + deviation * rng.normal(),
-            Self::Beta { sampler, .. } => sampler.sample(rng),
+            // A ratio of gamma variables is faster than `rand_distr::Beta`. Both are 0 only under a prior so
+            // weak that it puts all its mass at 0 and 1.
+            Self::Beta { gammas, .. } => match (gammas[0].sample(rng), gammas[1].sample(rng)) {
+                (0.0, 0.0) => f64::from(rng.chance(self.mean())),
+                (x, y) => x / (x + y),
+            },
         }
     }
 

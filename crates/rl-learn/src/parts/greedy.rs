@@ -46,6 +46,12 @@ impl Best {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn rival(self) -> f64 {
+        self.rival
+    }
+
+    #[inline(always)]
     pub(crate) fn is_tied(self) -> bool {
         self.rival >= self.value
     }
@@ -79,7 +85,14 @@ impl Best {
 /// The largest value of a row; 0 if it is empty.
 #[inline(always)]
 pub(crate) fn maximum(row: &[f64]) -> f64 {
-    row.iter().copied().reduce(|max, q| larger(q, max)).unwrap_or(0.0)
+    let max = |max, &q: &f64| larger(q, max);
+    if row.len() <= 8 {
+        return row.split_first().map_or(0.0, |(&first, rest)| rest.iter().fold(first, max));
+    }
+    // Several running maxima let neighbouring comparisons overlap.
+    let (chunks, rest) = row.as_chunks::<8>();
+    let merge = |a: [f64; 8], b: &[f64; 8]| std::array::from_fn(|i| larger(b[i], a[i]));
+    chunks[1..].iter().fold(chunks[0], merge).iter().chain(rest).fold(row[0], max)
 }
 
 /// A bit for each slot of a short row that has this value.

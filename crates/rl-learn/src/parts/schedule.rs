@@ -1,6 +1,7 @@
 //! Numbers that change as learning goes on: α, ε and temperatures.
 
 use rl_core::{Error, Probability, StepSize};
+use std::hint::cold_path;
 use std::sync::Arc;
 
 /// What time is counted in.
@@ -146,6 +147,7 @@ impl Rate {
     #[inline(always)]
     pub fn visit(&mut self, entry: usize) -> f64 {
         let Some(visits) = &mut self.visits else { return self.now };
+        cold_path();
         visits.counts[entry] += 1;
         self.now * visits.power.of(visits.counts[entry])
     }
@@ -161,6 +163,7 @@ impl Rate {
     #[inline(always)]
     pub fn tick(&mut self, ended: bool) {
         if self.clock.is_some_and(|clock| ended || clock == Clock::Steps) {
+            cold_path();
             self.advance();
         }
     }
@@ -226,7 +229,7 @@ impl Power {
         Self { omega, tables: (omega != 1.0).then(|| Arc::new((small(), doublings()))) }
     }
 
-    #[inline]
+    #[inline(never)]
     fn of(&self, n: u64) -> f64 {
         let Some((small, doublings)) = self.tables.as_deref() else { return 1.0 / n as i64 as f64 };
         if n < Self::SMALL as u64 {

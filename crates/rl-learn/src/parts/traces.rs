@@ -2,6 +2,7 @@
 
 use super::schedule::require;
 use rl_core::{Discount, Error, Probability};
+use std::hint::select_unpredictable;
 use std::ops::{Add, Mul, Range};
 
 /// What a visit does to an entry's trace z. Every trace then fades by γλ a step.
@@ -215,13 +216,14 @@ impl Eligibility {
             let index = active[position];
             active[kept] = index;
             kept += entries.change(index as usize, |entry| {
-                let trace = entry.trace * fade;
-                let stays = u64::from(trace > floor);
+                // Traces are not negative, so their bits compare as they do, and without a branch.
+                let trace = (entry.trace * fade).abs().to_bits();
+                let stays = trace > floor.to_bits();
                 *entry = Entry {
                     base: entry.value(owed),
-                    trace: f64::from_bits(trace.to_bits() * stays),
+                    trace: f64::from_bits(select_unpredictable(stays, trace, 0)),
                 };
-                stays as usize
+                usize::from(stays)
             });
         }
         (self.owed, self.fade, self.listed, self.term) = (0.0, 1.0, kept, kept.max(Self::TERM));

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 /// A curve to record.
 ///
-/// `Return` and `Length` have a point for each episode. `Reward`, `OptimalAction`, `Regret` and
-/// `Tally` have one for each unit of the budget. The rest read the agent's table at the checkpoints.
+/// `Return` and `Length` have a point for each episode. Those from `Reward` to `Tally` have one for
+/// each unit of the budget. The rest read the agent's table at the checkpoints.
 #[derive(Clone)]
 pub enum Metric<'a> {
     /// The undiscounted sum of an episode's rewards.
@@ -17,6 +17,8 @@ pub enum Metric<'a> {
     Length,
     /// The reward of a step, or an episode's mean reward per step.
     Reward,
+    /// The sum of all rewards so far.
+    TotalReward,
     /// The share of steps whose action has no regret. It takes the [`regrets`](Self::regrets) of all
     /// pairs, or `None` to ask the environment, as for a bandit.
     OptimalAction(Option<Cow<'a, [f64]>>),
@@ -82,6 +84,7 @@ impl<'a> Metric<'a> {
             Self::Return => "return",
             Self::Length => "length",
             Self::Reward => "reward",
+            Self::TotalReward => "total-reward",
             Self::OptimalAction(_) => "optimal-action",
             Self::Regret(_) => "regret",
             Self::ValueError(_) => "value-error",

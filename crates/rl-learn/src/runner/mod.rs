@@ -15,6 +15,8 @@ mod results;
 mod run;
 mod series;
 mod spares;
+#[cfg(test)]
+mod tests;
 
 pub use experiment::{Budget, Experiment, Restarts};
 pub use metric::{Metric, Snapshot};

@@ -94,14 +94,19 @@ impl Moments {
     /// Adds the runs of another.
     pub(super) fn merge(&mut self, other: &Self) {
         self.grow(other.counts.len());
-        for (i, &count) in other.counts.iter().enumerate().filter(|&(_, &count)| count > 0.0) {
-            if self.counts[i] == 0.0 {
-                self.origins[i] = other.origins[i];
-            }
-            let shift = other.origins[i] - self.origins[i];
-            self.counts[i] += count;
-            self.sums[i] += other.sums[i] + count * shift;
-            self.squares[i] += other.squares[i] + shift * (2.0 * other.sums[i] + count * shift);
+        let points = other.counts.len();
+        let [origins, counts, sums, squares] =
+            [&mut self.origins, &mut self.counts, &mut self.sums, &mut self.squares]
+                .map(|all| &mut all[..points]);
+        let [their_origins, their_sums, their_squares] =
+            [&other.origins, &other.sums, &other.squares].map(|all| &all[..points]);
+        // A point with no values has sums of 0, and adds nothing whatever its origin.
+        for (i, &count) in other.counts.iter().enumerate() {
+            origins[i] = if counts[i] == 0.0 { their_origins[i] } else { origins[i] };
+            let shift = their_origins[i] - origins[i];
+            counts[i] += count;
+            sums[i] += their_sums[i] + count * shift;
+            squares[i] += their_squares[i] + shift * (2.0 * their_sums[i] + count * shift);
         }
     }
 

@@ -203,6 +203,8 @@ impl<'a> Source<'a> {
             }
             (Metric::Return, _) => Ok(Self::Return),
             (Metric::Length, _) => Ok(Self::Length),
+            (Metric::TotalReward, _) if budget.clock() == Clock::Episodes => Ok(Self::Return),
+            (Metric::TotalReward, _) => Ok(Self::Steps { signal: Signal::Reward, mean: false }),
             (Metric::Reward, _) if budget.clock() == Clock::Episodes => Ok(Self::MeanReward),
             (Metric::Reward, _) => Ok(Self::Steps { signal: Signal::Reward, mean: true }),
 

@@ -119,7 +119,7 @@ impl Totals {
         for (curve, metric) in self.curves.iter_mut().zip(&plan.experiment.metrics).rev() {
             let mut series: Vec<_> =
                 records.iter_mut().filter_map(|record| record.series.pop()).collect();
-            curve.add(&mut series, matches!(metric, Metric::Regret(_)));
+            curve.add(&mut series, matches!(metric, Metric::Regret(_) | Metric::TotalReward));
             series.into_iter().for_each(|series| series.recycle(&plan.spares));
         }
         let sound = || records.iter().filter(|record| record.counts.diverged == 0);

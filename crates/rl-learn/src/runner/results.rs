@@ -29,7 +29,8 @@ pub struct Curve {
     /// The points. If the budget is in steps, fewer runs reach the later episodes.
     pub points: Vec<Estimate>,
     /// Each run's own average over its whole length. Neighbouring points are correlated, so this
-    /// standard error cannot be had from theirs. For regret, it is the regret per step or episode.
+    /// standard error cannot be had from theirs. For regret and total reward, it is the amount per
+    /// step or episode.
     pub overall: Estimate,
     /// The same over the experiment's [window](crate::Experiment::window).
     pub window: Estimate,

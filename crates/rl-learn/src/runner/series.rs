@@ -1,6 +1,7 @@
 //! One run's numbers for one metric, binned as they come.
 
 use super::Spares;
+use crate::rules::sum;
 use std::borrow::Cow;
 
 /// How many numbers go into a point, so that a curve has at most [`Bins::POINTS`].
@@ -22,14 +23,6 @@ impl Bins {
     pub(super) fn at_most(length: u64) -> Self {
         Self { width: 1, doublings: Self::exactly(length).width.next_power_of_two().ilog2() }
     }
-}
-
-/// The sum of a slice, in an order that lets the additions overlap.
-pub(super) fn sum(values: &[f64]) -> f64 {
-    let (chunks, rest) = values.as_chunks::<8>();
-    let add = |a: [f64; 8], b: &[f64; 8]| std::array::from_fn(|i| a[i] + b[i]);
-    let [a, b, c, d, e, f, g, h] = chunks.iter().fold([0.0; 8], add);
-    rest.iter().fold(((a + e) + (c + g)) + ((b + f) + (d + h)), |sum, x| sum + x)
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +67,14 @@ impl Series {
         while !values.is_empty() {
             if self.room == 0 && self.sums.len() == Bins::POINTS && self.bins.doublings > 0 {
                 self.coarsen();
+            }
+            let (width, free) =
+                (self.bins.width as usize, Bins::POINTS.saturating_sub(self.sums.len()));
+            if self.room == 0 && free > 0 && values.len() >= width {
+                let (whole, later) = values.split_at(free.min(values.len() / width) * width);
+                self.sums.extend(whole.chunks_exact(width).map(sum));
+                (self.count, values) = (self.count + whole.len() as u64, later);
+                continue;
             }
             let room = if self.room == 0 { self.bins.width } else { self.room };
             let (now, later) = values.split_at(room.min(values.len() as u64) as usize);
