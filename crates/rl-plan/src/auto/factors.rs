@@ -4,7 +4,8 @@
 //! is the sum of what is left in its row, so nothing is ever subtracted. This is exact, in time
 //! linear in the states, on chains, cycles, trees and narrow bands.
 
-use super::matrix::{Matrix, Triangle};
+use super::matrix::Matrix;
+use super::triangle::Triangle;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -96,9 +97,7 @@ impl Factors {
 
     /// Sets x to about A⁻¹b.
     pub(super) fn solve(&self, b: &[f64], x: &mut [f64]) {
-        self.lower.substitute(&self.inverse, b, x);
-        for i in (0..x.len()).rev() {
-            x[i] += self.upper.row(i).dot(x);
-        }
+        self.lower.substitute::<true>(&self.inverse, b, x);
+        self.upper.entries().rev().for_each(|(i, j, share)| x[i] += share * x[j]);
     }
 }

@@ -8,8 +8,8 @@ use super::kernel::larger;
 use super::model::{Merger, Model};
 use super::order::positions;
 use super::prefetch;
+use super::triangle::Triangle;
 use crate::graph::Graph;
-use rl_core::Row;
 
 /// The group of a state that belongs to none.
 const ALONE: u32 = u32::MAX;
@@ -41,57 +41,6 @@ impl Groups {
     pub(super) fn within(mut self, outer: &Self) -> Self {
         self.of.iter_mut().for_each(|g| *g = outer.of.get(*g as usize).copied().unwrap_or(ALONE));
         Self { of: self.of, count: outer.count }
-    }
-}
-
-/// The weights on one side of the diagonal.
-#[derive(Default)]
-pub(super) struct Triangle {
-    starts: Vec<u32>,
-    next: Vec<u32>,
-    weight: Vec<f64>,
-}
-
-impl Triangle {
-    pub(super) fn new(states: usize) -> Self {
-        let mut triangle = Self::default();
-        triangle.clear(states, 4 * states);
-        triangle
-    }
-
-    /// Adds a weight to the open row.
-    #[inline]
-    pub(super) fn push(&mut self, column: u32, weight: f64) {
-        self.next.push(column);
-        self.weight.push(weight);
-    }
-
-    #[inline]
-    pub(super) fn end_row(&mut self) {
-        self.starts.push(self.next.len() as u32);
-    }
-
-    /// Solves the lower triangular system with these weights and the `inverse` diagonal.
-    pub(super) fn substitute(&self, inverse: &[f64], b: &[f64], x: &mut [f64]) {
-        for (i, (b, inverse)) in b.iter().zip(inverse).enumerate() {
-            x[i] = (b + self.row(i).dot(x)) * inverse;
-        }
-    }
-
-    fn clear(&mut self, states: usize, entries: usize) {
-        self.starts.clear();
-        self.next.clear();
-        self.weight.clear();
-        self.starts.reserve(states + 1);
-        self.next.reserve(entries);
-        self.weight.reserve(entries);
-        self.starts.push(0);
-    }
-
-    #[inline]
-    pub(super) fn row(&self, i: usize) -> Row<'_> {
-        let range = self.starts[i] as usize..self.starts[i + 1] as usize;
-        Row { next: &self.next[range.clone()], probability: &self.weight[range] }
     }
 }
 
@@ -158,7 +107,7 @@ impl Matrix {
 
     /// The work in a sweep.
     pub(super) fn cost(&self) -> usize {
-        4 * self.states() + self.lower.next.len() + self.upper.next.len()
+        4 * self.states() + self.lower.len() + self.upper.len()
     }
 
     #[inline]
@@ -172,7 +121,7 @@ impl Matrix {
 
     /// A Gauss–Seidel sweep on Ax = b from x = 0.
     pub(super) fn forward(&self, b: &[f64], x: &mut [f64]) {
-        self.lower.substitute(&self.inverse, b, x);
+        self.lower.substitute::<true>(&self.inverse, b, x);
     }
 
     /// Sets `image` to Ax.
@@ -182,43 +131,41 @@ impl Matrix {
         }
     }
 
-    /// The residual of row `i` after [`forward`](Self::forward).
-    #[inline]
-    pub(super) fn left_over(&self, i: usize, x: &[f64]) -> f64 {
-        self.upper.row(i).dot(x)
+    /// Sets `residual` to what [`forward`](Self::forward) has left.
+    pub(super) fn left_over(&self, x: &[f64], residual: &mut [f64]) {
+        residual.fill(0.0);
+        self.upper.accumulate(1.0, x, residual);
     }
 
     /// A Gauss–Seidel sweep on Ax = b in reverse order. Also sets `image` to the new Ax.
     pub(super) fn backward(&self, b: &[f64], x: &mut [f64], image: &mut [f64]) {
-        for i in (0..self.states()).rev() {
-            image[i] = b[i] + self.lower.row(i).dot(x);
-            x[i] = (image[i] + self.upper.row(i).dot(x)) * self.inverse[i];
-        }
-        for (i, image) in image.iter_mut().enumerate() {
-            *image -= self.lower.row(i).dot(x);
-        }
+        image.copy_from_slice(b);
+        self.lower.accumulate(1.0, x, image);
+        self.upper.substitute::<false>(&self.inverse, image, x);
+        self.lower.accumulate(-1.0, x, image);
     }
 
     /// Rough occupancies: Gauss–Seidel sweeps on Aᵀμ = ℓ from μ = 1, which is exact if every move
     /// can be undone. They tell the states where the process lingers from those it passes through.
     pub(super) fn occupancies(&self) -> Vec<f64> {
-        let states = self.states();
-        let mut weights = vec![1.0; states];
-        // What flows into each state from the earlier states and from the later ones.
-        let (mut earlier, mut later) = (vec![0.0; states], vec![0.0; states]);
-        let send = |row: Row, weight: f64, inflow: &mut [f64]| {
-            row.iter().for_each(|(j, w)| inflow[j] += weight * w);
-        };
-        (0..states).for_each(|i| send(self.upper.row(i), 1.0, &mut earlier));
+        let (mut weights, mut inflow) = (vec![1.0; self.states()], self.leak.clone());
+        // A sweep takes what flows with it at the new weights, and the rest at the old.
         for _ in 0..2 {
-            for i in (0..states).rev() {
-                let inflow = self.leak[i] + std::mem::take(&mut earlier[i]) + later[i];
-                send(self.lower.row(i), inflow * self.inverse[i], &mut later);
-            }
-            for i in 0..states {
-                let inflow = self.leak[i] + earlier[i] + std::mem::take(&mut later[i]);
-                weights[i] = inflow * self.inverse[i];
-                send(self.upper.row(i), weights[i], &mut earlier);
+            for (with, against, back) in
+                [(&self.lower, &self.upper, true), (&self.upper, &self.lower, false)]
+            {
+                inflow.copy_from_slice(&self.leak);
+                against.entries().for_each(|(i, j, w)| inflow[j] += weights[i] * w);
+                let send =
+                    |(i, j, w): (usize, usize, f64)| inflow[j] += inflow[i] * (self.inverse[i] * w);
+                if back {
+                    with.entries().rev().for_each(send)
+                } else {
+                    with.entries().for_each(send)
+                }
+                let new =
+                    inflow.iter().zip(&self.inverse).map(|(inflow, inverse)| inflow * inverse);
+                weights.iter_mut().zip(new).for_each(|(weight, new)| *weight = new);
             }
         }
         weights

@@ -30,6 +30,7 @@ mod relax;
 mod small;
 #[cfg(test)]
 mod tests;
+mod triangle;
 
 use crate::budget::Budget;
 use model::{Averaged, Model};

@@ -111,6 +111,8 @@ pub(super) struct Averaged {
 impl Averaged {
     pub(super) fn new(model: &Model, policy: &Policy) -> Self {
         let mut rows = Self { offsets: vec![0], starts: vec![0], ..Self::default() };
+        rows.next.reserve(model.transitions());
+        rows.probability.reserve(model.transitions());
         let mut merger = Merger::new();
         for state in 0..model.states() {
             if !model.pairs(state).is_empty() {
@@ -120,8 +122,10 @@ impl Averaged {
                     ends += share * model.termination(pair.index);
                     for (next, p) in model.rows.row(pair.index).iter() {
                         let slot = merger.slot(&mut rows.next, start, next as u32);
-                        rows.probability.resize(rows.next.len(), 0.0);
-                        rows.probability[slot] += share * p;
+                        match rows.probability.get_mut(slot) {
+                            Some(sum) => *sum += share * p,
+                            None => rows.probability.push(share * p),
+                        }
                     }
                 }
                 rows.stops.push(rows.next.len() as u32);

@@ -223,9 +223,8 @@ impl Level {
                     if energy { Criterion::Energy(occupancies) } else { Criterion::Residual };
                 krylov.step(memory, criterion, |b, z, image| {
                     matrix.forward(b, z);
-                    groups.gather(level.krylov.restart(), |i| {
-                        occupancies[i] * matrix.left_over(i, z)
-                    });
+                    matrix.left_over(z, image);
+                    groups.gather(level.krylov.restart(), |i| occupancies[i] * image[i]);
                     (0..*steps).for_each(|_| level.step(*steps, true));
                     groups.scatter(&level.krylov.x, z);
                     matrix.backward(b, z, image);

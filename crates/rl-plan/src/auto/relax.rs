@@ -1,19 +1,30 @@
 //! Policy evaluation by sweeps, for models that mix fast.
 //!
-//! The correction x for a residual d solves x = d + γPx. If nothing ever ends, the sweeps solve
-//! x = d + γ(Px − mean x) instead, which converges at the rate of mixing and not of γ, and leaves
-//! a constant residual that an offset removes. A sweep has a few phases. Each is parallel and reads
-//! what the phases before it wrote, which gains most of what Gauss–Seidel would.
+//! The correction for a residual d solves x = d + γPx, and its slowest part is nearly the same in
+//! every state. Adding a constant c to the values lowers each residual by c times the row's leak ℓ.
+//! So the sweeps solve x = d + γPx − cℓ instead, with c = mean x · (1 − mean ℓ) / mean ℓ, and the
+//! correction is x + c. They converge at the rate of mixing and not of γ.
+//!
+//! A sweep has a few phases. Each is parallel and reads what the phases before it wrote, which
+//! gains most of what Gauss–Seidel would.
 
 use super::kernel::{Extent, Split, larger};
 use super::model::Model;
-use std::ops::{Add, Sub};
+use std::ops::{Add, Mul, Sub};
 
 const PHASES: usize = 8;
 
 /// The numbers that a correction is computed in.
 pub(super) trait Real:
-    Copy + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> + Into<f64> + Send + Sync
+    Copy
+    + Default
+    + PartialOrd
+    + Into<f64>
+    + Send
+    + Sync
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
 {
     /// The share of a residual below which these numbers cannot take it.
     const PRECISION: f64;
@@ -62,6 +73,8 @@ pub(super) struct Relaxation<T> {
     pub(super) split: Split,
     d: Vec<T>,
     x: Vec<T>,
+    /// Each leak over their mean. Empty if the model is closed, as they are then all the same.
+    leaks: Vec<T>,
     /// The new entries of x in the present phase.
     fresh: Vec<T>,
 }
@@ -71,7 +84,7 @@ impl<T: Real> Relaxation<T> {
         let states = model.states();
         let (split, phase) = Split::new(states, states * model.width()).phased(states, PHASES);
         let zeros = |count| vec![T::default(); count];
-        Self { split, d: zeros(states), x: zeros(states), fresh: zeros(phase) }
+        Self { split, d: zeros(states), x: zeros(states), leaks: Vec::new(), fresh: zeros(phase) }
     }
 
     /// Sweeps until the goal is reached, or a sweep leaves more than the share `slow` of the
@@ -89,13 +102,20 @@ impl<T: Real> Relaxation<T> {
             total += (*d).into();
         }
         self.x.copy_from_slice(&self.d);
-        let weight = if model.closed { model.gamma / model.states() as f64 } else { 0.0 };
+        let leak = self.measure_leaks(model, request.policy);
+        let weight = if leak > 0.0 { (1.0 - leak) / model.states() as f64 } else { 0.0 };
         let mut changes = vec![1.0];
         let progress = loop {
             let change = self.sweep(weight, &mut total, &product);
             let expected = change * (2.5 * change / changes[changes.len() - 1]).min(1.5);
             changes.push(change);
-            let lags = changes.iter().nth_back(3).is_some_and(|old| change > old * slow.powi(3));
+            // Where leaks are uneven, the first sweeps must raise x to match before it can settle.
+            let settling = &changes[if model.closed { 0 } else { 2 }..];
+            let lags = settling.iter().nth_back(3).is_some_and(|old| change > old * slow.powi(3));
+            if !total.is_finite() || lags && change > settling[0] {
+                request.residual.fill(0.0);
+                return Progress::Slow;
+            }
             if !request.aim.spend(1) || lags && change >= T::PRECISION {
                 break Progress::Slow;
             } else if expected.max(T::PRECISION / 2.0) * scale <= request.goal {
@@ -105,10 +125,25 @@ impl<T: Real> Relaxation<T> {
             }
         };
         tracing::trace!(sweeps = changes.len() - 1, "evaluated");
-        let offset = model.offset(centre + scale * weight * total);
-        let correction = self.x.iter().map(|&x| scale * x.into() + offset);
-        request.residual.iter_mut().zip(correction).for_each(|(out, x)| *out = x);
+        let offset = if leak > 0.0 { (centre + scale * weight * total) / leak } else { 0.0 };
+        for (state, (out, &x)) in request.residual.iter_mut().zip(&self.x).enumerate() {
+            *out = if model.pairs(state).is_empty() { 0.0 } else { scale * x.into() + offset };
+        }
         progress
+    }
+
+    /// Gives the mean leak of a policy's rows, or 0 if it is too small to divide by.
+    fn measure_leaks(&mut self, model: &Model, policy: &[u32]) -> f64 {
+        if model.closed {
+            return 1.0 - model.gamma;
+        }
+        let leak = |(state, &pair): (usize, &u32)| {
+            if model.pairs(state).is_empty() { 0.0 } else { model.leak(pair as usize) }
+        };
+        let leaks: Vec<f64> = policy.iter().enumerate().map(leak).collect();
+        let mean = leaks.iter().sum::<f64>() / leaks.len() as f64;
+        self.leaks = leaks.iter().map(|leak| T::nearest(leak / mean.max(f64::EPSILON))).collect();
+        if mean > f64::EPSILON { mean } else { 0.0 }
     }
 
     /// Gives the largest change, and keeps the `total` of x up to date.
@@ -118,13 +153,19 @@ impl<T: Real> Relaxation<T> {
         total: &mut f64,
         product: &(impl Fn(usize, &[T], &mut [T]) + Sync),
     ) -> f64 {
-        let (Self { split, d, x, fresh }, mut largest) = (self, 0.0);
+        let (Self { split, d, x, leaks, fresh }, mut largest) = (self, 0.0);
         for start in (0..x.len()).step_by(fresh.len()) {
             let (count, shift) = (fresh.len().min(x.len() - start), T::nearest(weight * *total));
             let parts = split.map(fresh[..count].chunks_mut(split.size), |first, fresh| {
                 let states = start + first..start + first + fresh.len();
                 product(states.start, x, fresh);
-                fresh.iter_mut().zip(&d[states.clone()]).for_each(|(y, &d)| *y = *y + (d - shift));
+                let rows = fresh.iter_mut().zip(&d[states.clone()]);
+                match leaks.get(states.clone()) {
+                    Some(leaks) => {
+                        rows.zip(leaks).for_each(|((y, &d), &l)| *y = *y + (d - shift * l))
+                    }
+                    None => rows.for_each(|(y, &d)| *y = *y + (d - shift)),
+                }
                 compare(fresh, &x[states])
             });
             x[start..start + count].copy_from_slice(&fresh[..count]);
