@@ -25,6 +25,7 @@ pub(crate) struct Top {
 }
 
 pub(crate) fn top(r: &mut Reader) -> Option<Top> {
+    r.home = home;
     let title = r.optional("title", text(), "The heading of the output and the report.");
     seed(r);
     learn::read_budget(r);
@@ -41,6 +42,17 @@ pub(crate) fn top(r: &mut Reader) -> Option<Top> {
     })
 }
 
+/// In TOML a key belongs to the table above it, which is easy to miss.
+fn home(key: &str) -> Option<&'static str> {
+    match key {
+        "gamma" | "objective" => Some("in [model]"),
+        "title" | "runs" | "steps" | "episodes" | "metrics" => {
+            Some("at the top of the config, above every [table]")
+        }
+        _ => None,
+    }
+}
+
 /// Tables that are read later, once their sweeps have been expanded.
 fn tables(words: &str, many: bool) -> Kind<Vec<Node>> {
     Kind::new(words, Json::Object(Default::default()), move |node| match &node.value {
@@ -55,6 +67,7 @@ pub(crate) fn named<T>(
     r: &mut Reader,
     read: impl FnOnce(&mut Reader) -> Option<T>,
 ) -> Option<(Option<Located<String>>, T)> {
+    r.home = home;
     let some = |name: String| {
         if name.trim().is_empty() { Err("a name cannot be empty") } else { Ok(name) }
     };

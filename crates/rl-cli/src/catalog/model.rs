@@ -36,6 +36,7 @@ pub(super) fn section() -> Section {
 }
 
 fn read_keys(r: &mut Reader) -> Option<Keys> {
+    r.home = super::home;
     let picked = PROBLEMS.read(r);
     let objectives = choice(
         "objectives",

@@ -118,7 +118,17 @@ impl<T: 'static> Kind<T> {
     }
 }
 
-/// A number that `make` accepts. It may be written as a text such as "2/3" or "50%".
+/// A number, which may be written as a text such as "2/3" or "50%".
+fn as_number(node: &Node) -> Option<f64> {
+    match &node.value {
+        Value::Integer(n) => Some(*n as f64),
+        Value::Float(x) => Some(*x),
+        Value::Text(text) => rl_models::text::parse_number(text),
+        _ => None,
+    }
+}
+
+/// A number that `make` accepts.
 fn real<T: 'static>(
     words: &str,
     schema: Json,
@@ -126,13 +136,7 @@ fn real<T: 'static>(
 ) -> Kind<T> {
     let fraction = json!({ "type": "string", "pattern": "^[-+0-9.].*[/%]" });
     Kind::new(words, json!({ "anyOf": [schema, fraction] }), move |node| {
-        let x = match &node.value {
-            Value::Integer(n) => Some(*n as f64),
-            Value::Float(x) => Some(*x),
-            Value::Text(text) => rl_models::text::parse_number(text),
-            _ => None,
-        };
-        x.filter(|x| x.abs() <= 1e100).and_then(&make).ok_or(Refusal::Mismatch)
+        as_number(node).filter(|x| x.abs() <= 1e100).and_then(&make).ok_or(Refusal::Mismatch)
     })
 }
 
@@ -177,8 +181,7 @@ pub(crate) fn whole<T: TryFrom<i64> + 'static>(range: RangeInclusive<i64>) -> Ki
     Kind::new(words, json!({ "type": "integer", "minimum": min, "maximum": max }), move |node| {
         let n = match node.value {
             Value::Integer(n) => Some(n),
-            Value::Float(x) if x.fract() == 0.0 && x.abs() < 1e18 => Some(x as i64),
-            _ => None,
+            _ => as_number(node).filter(|x| x.fract() == 0.0 && x.abs() < 1e15).map(|x| x as i64),
         };
         n.filter(|n| range.contains(n)).and_then(|n| n.try_into().ok()).ok_or(Refusal::Mismatch)
     })

@@ -55,6 +55,8 @@ pub(crate) struct Reader<'a> {
     inherited: Option<&'a Node>,
     /// What the table sets up, for messages.
     pub(crate) subject: Option<String>,
+    /// Where a key belongs that this table does not have, if it belongs anywhere.
+    pub(crate) home: fn(&str) -> Option<&'static str>,
     keys: Vec<Key>,
     settings: Settings,
     faults: Vec<Fault>,
@@ -63,7 +65,7 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub(crate) fn new(table: &'a Node) -> Self {
         let (keys, settings, faults) = Default::default();
-        Self { table, inherited: None, subject: None, keys, settings, faults }
+        Self { table, inherited: None, subject: None, home: |_| None, keys, settings, faults }
     }
 
     pub(crate) fn inheriting(self, inherited: &'a Node) -> Self {
@@ -98,7 +100,11 @@ impl<'a> Reader<'a> {
                 Some(subject) => format!("{subject} does not use `{}`", entry.key),
                 None => format!("unknown key `{}`", entry.key),
             };
-            self.faults.push(entry.key_span.fault(message).suggest(&entry.key, "keys", &known));
+            let fault = entry.key_span.fault(message);
+            self.faults.push(match (self.home)(&entry.key) {
+                Some(home) => fault.help(format!("`{}` belongs {home}", entry.key)),
+                None => fault.suggest(&entry.key, "keys", &known),
+            });
         }
         match value {
             Some(value) if self.faults.is_empty() => Ok((value, self.settings)),

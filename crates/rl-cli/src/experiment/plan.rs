@@ -8,7 +8,7 @@ use crate::catalog::model::find_all;
 use crate::catalog::plan::{PlanSpec, Trajectories};
 use crate::catalog::policy::PolicySpec;
 use crate::results::{self, Cell, Choices, Mistake, Path, Plan, Show, System, Task};
-use rl_core::{Discount, Generator, Policy, Simulator, Trajectory, discounted_return};
+use rl_core::{Discount, Generator, Policy, Probability, Simulator, Trajectory, discounted_return};
 use rl_plan::{Criterion, Method, Planner, Solution};
 use std::time::Instant;
 
@@ -94,6 +94,15 @@ impl<'a> Request<'a> {
             schedule = PolicySpec::schedule(policy, case, criterion, inputs)?;
         }
         if let Some(epsilon) = spec.epsilon {
+            // An exploring agent meets every tie, so the optimum is taken with its ties split evenly.
+            if let (Some(PolicySpec::Optimal), [(_, policy)], true) = (
+                spec.policy.as_ref().map(|p| &p.value),
+                &mut schedule[..],
+                epsilon.get() > 0.0 && spec.horizon.is_none(),
+            ) {
+                *policy = best_actions(&*case.best(criterion, Probability::ZERO)?)
+                    .to_policy(mdp.space())?;
+            }
             schedule.iter_mut().for_each(|(_, policy)| *policy = policy.exploring(epsilon));
         }
         let system =

@@ -32,6 +32,7 @@ fn keys_types_and_ranges() {
     learner_refused("alpha = 0.1", &["`method` is missing"]);
     learner_refused("method = 'sarsa'\nalpha = 2\nepsilon = 2", &["c.toml:6:9", "c.toml:7:11"]);
     refused("[model\n", &["c.toml:1", "not valid TOML"]);
+    refused(&format!("{MODEL}runs = 5"), &["`runs` belongs at the top"]);
     refused("[modle]\nkind = 'taxi'", &["did you mean `model`?"]);
 }
 
