@@ -2,7 +2,7 @@
 
 use super::draw::{Axis, Chart, Color, Mark, Point, Series};
 use super::metric::Measured;
-use super::page::{Page, group_by};
+use super::page::{Page, group_by, titled};
 use super::problem::variant;
 use super::states::axis;
 use super::stats::margin;
@@ -60,6 +60,6 @@ fn figure(page: &mut Page, learners: &[Measured<'_>]) -> Markup {
         caption += &format!(" The first {ARMS} arms are shown.");
     }
     let variant = variant(cell);
-    let title = format!("{title}{}{variant}", if variant.is_empty() { "" } else { ": " });
+    let title = titled(title, &variant);
     page.figure(&format!("bandit {label} {variant}"), chart.draw(&title), &caption)
 }

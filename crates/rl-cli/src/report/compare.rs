@@ -60,7 +60,7 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
             (
                 "unsure",
                 format!(
-                    "not ranked: {} of {} runs failed",
+                    "not ranked: no score in {} of {} runs",
                     grouped((runs - score.n).max(*diverged)),
                     grouped(runs)
                 ),
@@ -86,19 +86,10 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
         };
         let verdict =
             html! { @if !verdict.is_empty() { span class={ "verdict " (class) } { (verdict) } } };
-        vec![
-            name(&one.cell.name),
-            interval(score),
-            difference,
-            verdict,
-            interval(one.curve.overall),
-        ]
+        vec![name(&one.cell.name), interval(score), difference, verdict, interval(one.overall())]
     };
-    let whole = if first.curve.metric == "regret" {
-        format!("Per {}", first.curve.unit)
-    } else {
-        "Whole run".into()
-    };
+    let whole =
+        if first.is_rate() { format!("Per {}", first.curve.unit) } else { "Whole run".into() };
     let header = [
         "Learner",
         period(first),

@@ -6,11 +6,15 @@ use super::states::{self, Marks, value_word};
 use crate::results::{Cell, Choices, Criterion, Frame, Plan, Problem};
 use crate::views::number::{bound, count, grouped};
 use maud::{Markup, PreEscaped, html};
-use rl_core::{Discount, Policy, bellman};
+use rl_core::{Discount, bellman};
+use std::collections::{BTreeMap, HashSet};
 
 /// The most states whose values are traced, and the most that are named in the legend.
 const TRACED: usize = 30;
 const NAMED: usize = 14;
+
+/// The most frames of a slider.
+const FRAMES: usize = 120;
 
 /// The most transitions that are visited to find the greedy policy of one frame.
 const GREEDY: usize = 30_000;
@@ -131,10 +135,7 @@ fn greedy(problem: &Problem, plan: &Plan, values: &[f64]) -> Option<Choices> {
     if mdp.transitions() > GREEDY || mdp.space().actions() == 1 {
         return None;
     }
-    let q = bellman::q_from_v(mdp, Discount::new(gamma).ok()?, values).ok()?;
-    // Single precision merges values that differ only by rounding.
-    let merits: Vec<_> = q.iter().map(|&q| f64::from(problem.objective.signed(q) as f32)).collect();
-    Policy::greedy(mdp.space(), &merits).ok().as_ref().map(Choices::from)
+    states::greedy(problem, &bellman::q_from_v(mdp, Discount::new(gamma).ok()?, values).ok()?)
 }
 
 fn schedule(problem: &Problem, plan: &Plan, bytes: usize) -> Markup {
@@ -159,22 +160,23 @@ fn slider(
     if len < 2 {
         return html! {};
     }
-    let size: usize = draw(len - 1).1.into_iter().map(|svg| svg.finish().len()).sum();
-    let chosen = choose(len, (bytes / size).clamp(3, 120), is_key);
     // A policy often stays the same from frame to frame, so each picture is stored once.
-    let mut pictures: Vec<String> = Vec::new();
-    let mut store = |svg: Svg| {
-        let svg = svg.finish();
-        pictures.iter().position(|known| *known == svg).unwrap_or_else(|| {
-            pictures.push(svg);
-            pictures.len() - 1
-        })
-    };
-    let frames: Vec<(String, Vec<usize>)> = chosen
-        .iter()
-        .map(|&at| draw(at))
-        .map(|(label, svgs)| (label, svgs.into_iter().map(&mut store).collect()))
-        .collect();
+    let (mut pictures, mut frames) = (Vec::<String>::new(), BTreeMap::new());
+    for at in by_interest(len, is_key).take(FRAMES) {
+        if frames.len() > 2 && pictures.iter().map(String::len).sum::<usize>() > bytes {
+            break;
+        }
+        let store = |svg: Svg| {
+            let svg = svg.finish();
+            pictures.iter().position(|known| *known == svg).unwrap_or_else(|| {
+                pictures.push(svg);
+                pictures.len() - 1
+            })
+        };
+        let (label, svgs) = draw(at);
+        frames.insert(at, (label, svgs.into_iter().map(store).collect::<Vec<_>>()));
+    }
+    let frames: Vec<_> = frames.into_values().collect();
     html! {
         div.slider data-frames=(serde_json::json!(frames)) {
             div.controls {
@@ -188,26 +190,28 @@ fn slider(
     }
 }
 
-/// About `room` of `0..len`: key frames, the first few, and the rest ever further apart.
-fn choose(len: usize, room: usize, is_key: impl Fn(usize) -> bool) -> Vec<usize> {
-    if len <= room {
-        return (0..len).collect();
-    }
+/// All of `0..len`: the ends, some key frames, then ever finer steps on a log scale.
+fn by_interest(len: usize, is_key: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
     let keys: Vec<_> = (0..len).filter(|&at| is_key(at)).collect();
-    let mut chosen: Vec<_> = spread(keys.len(), room / 2 + 1).map(|at| keys[at]).collect();
-    let rest = (room - chosen.len()).max(2);
-    let geometric =
-        |step: usize| (len as f64).powf(step as f64 / (rest - 1) as f64).round() as usize - 1;
-    chosen.extend((0..rest).map(|step| geometric(step).max(step)));
-    chosen.sort_unstable();
-    chosen.dedup();
-    chosen
+    let keys = spread(keys.len(), 12).map(move |at| keys[at]);
+    let place = move |share: f64| (len as f64).powf(share).round() as usize - 1;
+    let steps = (1..8).flat_map(move |halvings| {
+        (1..1 << halvings).map(move |step| place(f64::from(step) / f64::from(1 << halvings)))
+    });
+    let mut seen = HashSet::new();
+    [0, len - 1]
+        .into_iter()
+        .chain(keys)
+        .chain(steps)
+        .chain(0..len)
+        .filter(move |&at| seen.insert(at))
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_thinned_slider_keeps_the_start_the_end_and_the_improvements() {
-        assert_eq!(super::choose(1000, 6, |at| at == 40 || at == 700), [0, 9, 40, 99, 700, 999]);
+    fn the_ends_and_the_improvements_come_first() {
+        let order: Vec<_> = super::by_interest(10_000, |at| at == 40).collect();
+        assert_eq!((&order[..6], order.len()), (&[0, 9999, 40, 99, 9, 999][..], 10_000));
     }
 }

@@ -9,14 +9,14 @@ use crate::views::number::{count, grouped};
 use maud::{Markup, html};
 
 /// The most curves in a figure.
-const CURVES: usize = 10;
+pub(super) const CURVES: usize = 10;
 
 /// The most points of a curve, and of a figure.
 const POINTS: usize = 1000;
 const ALL_POINTS: usize = 4000;
 
 /// Neighbours are averaged until a typical jump between points is this share of the axis.
-const CALM: f64 = 0.015;
+const CALM: f64 = 0.01;
 
 pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
     let notes = learners
@@ -67,15 +67,16 @@ fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
     };
 
     let rough = binned(&|len| len.div_ceil(50));
-    let log = metric == "value-error"
+    let log = metric.ends_with("-error")
         && range(&rough).is_some_and(|span| span.low > 0.0 && span.high > 30.0 * span.low);
-    let clipped = (!log && !["regret", "optimal-action"].contains(&&**metric))
+    let clipped = (!log && !first.is_rate() && metric != "optimal-action")
         .then(|| focus(&rough, &levels))
         .flatten();
     let height = clipped.or(range(&rough)).map_or(0.0, Span::width);
     let noise = raw.iter().map(|points| roughness(points)).fold(0.0, f64::max) / (CALM * height);
     let most = POINTS.min(ALL_POINTS / shown.len());
-    let width = |len: usize| ((noise * noise) as usize).min(len / 80).max(len.div_ceil(most));
+    let width =
+        |len: usize| ((noise * noise).round() as usize).min(len / 80).max(len.div_ceil(most));
     let curves = binned(&width);
 
     let runs = Span::of(shown.iter().map(|one| one.curve.runs as f64)).unwrap_or(Span::UNIT);
@@ -94,7 +95,7 @@ fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
             count(shown.iter().map(stretch).max().unwrap_or(1), unit)
         );
     }
-    if let (Some(_), Some(all)) = (clipped, range(&raw)) {
+    if let (Some(_), Some(all)) = (clipped, Span::of(raw.iter().flatten().map(|point| point.y))) {
         caption += &format!(
             " The axis is clipped: the curves run from {} to {}.",
             brief(all.low),
@@ -123,11 +124,14 @@ fn chart(shown: &[Measured<'_>], curves: Vec<Vec<Point>>, y: Axis) -> Chart {
         .iter()
         .zip(curves)
         .map(|(one, points)| Series::new(one.index, &one.cell.name, Mark::Line, points));
-    let end =
-        shown.iter().filter_map(|one| one.curve.x.last()).max().map_or(1.0, |&end| end as f64);
-    let span = Some(Span { low: if end > 20.0 { 0.0 } else { 1.0 }, high: end });
+    let ends = shown.iter().filter_map(|one| one.curve.x.last()).map(|&end| end as f64);
+    let ends = Span::of(ends).unwrap_or(Span::UNIT);
+    // A short run beside a long one would be a sliver on a linear axis.
+    let log = ends.high >= 20.0 * ends.low;
+    let span =
+        (!log).then_some(Span { low: if ends.high > 20.0 { 0.0 } else { 1.0 }, high: ends.high });
     let unit = if shown[0].curve.unit == "step" { "Step" } else { "Episode" };
-    Chart::new(Axis { span, ..Axis::counting(unit) }, y, series)
+    Chart::new(Axis { log, span, ..Axis::counting(unit) }, y, series)
 }
 
 fn points(curve: &Curve) -> Vec<Point> {
@@ -173,7 +177,12 @@ fn rules(shown: &[Measured<'_>]) -> Vec<Rule> {
 /// Where a model changes, the sum of rewards shows best how soon each learner adapts.
 fn cumulative(page: &mut Page, shown: &[Measured<'_>]) -> Markup {
     let Measured { cell, curve, .. } = shown[0];
-    if cell.problem.change.is_none() || curve.metric != "reward" || curve.unit != "step" {
+    let asked_for = cell.result.curve("total-reward").is_some();
+    if asked_for
+        || cell.problem.change.is_none()
+        || curve.metric != "reward"
+        || curve.unit != "step"
+    {
         return html! {};
     }
     let sums = |one: &Measured| {
@@ -200,7 +209,10 @@ fn bin(points: &[Point], width: usize) -> Vec<Point> {
     while done < points.len() {
         let (left, wanted) = (points.len() - done, width.min(1 + done / 16).max(1));
         let run = &points[done..][..if left < 2 * wanted { left } else { wanted }];
-        let mean = |part: fn(&Point) -> f64| run.iter().map(part).sum::<f64>() / run.len() as f64;
+        let mean = |part: fn(&Point) -> f64| {
+            let finite = run.iter().map(part).filter(|&x| drawable(x));
+            finite.clone().sum::<f64>() / finite.count() as f64
+        };
         binned.push(Point {
             x: mean(|p| p.x),
             y: mean(|p| p.y),

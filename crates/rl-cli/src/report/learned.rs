@@ -1,7 +1,7 @@
 //! What each learner ended with, beside the exact answer.
 
 use super::draw::{Axis, Chart, Color, Mark, Point, Series, Span};
-use super::grid::Grid;
+
 use super::page::{self, Page};
 use super::states::{self, Marks, reachable, value_word};
 use super::stats::margin;
@@ -72,8 +72,8 @@ fn policies(
             wrong: Vec::new(),
         }
     };
-    let (mut own, remark) = (marks(learned), states::policy_remark(problem));
-    let mut caption = "The first run's greedy policy, with its ties.".to_owned();
+    let mut own = marks(learned);
+    let mut caption = "The first run's greedy policy.".to_owned();
     if let Some(exact) = &result.exact_policy {
         let errs = |state| {
             learned
@@ -89,11 +89,14 @@ fn policies(
             count(all, "state")
         );
     }
+    caption += &states::policy_remark(problem, learned, &own);
     let svg = states::policy(problem, &format!("Learned policy: {name}"), learned, &own);
     html! {
-        (page.figure(&format!("learn {name} policy"), svg, &(caption + &remark)))
+        (page.figure(&format!("learn {name} policy"), svg, &caption))
         @if let Some(exact) = &result.exact_policy {
-            @let svg = states::policy(problem, &format!("Exact: {}", result.target), exact, &marks(exact));
+            @let marks = marks(exact);
+            @let remark = states::policy_remark(problem, exact, &marks);
+            @let svg = states::policy(problem, &format!("Exact: {}", result.target), exact, &marks);
             (page.figure(&format!("learn {name} exact policy"), svg, &format!("What {name} should converge to.{remark}")))
         }
     }
@@ -117,7 +120,7 @@ fn values(
         (format!("Learned {}s: {name}", word.to_lowercase()), format!("learn {name} values"));
     let runs = count(result.runs - result.diverged, "run");
     let remark = states::values_remark(problem, &means);
-    if Grid::of(problem).is_some() {
+    if states::is_mapped(problem) {
         let span = Span::of(means.iter().chain(exact.iter().flatten()).copied());
         let svg = states::values(problem, &title, word, &means, span);
         return html! {

@@ -1,6 +1,6 @@
 //! What each metric is called, and which way is better.
 
-use crate::results::{Cell, Curve, Learning};
+use crate::results::{Cell, Curve, Estimate, Learning};
 use rl_core::Objective;
 
 /// One learner's curve.
@@ -44,12 +44,25 @@ impl Measured<'_> {
         .into()
     }
 
-    /// The name of [`Curve::overall`].
+    /// One number for a whole run: its average, or for a count of episodes, their number.
+    pub(super) fn overall(self) -> Estimate {
+        if self.curve.metric == "episodes" { self.curve.score() } else { self.curve.overall }
+    }
+
+    /// Whether the curve is a running sum, so that [`overall`](Self::overall) is its rate.
+    pub(super) fn is_rate(self) -> bool {
+        matches!(&*self.curve.metric, "regret" | "total-reward")
+    }
+
+    /// The name of [`overall`](Self::overall).
     pub(super) fn overall_label(self) -> String {
-        match &*self.curve.metric {
-            "regret" => format!("Regret per {}", self.curve.unit),
-            _ => self.label(),
-        }
+        let name = match self.cell.problem.objective {
+            _ if !self.is_rate() => return self.label(),
+            _ if self.curve.metric == "regret" => "Regret",
+            Objective::Maximize => "Reward",
+            Objective::Minimize => "Cost",
+        };
+        format!("{name} per {}", self.curve.unit)
     }
 
     /// Whether more or less is better. A long episode, or a count of the user's, may be either.

@@ -15,6 +15,7 @@ mod metric;
 mod page;
 mod plan;
 mod problem;
+mod product;
 mod states;
 mod stats;
 mod study;
@@ -70,6 +71,10 @@ impl Report {
             ("learned", "What was learned", learned::section(page, &results.learners)),
             ("repeat", "Repeat this", repeat(results)),
         ];
+        // A few learners are best seen one by one, and many through their parameters.
+        if results.learners.len() <= curves::CURVES {
+            sections.swap(2, 3);
+        }
         sections.retain(|(.., content)| !content.0.is_empty());
         let (title, troubles) = (shorten(&results.title, 300), results.troubles());
         let document = html! {

@@ -95,10 +95,15 @@ pub(super) fn brief(x: f64) -> String {
     minus(if decimal { text.trim_end_matches('0').trim_end_matches('.').into() } else { text })
 }
 
+/// A title, and after a colon what it is of, if that is not empty.
+pub(super) fn titled(title: &str, subject: &str) -> String {
+    if subject.is_empty() { title.into() } else { format!("{title}: {subject}") }
+}
+
 pub(super) fn notes(notes: impl IntoIterator<Item = String>) -> Markup {
     let mut notes = notes.into_iter();
     html! {
-        @for note in notes.by_ref().take(12) { p.note { b { "Note" } " " (shorten(&note, 600)) "." } }
+        @for note in notes.by_ref().take(8) { p.note { b { "Note" } " " (shorten(&note, 600)) "." } }
         (left_out(notes.count()))
     }
 }

@@ -1,14 +1,15 @@
 //! What the planners found.
 
-use super::draw::{Span, shorten};
+use super::draw::{Axis, Chart, Heatmap, Point, Series, Span, shorten};
 use super::grid::Grid;
 use super::page::{self, Page, brief, fold, group_by, name, number, row, table};
 use super::states::{self, Marks, value_word};
 use super::{course, equations};
-use crate::results::{Cell, Grade, Path, Plan, Problem, Show, Task};
+use crate::results::{Cell, Choices, Grade, Mistake, Path, Plan, Problem, Show, Task};
 use crate::views::number::{bound, count, format_for, grouped};
 use crate::views::plan::headline;
 use maud::{Markup, html};
+use std::borrow::Cow;
 
 /// The most plans that are shown in full.
 const IN_FULL: usize = 12;
@@ -21,13 +22,34 @@ pub(super) fn section(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
     };
     let header = ["Plan", "Method", "Stop", "Iterations", "Error at most", "From the start"];
     let shown = page::spread(plans.len(), if plans.len() > IN_FULL { 4 } else { IN_FULL });
-    let (hidden, frames) = (plans.len() - shown.len(), 400_000 / shown.len().max(2));
+    let sliders = shown.clone().filter(|&at| !plans[at].result.history.frames.is_empty()).count();
+    let (hidden, frames) = (plans.len() - shown.len(), 500_000 / sliders.max(2));
     html! {
         @if plans.len() > 1 { (table("lllr", header, plans.iter().map(line))) }
-        (row(course::race(page, plans)))
-        (page.within(700_000, shown, |page, at| article(page, &plans[at], frames)))
+        (row(html! { (overlay(page, plans)) (course::race(page, plans)) }))
+        (page.within(1_000_000, shown, |page, at| article(page, &plans[at], frames)))
         (page::left_out(hidden))
     }
+}
+
+/// The values of several plans in one chart, if they have the same states and no map.
+fn overlay(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
+    let [Cell { problem, .. }, _, ..] = plans else { return html! {} };
+    let (mdp, shown) = (problem.mdp(), page::spread(plans.len(), 7).map(|at| &plans[at]));
+    let alike = |cell: &Cell<Plan>| {
+        let own = cell.problem.mdp();
+        own.state_labels() == mdp.state_labels() && cell.result.gains.is_none()
+    };
+    if states::is_mapped(problem) || mdp.states() > 1000 || !shown.clone().all(alike) {
+        return html! {};
+    }
+    let series = shown.clone().enumerate().map(|(index, Cell { name, result, .. })| {
+        let points = states::points(mdp, |x, state| Point::at(x, result.values[state]));
+        Series::new(index, name, states::mark(mdp), points)
+    });
+    let (x, word) = (states::axis("State", mdp.state_labels()).0, value_word(problem));
+    let svg = Chart::new(x, Axis::new(word), series).draw(&format!("{word} of each state"));
+    page.figure("plans", svg, &format!("For {}.", count(shown.len(), "plan")))
 }
 
 /// `frames` is the allowance of bytes for a slider.
@@ -70,9 +92,17 @@ fn by_state(page: &mut Page, cell: &Cell<Plan>, label: &str, values: &[f64]) -> 
     page.figure(&format!("plan {} {label}", cell.name), svg, &caption)
 }
 
-/// The policy that was evaluated, or all the actions that tie for best.
-fn shown_policy(plan: &Plan) -> &crate::results::Choices {
-    if plan.task == Task::Evaluate { &plan.policy } else { &plan.best }
+/// The actions to show for a plan, and what they are.
+fn shown_policy<'a>(problem: &Problem, plan: &'a Plan) -> (Cow<'a, Choices>, &'static str) {
+    if plan.task == Task::Evaluate {
+        return (Cow::Borrowed(&plan.policy), "The policy that was evaluated");
+    }
+    // After a few sweeps the bound is so wide that it rules out no action.
+    let early = !["converged", "precision"].contains(&&*plan.stop);
+    match plan.q.as_ref().filter(|_| early).and_then(|q| states::greedy(problem, q)) {
+        Some(greedy) => (Cow::Owned(greedy), "The actions that are greedy for these values"),
+        None => (Cow::Borrowed(&plan.best), "Every action that ties for best"),
+    }
 }
 
 fn policy(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
@@ -84,18 +114,11 @@ fn policy(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>
         marks.wrong = vec![false; problem.mdp().states()];
         grade.mistakes.iter().for_each(|mistake| marks.wrong[mistake.state] = true);
     }
-    let what = if plan.task == Task::Evaluate {
-        "The policy that was evaluated"
-    } else {
-        "Every action that ties for best"
-    };
+    let (choices, what) = shown_policy(problem, plan);
     let when = if plan.later.is_empty() { "" } else { ", at the first step" };
-    let svg = states::policy(problem, &format!("Policy: {name}"), shown_policy(plan), &marks);
-    page.figure(
-        &format!("plan {name} policy"),
-        svg,
-        &format!("{what}{when}.{}", states::policy_remark(problem)),
-    )
+    let svg = states::policy(problem, &format!("Policy: {name}"), &choices, &marks);
+    let caption = format!("{what}{when}.{}", states::policy_remark(problem, &choices, &marks));
+    page.figure(&format!("plan {name} policy"), svg, &caption)
 }
 
 fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> Markup {
@@ -103,9 +126,10 @@ fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> Markup {
 }
 
 fn listing(problem: &Problem, plan: &Plan, columns: &[(&str, &[f64])]) -> Markup {
+    let (choices, _) = shown_policy(problem, plan);
     let line = |state: usize| {
         let numbers = columns.iter().map(|(_, values)| number(format_for(values)(values[state])));
-        let pairs = shown_policy(plan).of(problem.mdp().space(), state).map(|(pair, _)| pair);
+        let pairs = choices.of(problem.mdp().space(), state).map(|(pair, _)| pair);
         [name(&problem.state(state))]
             .into_iter()
             .chain(numbers)
@@ -130,7 +154,7 @@ fn graded(
         return html! { p { "The policy is optimal." } };
     }
     let (problem, write) = (&*cell.problem, format_for(gaps));
-    let line = |mistake: &crate::results::Mistake| {
+    let line = |mistake: &Mistake| {
         let taken =
             cell.result.policy.of(problem.mdp().space(), mistake.state).map(|(pair, _)| pair);
         let (state, loss) =
@@ -153,16 +177,20 @@ fn graded(
 fn action_values(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
     let space = problem.mdp().space();
     let Some(q) = plan.q.as_ref().filter(|_| space.actions() > 1) else { return html! {} };
+    let best = match plan.task {
+        Task::Evaluate => Cow::Borrowed(&plan.best),
+        _ => shown_policy(problem, plan).0,
+    };
     let (title, file) = (format!("Action values: {name}"), format!("plan {name} q"));
-    let Some(grid) = Grid::of(problem).filter(|grid| grid.has_moves()) else {
-        let sampled = space.states().max(space.actions()) > super::draw::Heatmap::SIDE;
+    let Some(grid) = Grid::of(problem) else {
+        let sampled = space.states().max(space.actions()) > Heatmap::SIDE;
         let caption = format!(
-            "q(s, a){}.",
+            "q(s, a){}. The best are framed.",
             if sampled { ", for an even sample of states and actions" } else { "" }
         );
-        return page.figure(&file, states::action_values(problem, &title, q, &plan.best), &caption);
+        return page.figure(&file, states::action_values(problem, &title, q, &best), &caption);
     };
-    if let Some(svg) = grid.action_values(&title, q, &plan.best) {
+    if let Some(svg) = grid.action_values(&title, q, &best) {
         return page.figure(
             &file,
             svg,
@@ -192,7 +220,7 @@ fn action_values(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cel
 fn trajectories(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
     let distinct: Vec<_> =
         group_by(&plan.paths, |path| &path.states).iter().map(|same| same[0]).collect();
-    let grid = Grid::of(problem).filter(|grid| grid.has_moves());
+    let grid = Grid::of(problem);
     let line = |path: &Path| {
         let names = path
             .states

@@ -48,14 +48,14 @@ pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
 }
 
 fn maps(page: &mut Page, problem: &Problem, variant: &str) -> Markup {
-    let Some(grid) = Grid::of(problem).filter(|grid| grid.has_moves()) else { return html! {} };
-    let mut draw = |when: String, mdp| {
-        let title = format!("Map{when}{}{variant}", if variant.is_empty() { "" } else { ": " });
-        let caption = format!("The cells, numbered row by row. Walls are dark.{}", grid.scale());
-        page.figure(&title, grid.map(&title, &reachable(mdp, None)), &caption)
+    let Some(grid) = Grid::of(problem) else { return html! {} };
+    let mut draw = |when: &str, open: &[bool], elsewhen: &[bool]| {
+        let title = page::titled(&format!("Map{when}"), variant);
+        let caption = format!("States are numbered by cell, row by row.{}", grid.scale());
+        page.figure(&title.replace(',', ""), grid.map(&title, open, elsewhen), &caption)
     };
-    html! {
-        (draw(String::new(), problem.mdp()))
-        @if let Some((step, after)) = &problem.change { (draw(format!(" from step {}", grouped(step)), after)) }
-    }
+    let before = reachable(problem.mdp(), None);
+    let Some((step, after)) = &problem.change else { return draw("", &before, &before) };
+    let after = reachable(after, None);
+    html! { (draw("", &before, &after)) (draw(&format!(" from step {}", grouped(step)), &after, &before)) }
 }

@@ -1,10 +1,14 @@
 //! Values and policies of any model: on its grid if it has one, and else state by state.
 
-use super::draw::{Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Series, Span, Svg, drawable};
+use super::draw::{
+    Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Series, Shading, Span, Svg, drawable,
+};
 use super::grid::Grid;
 use super::page::spread;
+use super::product::Product;
 use crate::results::{Choices, Problem};
-use rl_core::{Label, Labels, Mdp, Objective};
+use crate::views::number::count;
+use rl_core::{Label, Labels, Mdp, Objective, Policy};
 
 /// Up to this many states or actions are all named on an axis.
 const NAMED: usize = 24;
@@ -108,6 +112,11 @@ pub(super) fn mark(mdp: &Mdp) -> Mark {
     }
 }
 
+/// Whether [`values`] draws a heatmap, and not a chart.
+pub(super) fn is_mapped(problem: &Problem) -> bool {
+    Grid::of(problem).is_some() || Product::of(problem.mdp()).is_some()
+}
+
 /// A number for each state. Pictures that are given the same `span` share their scale.
 pub(super) fn values(
     problem: &Problem,
@@ -118,35 +127,34 @@ pub(super) fn values(
 ) -> Svg {
     let mdp = problem.mdp();
     if let Some(grid) = Grid::of(problem) {
-        let ramp = match span {
-            Some(span) => Ramp::over([span.low, span.high]),
-            None => Ramp::over(values.iter().copied()),
-        };
-        return grid.values(title, &Axis::new(label), values, ramp);
+        return grid.values(title, label, values, Ramp::within(span, values));
+    } else if let Some(product) = Product::of(mdp) {
+        let shading = Shading::Amounts(label.into(), Ramp::within(span, values));
+        let cell = |state: usize| Some(values[state]).filter(|x| !x.is_nan());
+        return product.heatmap(shading, cell, |_| false).draw(title);
     }
-    let mark = if mdp.states() <= NAMED { Mark::Bars } else { mark(mdp) };
-    let span = span.and_then(|span| {
-        Span::of([span.low, span.high, if mark == Mark::Bars { 0.0 } else { span.low }])
-    });
+    let (mark, span) = match mdp.states() {
+        ..=NAMED => (Mark::Bars, span.and_then(|span| Span::of([span.low, 0.0, span.high]))),
+        _ => (mark(mdp), span),
+    };
     let series = Series::new(0, "", mark, points(mdp, |x, state| Point::at(x, values[state])));
-    Chart::new(axis("State", mdp.state_labels()).0, Axis { span, ..Axis::new(label) }, [series])
-        .draw(title)
+    let y = Axis { span, ..Axis::new(label) };
+    Chart::new(axis("State", mdp.state_labels()).0, y, [series]).draw(title)
 }
 
 /// What the caption of [`values`] should add.
 pub(super) fn values_remark(problem: &Problem, values: &[f64]) -> String {
-    let scale = match Grid::of(problem) {
-        Some(grid) => grid.scale(),
-        None if values.len() > PLOTTED => {
+    let scale = match (Grid::of(problem), Product::of(problem.mdp())) {
+        (Some(grid), _) => grid.scale(),
+        (_, Some(product)) => product.remark,
+        _ if values.len() > PLOTTED => {
             " The line and band are the mean and range of neighbouring states.".into()
         }
-        None => String::new(),
+        _ => String::new(),
     };
     match values.iter().filter(|x| x.is_infinite()).count() {
         0 => scale,
-        count => {
-            format!("{scale} It is infinite in {}.", crate::views::number::count(count, "state"))
-        }
+        infinite => format!("{scale} It is infinite in {}.", count(infinite, "state")),
     }
 }
 
@@ -156,6 +164,14 @@ pub(super) fn policy(problem: &Problem, title: &str, choices: &Choices, marks: &
         return grid.policy(title, choices, marks);
     }
     let mdp = problem.mdp();
+    if let Some(product) = Product::of(mdp) {
+        let names = Axis::names("Action", mdp.action_labels().iter().map(|name| name.to_string()));
+        let pair = |state| choices.likeliest(mdp.space(), state).filter(|_| marks.shows(state));
+        let cell = |state| pair(state).map(|pair| mdp.space().action(pair) as f64);
+        return product
+            .heatmap(Shading::Names(names), cell, |state| marks.is_wrong(state))
+            .draw(title);
+    }
     let ((x, across), (y, up)) =
         (axis("State", mdp.state_labels()), axis("Action", mdp.action_labels()));
     let (live, [mut usual, mut rare, mut wrong]) = (live(mdp), [const { Vec::new() }; 3]);
@@ -163,9 +179,7 @@ pub(super) fn policy(problem: &Problem, title: &str, choices: &Choices, marks: &
     {
         let chosen: Vec<_> = choices.of(mdp.space(), state).collect();
         let most = chosen.iter().map(|&(_, p)| p).fold(0.0, f64::max);
-        for (pair, p) in
-            spread(chosen.len(), 3 * PLOTTED / live.len().min(PLOTTED)).map(|at| chosen[at])
-        {
+        for (pair, p) in spread(chosen.len(), ties(mdp)).map(|at| chosen[at]) {
             let points = match () {
                 _ if marks.is_wrong(state) => &mut wrong,
                 _ if p < 0.999 * most => &mut rare,
@@ -185,16 +199,36 @@ pub(super) fn policy(problem: &Problem, title: &str, choices: &Choices, marks: &
     Chart::new(x, y, series).draw(title)
 }
 
+/// The most actions that a chart shows for one state.
+fn ties(mdp: &Mdp) -> usize {
+    8 * PLOTTED / mdp.states().min(PLOTTED)
+}
+
 /// What the caption of [`policy`] should add.
-pub(super) fn policy_remark(problem: &Problem) -> String {
-    match Grid::of(problem) {
-        Some(grid) if grid.has_moves() => grid.sampling(),
-        Some(grid) => format!(" Of tied actions, the first is shown.{}", grid.sampling()),
-        None if problem.mdp().states() > PLOTTED => {
-            format!(" {PLOTTED} evenly spaced states are shown.")
-        }
-        None => String::new(),
+pub(super) fn policy_remark(problem: &Problem, choices: &Choices, marks: &Marks) -> String {
+    let mdp = problem.mdp();
+    if let Some(grid) = Grid::of(problem) {
+        return grid.sampling();
     }
+    let most = (0..mdp.states()).map(|state| choices.of(mdp.space(), state).count()).max();
+    let Some(Product { remark, .. }) = Product::of(mdp) else {
+        let sampled = mdp.states() > PLOTTED || most > Some(ties(mdp));
+        return if sampled { " An even sample is shown." } else { "" }.into();
+    };
+    let tied = if most > Some(1) {
+        " Of several actions, the first of the likeliest is shown."
+    } else {
+        ""
+    };
+    let framed = if marks.wrong.contains(&true) { " Wrong states are framed." } else { "" };
+    format!("{tied}{framed}{remark}")
+}
+
+/// The policy that is greedy for these action values.
+pub(super) fn greedy(problem: &Problem, q: &[f64]) -> Option<Choices> {
+    // Single precision merges values that differ only by rounding.
+    let merits: Vec<_> = q.iter().map(|&q| f64::from(problem.objective.signed(q) as f32)).collect();
+    Policy::greedy(problem.mdp().space(), &merits).ok().as_ref().map(Choices::from)
 }
 
 /// Action values with a row for each state and a column for each action, the best framed.
@@ -213,7 +247,7 @@ pub(super) fn action_values(problem: &Problem, title: &str, q: &[f64], best: &Ch
             "Action".into(),
             actions.clone().map(|at| mdp.action_labels().get(at).to_string()).collect(),
         ),
-        label: value_word(problem).into(),
+        shading: Shading::Amounts(value_word(problem).into(), Ramp::robust(q.iter().copied())),
         cells: pairs.clone().map(|pair| pair.map(|pair| q[pair.index])).collect(),
         framed: pairs
             .enumerate()

@@ -1,6 +1,8 @@
 //! The parameter study: one number for each cell, against what was swept.
 
-use super::draw::{Axis, Chart, Color, Heatmap, Mark, Point, Rule, Series, Span, drawable, minus};
+use super::draw::{
+    Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Rule, Series, Shading, Span, drawable, minus,
+};
 use super::metric::by_metric;
 use super::page::{self, Page, group_by, spread};
 use super::stats::margin;
@@ -20,11 +22,12 @@ struct Sample<'a> {
     group: &'a str,
     swept: &'a [(String, Json)],
     value: Estimate,
+    runs: usize,
 }
 
 impl<'a> Sample<'a> {
-    fn new<T>(cell: &'a Cell<T>, value: Estimate) -> Self {
-        Self { group: &cell.group, swept: &cell.swept, value }
+    fn new<T>(cell: &'a Cell<T>, runs: usize, value: Estimate) -> Self {
+        Self { group: &cell.group, swept: &cell.swept, value, runs }
     }
 
     fn get(&self, key: &str) -> &'a Json {
@@ -50,7 +53,9 @@ struct Key<'a> {
 
 /// The cells of one table, and the keys that vary among them. The first goes on the x axis.
 struct Table<'a> {
-    name: &'a str,
+    name: String,
+    /// Its place among the tables, which gives it its colour.
+    index: usize,
     samples: Vec<&'a Sample<'a>>,
     keys: Vec<Key<'a>>,
 }
@@ -67,9 +72,12 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
         measures.push(Measure {
             name: all[0].curve.metric.clone(),
             label: all[0].overall_label(),
-            caption: "Each run's average over its whole length; the mean across runs",
+            caption: "Over the whole of each run; the mean across runs",
             objective: all[0].objective(),
-            samples: all.iter().map(|one| Sample::new(one.cell, one.curve.overall)).collect(),
+            samples: all
+                .iter()
+                .map(|one| Sample::new(one.cell, one.cell.result.runs, one.overall()))
+                .collect(),
         });
     }
     let statistics = results
@@ -77,8 +85,10 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
         .iter()
         .flat_map(|cell| cell.result.statistics.iter().map(move |own| (cell, own)));
     for same in group_by(statistics, |(_, own)| &own.0) {
-        let (name, samples) =
-            (&same[0].1.0, same.iter().map(|(cell, own)| Sample::new(cell, own.1)).collect());
+        let (name, samples) = (
+            &same[0].1.0,
+            same.iter().map(|(cell, own)| Sample::new(cell, cell.result.runs, own.1)).collect(),
+        );
         let caption = "At the end of each run; the mean across runs";
         measures.push(Measure {
             name: name.clone(),
@@ -90,7 +100,7 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
     }
     let mut of_plans = |label: &str, caption, value: fn(&Plan) -> Option<f64>| {
         let sample = |cell| {
-            Some(Sample::new(cell, Estimate { mean: value(&cell.result)?, se: f64::NAN, n: 1 }))
+            Some(Sample::new(cell, 1, Estimate { mean: value(&cell.result)?, se: f64::NAN, n: 1 }))
         };
         let samples: Vec<_> = results.plans.iter().filter_map(sample).collect();
         // Methods that agree up to their tolerance would show only their rounding.
@@ -119,15 +129,17 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
     });
     of_plans("Loss from the start", "Against the optimum", |plan| plan.grade.as_ref()?.start_gap);
     of_plans("Iterations", "Sweeps, or rounds of improvement", |plan| {
-        Some(plan.iterations as f64).filter(|_| plan.method != "auto")
+        Some(plan.iterations as f64).filter(|_| plan.method != "auto" && plan.stop != "sweeps")
+    });
+    of_plans("Error bound", "Where each plan was stopped", |plan| {
+        ["sweeps", "theta"].contains(&&*plan.stop).then_some(plan.error_bound)
     });
     measures
 }
 
 impl<'a> Key<'a> {
-    fn new(name: &'a str, samples: &[&Sample<'a>]) -> Self {
-        let distinct =
-            group_by(samples.iter().map(|sample| sample.get(name)), |value| brief(value));
+    fn new(name: &'a str, values: impl Iterator<Item = &'a Json>) -> Self {
+        let distinct = group_by(values, |value| brief(value));
         let mut values: Vec<_> = distinct.iter().map(|same| same[0]).collect();
         let numeric = values.iter().all(|value| value.is_number());
         if numeric {
@@ -137,7 +149,8 @@ impl<'a> Key<'a> {
     }
 
     fn setting(&self, sample: &Sample<'_>) -> String {
-        format!("{} = {}", self.name, brief(sample.get(self.name)))
+        let value = brief(sample.get(self.name));
+        if self.name == "method" { value } else { format!("{} = {value}", self.name) }
     }
 
     /// The place of each value among the others, by its name.
@@ -145,7 +158,8 @@ impl<'a> Key<'a> {
         self.values.iter().map(|value| brief(value)).zip(0..).collect()
     }
 
-    fn axis(&self, label: String) -> Axis {
+    fn axis(&self) -> Axis {
+        let label = self.name;
         if !self.numeric {
             let axis = Axis::names(label, self.values.iter().map(|value| brief(value)));
             return Axis { named: axis.ticks.len() <= 30, ..axis };
@@ -180,25 +194,38 @@ fn wants_log(numbers: &[f64]) -> bool {
 }
 
 impl<'a> Table<'a> {
-    fn new(samples: Vec<&'a Sample<'a>>) -> Self {
-        let mut keys: Vec<_> =
-            samples[0].swept.iter().map(|(name, _)| Key::new(name, &samples)).collect();
+    /// One table or, if it sweeps one number and a few texts, one for each text: those can then
+    /// share a figure with other tables.
+    fn split(name: String, samples: Vec<&'a Sample<'a>>) -> Vec<Self> {
+        let mut keys: Vec<_> = samples[0]
+            .swept
+            .iter()
+            .map(|(name, _)| Key::new(name, samples.iter().map(|sample| sample.get(name))))
+            .collect();
         keys.retain(|key| key.values.len() > 1);
         keys.sort_by_key(|key| std::cmp::Reverse((key.numeric, key.values.len())));
-        // Where the method is swept, the cells' own groups are the methods.
-        let named_by_method = samples.iter().any(|sample| sample.group != samples[0].group);
-        Self { name: if named_by_method { "methods" } else { samples[0].group }, samples, keys }
+        match &keys[..] {
+            [number, text] if number.numeric && !text.numeric && text.values.len() <= 4 => {
+                let parts = group_by(samples, |sample| text.setting(sample)).into_iter();
+                parts
+                    .flat_map(|part| {
+                        Self::split(format!("{name}, {}", text.setting(part[0])), part)
+                    })
+                    .collect()
+            }
+            _ => vec![Self { name, index: 0, samples, keys }],
+        }
     }
 }
 
 impl Measure<'_> {
     fn show(&self, page: &mut Page) -> Markup {
-        let table = |sample: &&Sample| {
-            let keys: Vec<_> = sample.swept.iter().map(|entry| entry.0.clone()).collect();
-            let by_method = sample.get("method").as_str() == Some(sample.group);
-            (if by_method { String::new() } else { sample.group.to_owned() }, keys)
-        };
-        let tables: Vec<_> = group_by(&self.samples, table).into_iter().map(Table::new).collect();
+        let groups = group_by(&self.samples, |sample| {
+            (sample.group, sample.swept.iter().map(|entry| &entry.0).collect::<Vec<_>>())
+        });
+        let tables = groups.into_iter().flat_map(|same| Table::split(same[0].group.into(), same));
+        let tables: Vec<_> =
+            tables.enumerate().map(|(index, table)| Table { index, ..table }).collect();
         let fixed: Vec<_> = tables.iter().filter(|table| table.keys.is_empty()).take(4).collect();
         // Tables that sweep one number each share a figure, whatever the number is called.
         let single = tables.iter().filter(|table| table.keys.len() == 1);
@@ -212,40 +239,25 @@ impl Measure<'_> {
 
     /// A curve for each table.
     fn together(&self, page: &mut Page, tables: &[&Table<'_>], fixed: &[&Table<'_>]) -> Markup {
-        let names: Vec<_> = group_by(tables, |table| table.keys[0].name)
-            .iter()
-            .map(|same| same[0].keys[0].name)
-            .collect();
-        // One axis serves them all, so each table's key goes by the same name.
-        let values: Vec<[(String, Json); 1]> = (tables.iter())
-            .flat_map(|table| {
-                table.keys[0].values.iter().map(|&value| [(String::new(), value.clone())])
-            })
-            .collect();
-        let pooled: Vec<_> =
-            values.iter().map(|swept| Sample { swept, ..*tables[0].samples[0] }).collect();
-        let key = Key::new("", &pooled.iter().collect::<Vec<_>>());
-        let series = tables.iter().enumerate().map(|(index, table)| {
-            let own = table.keys[0].name;
+        let keys = tables.iter().map(|table| &table.keys[0]);
+        let names: Vec<_> =
+            group_by(keys.clone(), |key| key.name).iter().map(|same| same[0].name).collect();
+        let values = || keys.clone().flat_map(|key| key.values.iter().copied());
+        let series = tables.iter().map(|Table { name, index, samples, keys }| {
             let name =
-                if names.len() > 1 { format!("{} ({own})", table.name) } else { table.name.into() };
-            series(
-                index,
-                name,
-                &Key { name: own, values: key.values.clone(), ..key },
-                &table.samples,
-            )
+                if names.len() > 1 { format!("{name} ({})", keys[0].name) } else { name.clone() };
+            series(*index, name, &Key::new(keys[0].name, values()), samples)
         });
-        self.chart(page, &names.join(", "), key.axis(names.join(", ")), series.collect(), fixed)
+        let label = names.join(", ");
+        self.chart(page, &label, Key::new(&label, values()).axis(), series.collect(), fixed)
     }
 
     /// A family of curves and a heatmap over the first two keys, for each setting of the others.
     fn panels(&self, page: &mut Page, table: &Table<'_>, fixed: &[&Table<'_>]) -> Markup {
         let [across, family, rest @ ..] = &table.keys[..] else { return html! {} };
         let title = |sample: &Sample| {
-            rest.iter().fold(table.name.to_owned(), |title, key| {
-                format!("{title}, {}", key.setting(sample))
-            })
+            rest.iter()
+                .fold(table.name.clone(), |title, key| format!("{title}, {}", key.setting(sample)))
         };
         let panels = group_by(table.samples.iter().copied(), |sample| title(sample));
         let places = family.places();
@@ -265,7 +277,7 @@ impl Measure<'_> {
         let few = family.values.len() <= CURVES;
         html! {
             @for samples in spread(panels.len(), PANELS).map(|at| &panels[at]) {
-                @if few { (self.chart(page, &title(samples[0]), across.axis(across.name.into()), curves(samples), fixed)) }
+                @if few { (self.chart(page, &title(samples[0]), across.axis(), curves(samples), fixed)) }
                 @if !few || panels.len() == 1 { (self.heatmap(page, &title(samples[0]), [family, across], samples)) }
             }
             (page::left_out(panels.len().saturating_sub(PANELS)))
@@ -283,14 +295,14 @@ impl Measure<'_> {
         let (y, clipped) = self.axis();
         let mut chart = Chart::new(x, y, series);
         chart.dodge();
-        let first = chart.series.len();
-        let rule = |(index, table): (usize, &&Table)| Rule {
-            name: table.name.into(),
-            color: Color::nth(first + index),
+
+        let rule = |table: &&Table| Rule {
+            name: table.name.clone(),
+            color: Color::nth(table.index),
             at: table.samples[0].value.mean,
             upright: false,
         };
-        chart.rules = fixed.iter().enumerate().map(rule).collect();
+        chart.rules = fixed.iter().map(rule).collect();
         let intervals = if self.samples.iter().any(|sample| sample.value.n > 1) {
             ", with 95% intervals"
         } else {
@@ -301,11 +313,16 @@ impl Measure<'_> {
         } else {
             ""
         };
+        let partial = if self.samples.iter().any(|sample| sample.value.n < sample.runs) {
+            " Runs without a finite value are left out."
+        } else {
+            ""
+        };
         let svg = chart.draw(&format!("{}: {title}", self.label));
         page.figure(
             &format!("study {} {title}", self.name),
             svg,
-            &format!("{}{intervals}.{clipped}", self.caption),
+            &format!("{}{intervals}.{clipped}{partial}", self.caption),
         )
     }
 
@@ -359,12 +376,14 @@ impl Measure<'_> {
         });
         let framed: Vec<_> =
             merits.max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0).into_iter().collect();
+        let ramp = Ramp::robust(cells.iter().flatten().copied());
+        let shading = Shading::Amounts(self.label.clone(), ramp);
         let caption = format!(
             "{}.{}",
             self.caption,
             if framed.is_empty() { "" } else { " The best is framed." }
         );
-        let svg = Heatmap { rows, columns, label: self.label.clone(), cells, framed }
+        let svg = Heatmap { rows, columns, cells, shading, framed }
             .draw(&format!("{}: {title}", self.label));
         page.figure(&format!("study {} {title} heatmap", self.name), svg, &caption)
     }

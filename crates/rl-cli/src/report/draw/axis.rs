@@ -73,6 +73,12 @@ pub(super) struct Tick {
     pub(super) font: Font,
 }
 
+impl Tick {
+    pub(super) fn width(&self) -> f64 {
+        self.font.width(&self.text) + if self.font.power.is_some() { 18.0 } else { 0.0 }
+    }
+}
+
 /// An axis that is fitted to its data.
 pub(super) struct Scale {
     log: bool,
@@ -134,9 +140,9 @@ impl Scale {
     }
 }
 
-/// Up to seven multiples of 1, 2 or 5 times a power of ten.
+/// Up to eight multiples of 1, 2 or 5 times a power of ten.
 fn round_numbers(span: Span, whole: bool) -> Vec<(f64, String)> {
-    let least = (span.width() / 6.5).max(if whole { 1.0 } else { 0.0 });
+    let least = (span.width() / 7.5).max(if whole { 1.0 } else { 0.0 });
     let decade = 10_f64.powf(least.log10().floor());
     let step = decade * [1.0, 2.0, 5.0].into_iter().find(|m| m * decade >= least).unwrap_or(10.0);
     let exponent = |x: f64| (x.log10() + 1e-9).floor();
@@ -151,7 +157,7 @@ fn round_numbers(span: Span, whole: bool) -> Vec<(f64, String)> {
         }
         _ => rounded(x, -exponent(step) as usize),
     };
-    let multiples = (0..8).map(|k| ((span.low / step - 1e-9).ceil() + f64::from(k)) * step);
+    let multiples = (0..9).map(|k| ((span.low / step - 1e-9).ceil() + f64::from(k)) * step);
     multiples.filter(|&x| x <= span.high + 1e-9 * step).map(|x| (x, minus(write(x)))).collect()
 }
 

@@ -1,6 +1,6 @@
 //! Pictures made of cells in rows and columns.
 
-use super::{Axis, Color, Font, Pen, Ramp, Svg, WIDTH, Xy, drawable, minus};
+use super::{Axis, Color, Font, Pen, Ramp, Svg, Xy, drawable, minus};
 use crate::views::number::rounded;
 use std::collections::BTreeMap;
 
@@ -88,14 +88,20 @@ impl Board {
         }
         let texts: Vec<_> = (0..colors.len()).map(text).collect();
         let widest = texts.iter().map(|text| Font::PLAIN.width(text)).fold(1.0, f64::max);
-        let size = (Font::PLAIN.size * (0.88 * self.cell.0 / widest).min(1.0)).floor();
-        for (index, text) in texts.iter().enumerate() {
-            if size >= SMALLEST_TEXT && !text.is_empty() {
-                let font = Font { size, color: colors[index].contrast(), ..Font::PLAIN };
-                self.svg.text(self.centre(index / self.columns, index % self.columns), text, font);
-            }
+        let size = (Font::PLAIN.size * (0.82 * self.cell.0 / widest).min(1.0)).floor();
+        let size = size.min((0.65 * self.cell.1).floor());
+        if size < SMALLEST_TEXT {
+            return false;
         }
-        size >= SMALLEST_TEXT
+        for color in [Color::INK, Color::WHITE] {
+            let own = (0..texts.len())
+                .filter(|&at| colors[at].contrast() == color && !texts[at].is_empty());
+            let placed: Vec<_> = own
+                .map(|at| (self.centre(at / self.columns, at % self.columns), &*texts[at]))
+                .collect();
+            self.svg.texts(placed.into_iter(), Font { size, color, ..Font::PLAIN });
+        }
+        true
     }
 
     /// Adds a bar that says what the colours mean.
@@ -109,7 +115,7 @@ impl Board {
         }
         let (mut ticks, mut free) = (Pen::default(), f64::NEG_INFINITY);
         for tick in axis.fit([ramp.0.low, ramp.0.high].into_iter(), 0.0).ticks {
-            let (x, half) = (left + tick.share * length, tick.font.width(&tick.text) / 2.0);
+            let (x, half) = (left + tick.share * length, tick.width() / 2.0);
             if x - half >= free {
                 ticks.line([(x, top + 10.0), (x, top + 14.0)]);
                 self.svg.text((x, top + 23.0), &tick.text, tick.font);
@@ -122,75 +128,5 @@ impl Board {
         self.svg.width =
             self.svg.width.max((left + length + 24.0 + Font::LEFT.width(&label)).ceil());
         self.svg.height += 36.0;
-    }
-}
-
-/// Numbers in named rows and columns.
-pub(crate) struct Heatmap {
-    /// What the rows are, and the name of each.
-    pub(crate) rows: (String, Vec<String>),
-    pub(crate) columns: (String, Vec<String>),
-    /// What the numbers are.
-    pub(crate) label: String,
-    /// Row by row; `None` leaves a cell empty.
-    pub(crate) cells: Vec<Option<f64>>,
-    /// The cells to frame.
-    pub(crate) framed: Vec<usize>,
-}
-
-impl Heatmap {
-    /// The most rows or columns that a caller should pass.
-    pub(crate) const SIDE: usize = 110;
-
-    pub(crate) fn draw(&self, title: &str) -> Svg {
-        let [rows, columns] = [&self.rows.1, &self.columns.1].map(|names| -> Vec<_> {
-            names.iter().map(|name| Font::TICK.fit(name, 130.0)).collect()
-        });
-        let [tall, wide] = [&rows, &columns]
-            .map(|names| names.iter().map(|name| Font::TICK.width(name)).fold(0.0, f64::max));
-        let left = (38.0 + tall).round();
-        let cell = (
-            ((WIDTH - left - 8.0) / columns.len() as f64).floor().min(84.0),
-            (if rows.len() > 24 { 440.0 / rows.len() as f64 } else { 300.0 / rows.len() as f64 })
-                .floor()
-                .clamp(if rows.len() > 24 { 1.0 } else { 20.0 }, 44.0),
-        );
-        let mut board = Board::new(title, (rows.len(), columns.len()), cell, left);
-
-        let values: Vec<_> = self.cells.iter().flatten().copied().collect();
-        let ramp = Ramp::robust(values.iter().copied());
-        let color = |cell: &Option<f64>| cell.map_or(Color::FLOOR, |x| ramp.color(x));
-        let colors: Vec<_> = self.cells.iter().map(color).collect();
-        board.paint(&colors);
-        board.outline(Color::WHITE, 1.0);
-        let write = figures_for(ramp, if cell.0 < 60.0 { 3 } else { 4 }, &values);
-        let written = board.write(&colors, |at| self.cells[at].map(&write).unwrap_or_default());
-        let mut frames = Pen::default();
-        for at in self.framed.iter().filter(|_| cell.0.min(cell.1) >= 8.0) {
-            let (x, y) = board.at((at / columns.len()) as f64, (at % columns.len()) as f64);
-            frames.rectangle((x + 1.5, y + 1.5), (cell.0 - 3.0, cell.1 - 3.0));
-        }
-        board.svg.stroke(&frames, Color::RED, 2.5);
-
-        for (row, name) in rows.iter().enumerate().step_by((16.0 / cell.1).ceil() as usize) {
-            let at = (left - 7.0, board.centre(row, 0).1);
-            board.svg.text(at, name, Font { anchor: "end", ..Font::TICK });
-        }
-        let slanted = wide + 6.0 > cell.0 && wide > 30.0;
-        let room = if slanted { 18.0 } else { wide + 6.0 };
-        let font =
-            if slanted { Font { anchor: "end", angle: -55.0, ..Font::TICK } } else { Font::TICK };
-        for (column, name) in columns.iter().enumerate().step_by((room / cell.0).ceil() as usize) {
-            board.svg.text((board.centre(0, column).0, board.svg.height + 4.0), name, font);
-        }
-        board.svg.height += 38.0 + if slanted { 0.8 * wide - 8.0 } else { 0.0 };
-        let (x, y) = board.at(rows.len() as f64 / 2.0, columns.len() as f64 / 2.0);
-        let font = Font::PLAIN;
-        board.svg.text((x, board.svg.height - 11.0), &font.fit(&self.columns.0, 2.0 * x), font);
-        board.svg.text((15.0, y), &font.fit(&self.rows.0, 2.0 * y), Font { angle: -90.0, ..font });
-        if !written {
-            board.color_bar(ramp, &Axis::new(&self.label));
-        }
-        board.svg
     }
 }

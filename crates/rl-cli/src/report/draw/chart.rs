@@ -1,6 +1,6 @@
 //! Lines, dots and bars between two axes.
 
-use super::axis::Scale;
+use super::axis::{Scale, Tick};
 use super::{Axis, Color, Font, Pen, Span, Svg, WIDTH, Xy, drawable};
 
 const PLOT_HEIGHT: f64 = 270.0;
@@ -158,20 +158,22 @@ impl Chart {
         let levels = self.rules.iter().filter(|rule| !rule.upright).map(|rule| rule.at);
         let ys = self.points().map(|point| point.y).chain(levels);
         let ys = ys.chain(has(Mark::Bars).then_some(0.0));
+        let ends = self.points().flat_map(|point| [point.low, point.high]).filter(|_| !self.y.log);
         // The wide intervals of a few runs must not flatten the values themselves.
         let reach = Span::of(ys.clone()).filter(|span| span.width() > 0.0);
-        let reach = reach.map(|span| span.widened(0.5 * span.width()));
-        let ends = self.points().flat_map(|point| [point.low, point.high]).filter(|_| !self.y.log);
+        let reach = reach.map(|span| span.widened(1.5 * span.width()));
         let ends = ends.map(|end| reach.map_or(end, |reach| end.clamp(reach.low, reach.high)));
         let y = self.y.fit(ys.chain(ends), 0.04);
         let lines = self.series.iter().all(|series| series.mark == Mark::Line);
         let x = self.x.fit(self.points().map(|point| point.x), if lines { 0.005 } else { 0.04 });
-        let width = |tick: &super::axis::Tick| {
-            tick.font.width(&tick.text) + if tick.font.power.is_some() { 18.0 } else { 0.0 }
+        let left = (38.0 + y.ticks.iter().map(Tick::width).fold(20.0, f64::max)).round();
+        let right = x.ticks.last().map_or(0.0, |tick| tick.width() / 2.0 + 2.0).max(14.0).round();
+        let height = match y.ticks.len() as f64 {
+            names if self.y.named => (40.0 * names).clamp(80.0, PLOT_HEIGHT).max(15.0 * names),
+            _ => PLOT_HEIGHT,
         };
-        let left = (38.0 + y.ticks.iter().map(width).fold(20.0, f64::max)).round();
-        let right = x.ticks.last().map_or(0.0, |tick| width(tick) / 2.0).clamp(14.0, 40.0).round();
-        Plot { corner: (left, top), size: (WIDTH - left - right, PLOT_HEIGHT), x, y }
+        let right = if self.x.named { 14.0 } else { right };
+        Plot { corner: (left, top), size: (WIDTH - left - right, height), x, y }
     }
 
     fn legend(&self, svg: &mut Svg) {
@@ -201,17 +203,15 @@ impl Chart {
         }
         frame.line([(0.0, 1.0), (0.0, 0.0), (1.0, 0.0)].map(|(x, y)| plot.at_shares(x, y)));
 
-        let widest =
-            plot.x.ticks.iter().map(|tick| tick.font.width(&tick.text)).fold(0.0, f64::max);
+        let widest = plot.x.ticks.iter().map(Tick::width).fold(0.0, f64::max);
         let slanted = self.x.named && (widest + 6.0) * plot.x.ticks.len() as f64 > plot.size.0;
         let mut free = f64::NEG_INFINITY;
         for tick in &plot.x.ticks {
-            let ((x, y), half) =
-                (plot.at_shares(tick.share, 0.0), tick.font.width(&tick.text) / 2.0);
+            let ((x, y), half) = (plot.at_shares(tick.share, 0.0), tick.width() / 2.0);
             frame.line([(x, y), (x, y + 4.0)]);
             if slanted {
                 let font = Font { anchor: "end", angle: -55.0, size: 12.0, ..tick.font };
-                svg.text((x, y + 10.0), &tick.text, font);
+                svg.text((x, y + 10.0), &font.fit(&tick.text, 1.7 * x), font);
             } else if x - half >= free {
                 svg.text((x, y + 16.0), &tick.text, tick.font);
                 free = x + half + 5.0;
@@ -224,7 +224,7 @@ impl Chart {
         svg.height = bottom + 50.0 + if slanted { (0.76 * widest - 8.0).max(0.0) } else { 0.0 };
         let font = Font::PLAIN;
         svg.text((middle, svg.height - 11.0), &font.fit(&self.x.label, plot.size.0), font);
-        let (at, label) = ((15.0, bottom - PLOT_HEIGHT / 2.0), font.fit(&self.y.label, 300.0));
+        let (at, label) = ((15.0, bottom - plot.size.1 / 2.0), font.fit(&self.y.label, 300.0));
         svg.text(at, &label, Font { angle: -90.0, ..font });
     }
 
@@ -248,9 +248,10 @@ impl Chart {
     }
 
     fn marks(&self, svg: &mut Svg, plot: &Plot, series: &Series) {
-        let (mut lines, mut solids) = (Pen::default(), Pen::default());
+        let [mut lines, mut bars, mut dots] = std::array::from_fn(|_| Pen::default());
         let count = series.points.len();
-        let radius = (36.0 / (count as f64).sqrt()).clamp(1.4, 3.6);
+        let largest = if self.y.named { 12.0 } else { 7.2 };
+        let diameter = (72.0 / (self.points().count() as f64).sqrt()).clamp(2.8, largest);
         let slot = (plot.at(1.0, 1.0).0 - plot.at(0.0, 1.0).0).min(90.0);
         for run in series.points.split(|point| !self.shows(point)) {
             let places = run.iter().map(|point| plot.at(point.x, point.y));
@@ -263,13 +264,14 @@ impl Chart {
                     Mark::Levels => lines.line([(x - 0.38 * slot, y), (x + 0.38 * slot, y)]),
                     Mark::Bars => {
                         let size = (0.7 * slot, plot.at(0.0, 0.0).1 - y);
-                        solids.rectangle((x - 0.35 * slot, y), size)
+                        bars.rectangle((x - 0.35 * slot, y), size)
                     }
-                    _ => solids.circle((x, y), radius),
+                    _ => dots.dot((x, y)),
                 };
             }
         }
         svg.dashed(&lines, series.color, if count > 300 { 1.4 } else { 1.9 }, series.dashes);
-        svg.fill(&solids, series.color);
+        svg.fill(&bars, series.color);
+        svg.stroke(&dots, series.color, diameter);
     }
 }

@@ -81,6 +81,11 @@ impl Ramp {
         Self(Span::of(values).unwrap_or(Span::UNIT).opened())
     }
 
+    /// A ramp over a given span, or else over the values.
+    pub(crate) fn within(span: Option<Span>, values: &[f64]) -> Self {
+        Self(span.or_else(|| Span::of(values.iter().copied())).unwrap_or(Span::UNIT).opened())
+    }
+
     /// A ramp that a few outliers do not flatten: it ends at Tukey's fences.
     pub(crate) fn robust(values: impl IntoIterator<Item = f64>) -> Self {
         let mut sorted: Vec<_> = values.into_iter().filter(|&x| drawable(x)).collect();

@@ -137,6 +137,13 @@ impl Pen {
         self
     }
 
+    /// A line of no length, which a stroke turns into a dot.
+    pub(crate) fn dot(&mut self, at: Xy) -> &mut Self {
+        self.go('m', at);
+        self.path += "h0";
+        self
+    }
+
     pub(crate) fn circle(&mut self, (x, y): Xy, radius: f64) -> &mut Self {
         self.go('m', (x - radius, y));
         let (r, across) = (Px(radius), tenths(radius) as f64 / 5.0);
@@ -166,6 +173,29 @@ impl Svg {
     /// Text whose middle is at height `y`.
     pub(crate) fn text(&mut self, (x, y): Xy, text: &str, font: Font) {
         self.add(format_args!(r#"<text x="{}" y="{}""#, Px(x), Px(y + 0.35 * font.size)));
+        self.set(font);
+        if font.angle != 0.0 {
+            self.add(format_args!(r#" transform="rotate({} {} {})""#, font.angle, Px(x), Px(y)));
+        }
+        let power = font.power.map(|power| minus(power.to_string()));
+        let content = html! {
+            (text) @if let Some(power) = power { tspan dy="-6" font-size="10" { (power) } }
+        };
+        self.add(format_args!(">{}</text>", content.0));
+    }
+
+    /// Many level texts in one font, which takes fewer bytes than one by one.
+    pub(crate) fn texts<'a>(&mut self, texts: impl Iterator<Item = (Xy, &'a str)>, font: Font) {
+        self.add(format_args!("<g"));
+        self.set(font);
+        self.add(format_args!(">"));
+        let drop = 0.35 * (font.size - Font::PLAIN.size);
+        texts.for_each(|((x, y), text)| self.text((x, y + drop), text, Font::PLAIN));
+        self.add(format_args!("</g>"));
+    }
+
+    /// Adds the attributes in which a font differs from the plain one.
+    fn set(&mut self, font: Font) {
         if font.size != Font::PLAIN.size {
             self.add(format_args!(r#" font-size="{}""#, Px(font.size)));
         }
@@ -178,14 +208,6 @@ impl Svg {
         if font.bold {
             self.add(format_args!(r#" font-weight="bold""#));
         }
-        if font.angle != 0.0 {
-            self.add(format_args!(r#" transform="rotate({} {} {})""#, font.angle, Px(x), Px(y)));
-        }
-        let power = font.power.map(|power| minus(power.to_string()));
-        let content = html! {
-            (text) @if let Some(power) = power { tspan dy="-6" font-size="10" { (power) } }
-        };
-        self.add(format_args!(">{}</text>", content.0));
     }
 
     fn shape(&mut self, pen: &Pen, paint: fmt::Arguments<'_>) {

@@ -1,0 +1,173 @@
+//! Policies, action values and trajectories on a grid.
+
+use super::{ARROWS, Grid, READABLE};
+use crate::report::draw::{Board, Color, Font, Pen, Ramp, Svg, Xy, figures_for};
+use crate::report::page::{group_by, spread};
+use crate::report::states::Marks;
+use crate::results::{Choices, Path};
+use rl_models::Direction;
+
+/// Up to this many cells a side, each cell has room for a number for each action.
+const SPACIOUS: usize = 13;
+
+impl Grid<'_> {
+    /// An arrow for each action that is chosen.
+    pub(crate) fn policy(self, title: &str, choices: &Choices, marks: &Marks) -> Svg {
+        let mdp = self.problem.mdp();
+        let color = |states: &[usize]| match states[states.len() / 2] {
+            state if !marks.shows(state) || mdp.space().is_terminal(state) => Color::FAINT,
+            state if marks.is_wrong(state) => Color::RED.tint(),
+            state if marks.is_visited(state) => Color::BLUE.tint(),
+            _ => Color::FLOOR,
+        };
+        let (mut board, colors) = self.floor(title, color);
+        let stride = self.stride(&board);
+        let room = board.cell.0.min(board.cell.1) * stride as f64 / self.block as f64;
+        let (mut right, mut wrong) = (Pen::default(), Pen::default());
+        let picks = |all: usize| ((stride / 2).min(all / 2)..all).step_by(stride);
+        for row in picks(self.layout.rows()) {
+            for state in picks(self.layout.columns()).filter_map(|at| self.layout.state(row, at)) {
+                let centre = self.centre(&board, state);
+                let column = self.layout.position(state).1;
+                if colors[row / self.block * board.columns + column / self.block] == Color::WALL {
+                    continue;
+                }
+                if marks.shows(state) && !mdp.space().is_terminal(state) {
+                    let pen = if marks.is_wrong(state) { &mut wrong } else { &mut right };
+                    self.arrows(pen, centre, room, choices, state);
+                } else if stride == 1 && !self.symbol(state).is_empty() {
+                    let size = (0.4 * room).min(20.0);
+                    let font = Font { size, bold: true, color: Color::MUTED, ..Font::PLAIN };
+                    board.svg.text(centre, self.symbol(state), font);
+                }
+            }
+        }
+        let weight = (room / 26.0).clamp(1.0, 2.0);
+        board.svg.stroke(&right, Color::INK, weight);
+        board.svg.stroke(&wrong, Color::RED, 1.4 * weight);
+        let keys = [("wrong", Color::RED.tint()), ("visited from the start", Color::BLUE.tint())];
+        let used: Vec<_> = keys.into_iter().filter(|key| colors.contains(&key.1)).collect();
+        board.svg.swatches(&used);
+        board.svg
+    }
+
+    /// Arrows stand in every so many cells, which leaves them room to be read.
+    fn stride(self, board: &Board) -> usize {
+        let room = if self.side() <= ARROWS { 1.0 } else { 20.0 };
+        (room * self.block as f64 / board.cell.0.min(board.cell.1)).ceil() as usize
+    }
+
+    /// What a caption should say about the arrows of a large grid.
+    pub(crate) fn sampling(self) -> String {
+        match self.stride(&self.board("")) {
+            stride @ 2.. => {
+                format!(" One cell in {stride} × {stride} is shown.")
+            }
+            _ => self.scale(),
+        }
+    }
+
+    fn direction(self, pair: usize) -> Direction {
+        self.layout.directions()[self.problem.mdp().space().action(pair)]
+    }
+
+    /// One arrow through the centre, or several from it, longer for likelier actions.
+    fn arrows(self, pen: &mut Pen, (x, y): Xy, room: f64, choices: &Choices, state: usize) {
+        let chosen = choices.of(self.problem.mdp().space(), state);
+        let most = chosen.clone().map(|(_, p)| p).fold(0.0, f64::max);
+        let alone = chosen.clone().count() == 1;
+        for (pair, p) in chosen {
+            let (size, (down, across)) =
+                ((p / most).sqrt().max(0.3), self.direction(pair).offset());
+            if (down, across) == (0, 0) {
+                pen.circle((x, y), 0.13 * room * size);
+                continue;
+            }
+            let (sin, cos) = (down as f64).atan2(across as f64).sin_cos();
+            let at = |on: f64, off: f64| {
+                (x + room * (on * cos - off * sin), y + room * (on * sin + off * cos))
+            };
+            let (tail, tip, barb) =
+                if alone { (-0.26, 0.26, 0.14) } else { (0.0, 0.36 * size, 0.11 * size) };
+            pen.line([at(tail, 0.0), at(tip, 0.0)]);
+            pen.line([at(tip - barb, 0.8 * barb), at(tip, 0.0), at(tip - barb, -0.8 * barb)]);
+        }
+    }
+
+    /// Each action's value on its own side of the cell, the best in bold. `None` if they do not fit.
+    pub(crate) fn action_values(self, title: &str, q: &[f64], best: &Choices) -> Option<Svg> {
+        if self.side() > SPACIOUS {
+            return None;
+        }
+        let space = self.problem.mdp().space();
+        let wedges = self.layout.directions().iter().all(|way| Direction::SIDES.contains(way));
+        let cell = (525 / self.side()).clamp(if wedges { 80 } else { 96 }, 110) as f64;
+        let mut board = Board::new(title, self.shape(), (cell, cell), 8.0);
+        let floor = self.blocks(|_| Color::FAINT).into_iter().map(|it| it.unwrap_or(Color::WALL));
+        board.paint(&floor.collect::<Vec<_>>());
+        let ramp = Ramp::robust(q.iter().copied());
+        let write = figures_for(ramp, 3, q);
+        for pair in space.iter() {
+            let ((x, y), (down, across)) =
+                (self.centre(&board, pair.state), self.direction(pair.index).offset());
+            let (dx, dy, mut pen) = (across as f64 * cell, down as f64 * cell, Pen::default());
+            let reach = if wedges { 0.3 + 0.04 * down.abs() as f64 } else { 1.0 / 3.0 };
+            let at = (x + reach * dx, y + reach * dy);
+            if wedges {
+                let corner = |side: f64| (x + (dx + side * dy) / 2.0, y + (dy + side * dx) / 2.0);
+                pen.line([(x, y), corner(1.0), corner(-1.0), (x, y)]);
+            } else {
+                pen.rectangle((at.0 - cell / 6.0, at.1 - cell / 6.0), (cell / 3.0, cell / 3.0));
+            }
+            let (color, text) = (ramp.color(q[pair.index]), write(q[pair.index]));
+            board.svg.fill(&pen, color);
+            board.svg.stroke(&pen, Color::WHITE, 0.7);
+            let bold = best.of(space, pair.state).any(|(index, _)| index == pair.index);
+            let font = Font { bold, color: color.contrast(), ..Font::PLAIN };
+            let size = (font.size * 0.32 * cell / font.width(&text)).min(cell / 8.0);
+            board.svg.text(at, &text, Font { size, ..font });
+        }
+        board.outline(Color::MUTED, 1.0);
+        Some(board.svg)
+    }
+
+    /// Trajectories, each from a dot to a square. A jump is dotted.
+    pub(crate) fn paths(self, title: &str, paths: &[&Path]) -> Svg {
+        let marked = |states: &[usize]| states.iter().any(|&state| !self.symbol(state).is_empty());
+        let (mut board, colors) =
+            self.floor(title, |states| if marked(states) { Color::FAINT } else { Color::FLOOR });
+        if self.side() <= READABLE {
+            board.write(&colors, |at| {
+                self.state_at(at).map_or("", |state| self.symbol(state)).into()
+            });
+        }
+        let cell = board.cell.0.min(board.cell.1);
+        for (index, Path { states, .. }) in paths.iter().enumerate() {
+            // Each keeps to a lane of its own, and drifts within it so that a return shows.
+            let drift = if group_by(states.iter(), |&&state| state).len() < states.len() {
+                0.7
+            } else {
+                0.0
+            };
+            let place = |step: usize| {
+                let lane = index as f64 + 0.5 + drift * (step as f64 / states.len() as f64 - 0.5);
+                let shift = 0.7 * cell * (lane / paths.len() as f64 - 0.5);
+                let (x, y) = self.centre(&board, states[step]);
+                (x + shift, y + shift)
+            };
+            let (mut walks, mut jumps, mut ends) = (Pen::default(), Pen::default(), Pen::default());
+            let steps: Vec<_> = spread(states.len(), 1000).collect();
+            for (&from, &to) in steps.iter().zip(&steps[1..]) {
+                let [a, b] = [from, to].map(|step| self.layout.position(states[step]));
+                let near = a.0.abs_diff(b.0).max(a.1.abs_diff(b.1)) <= to - from;
+                (if near { &mut walks } else { &mut jumps }).line([place(from), place(to)]);
+            }
+            let (x, y) = place(states.len() - 1);
+            ends.circle(place(0), 4.5).rectangle((x - 4.0, y - 4.0), (8.0, 8.0));
+            board.svg.stroke(&walks, Color::nth(index), if drift > 0.0 { 1.5 } else { 2.5 });
+            board.svg.dashed(&jumps, Color::nth(index), 1.5, "1 4");
+            board.svg.fill(&ends, Color::nth(index));
+        }
+        board.svg
+    }
+}
