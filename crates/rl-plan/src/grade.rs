@@ -33,8 +33,9 @@ pub struct Grade {
     /// The error bounds of the two solutions together.
     pub error_bound: f64,
     /// The states that cause the gaps: there the policy may take an action that is not optimal,
-    /// or circles among tied actions without collecting their value. With a horizon, only the
-    /// first step's actions are judged here, though the gaps cover all.
+    /// or circles among tied actions without collecting their value. If no state does, as when a
+    /// horizon's policy errs only after its first step, these are all states with a gap. So the
+    /// list is empty only for an optimal policy.
     pub mistakes: Vec<usize>,
 }
 
@@ -65,8 +66,11 @@ impl Grade {
                 }
             }
         }
-        let mistakes =
-            (0..mdp.states()).filter(|&state| wrong[state] && gaps[state] > 0.0).collect();
+        let losing = (0..mdp.states()).filter(|&state| gaps[state] > 0.0);
+        let mut mistakes: Vec<_> = losing.clone().filter(|&state| wrong[state]).collect();
+        if mistakes.is_empty() {
+            mistakes.extend(losing);
+        }
         Ok(Self {
             start_gap: mdp.start().map(|start| mean(start, &gaps)),
             gaps,

@@ -171,6 +171,17 @@ fn grading_accepts_any_tied_optimum_and_finds_the_mistake() {
 }
 
 #[test]
+fn grading_over_a_horizon_sees_later_mistakes() {
+    // Investing is right at first, but at the last step there is no time left to sell.
+    let mdp = table(&[(0, 0, 1, 1.0, 0.0), (0, 1, 0, 1.0, 1.0), (1, 0, 0, 1.0, 10.0)]);
+    let invest = Policy::deterministic(mdp.space(), |_| 0).unwrap();
+    let mut planner = Planner::new(&mdp, Criterion::Horizon { steps: 3, gamma: gamma(1.0) });
+    let grade = Grade::new(&mdp, &planner.evaluate(&invest).unwrap(), &planner.optimize().unwrap());
+    let grade = grade.unwrap();
+    assert_eq!((grade.is_optimal(), grade.gaps, grade.mistakes), (false, vec![1.0, 0.0], vec![0]));
+}
+
+#[test]
 fn visits_are_counted_with_a_discount_and_in_the_long_run() {
     let rows = [
         (0, 0, 1, 0.5, 0.0),
