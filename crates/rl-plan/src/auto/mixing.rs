@@ -74,7 +74,7 @@ impl Evaluator {
         match self {
             Self::Narrow(rows, relaxation) => {
                 rows.hold(model, policy);
-                relaxation.correct(model, request, 0.9, |first, x, out| rows.product(first, x, out))
+                relaxation.correct(model, request, 0.94, |first, x, out| rows.product(first, x, out))
             }
             Self::Wide(relaxation) => relaxation.correct(model, request, 0.4, |first, x, out| {
                 product(model, policy, first, x, out)
