@@ -11,8 +11,8 @@ use crate::model::{Bounded, Model};
 use crate::vector::rounded_up;
 use std::collections::VecDeque;
 
-/// Raising gives up after this many visits for each state, or this many in all if that is more.
-const VISITS: (usize, usize) = (2_000, 50_000_000);
+/// Raising gives up after this many visits for each state.
+const VISITS: usize = 2_000;
 
 /// One side of a bound: all pairs from above, or one policy's from below, with signs reversed.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl Side<'_> {
             Graph::of_moves(mdp, |state, pair| self.pairs(model, state).contains(&pair)).reversed();
         let mut queue: VecDeque<_> = model.open_states().collect();
         let mut queued = vec![true; values.len()];
-        for visit in 0..(VISITS.0 * values.len()).max(VISITS.1) {
+        for visit in 0..VISITS * (values.len() + 100) {
             let Some(state) = queue.pop_front() else {
                 let above = model.open_states().map(|state| upper[state] - sign * values[state]);
                 return rounded_up(above.fold(0.0, f64::max));
