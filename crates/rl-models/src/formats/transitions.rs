@@ -3,7 +3,7 @@
 use super::ReadOptions;
 use crate::error::explain;
 use crate::table::{Column, Record, Table};
-use crate::text::{Decimal, LabelCell, is_slip, nearest};
+use crate::text::{Decimal, LabelCell, byte_order_mark, is_slip, nearest};
 use crate::{Error, Flaw, Model};
 use rl_core::{Fault, Key, Label, Labels, Mdp, Names, Outcome, Pair, Place};
 use std::io::{self, Write};
@@ -147,6 +147,7 @@ pub(super) fn write_csv(mdp: &Mdp, sep: char, out: &mut dyn Write) -> io::Result
     let ends = rows(mdp).any(|(_, outcome)| outcome.terminated);
     let flag = |text| if ends { format!("{sep}{text}") } else { String::new() };
     let flags = [flag("false"), flag("true")];
+    write!(out, "{}", byte_order_mark(mdp))?;
     writeln!(out, "state{sep}action{sep}next{sep}probability{sep}reward{}", flag("terminated"))?;
     for (pair, outcome) in rows(mdp) {
         let [state, action, next] =

@@ -2,7 +2,7 @@
 
 use super::{Lookup, pair_cells};
 use crate::table::{Column, Record, Table};
-use crate::text::{Decimal, Encoding};
+use crate::text::{Decimal, Encoding, byte_order_mark};
 use crate::{Error, Flaw, limits};
 use rl_core::{Fault, Mdp, Pair, Policy};
 use std::io::{BufWriter, Write};
@@ -173,7 +173,8 @@ fn write<'a>(
     let random = choices.clone().any(|(_, _, p)| p != 1.0);
     writeln!(
         out,
-        "{}state,action{}",
+        "{}{}state,action{}",
+        byte_order_mark(mdp),
         if steps { "step," } else { "" },
         if random { ",probability" } else { "" }
     )?;

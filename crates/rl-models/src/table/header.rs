@@ -178,7 +178,13 @@ impl<'a> Header<'a> {
         if !absent.is_empty() {
             let (absent, expected) = (absent.join(", no "), expected(self.columns));
             let log = "; to read a log of recorded steps, use a config with `kind = \"log\"`";
-            let hint = if absent == "`probability`" { log } else { "" };
+            let cost = "; for costs, name that column `reward` and add `--minimize` \
+                (`objective = \"minimize\"` in a config)";
+            let hint = match &*absent {
+                "`probability`" => log,
+                "`reward`" if titles.iter().any(|title| title.contains("cost")) => cost,
+                _ => "",
+            };
             return Some(format!("the header has no column {absent}; it needs `{expected}`{hint}"));
         }
         let twice = spare().find(|&other| {

@@ -1,7 +1,7 @@
 //! The content of one cell: a number, a flag or a name.
 
 use super::excerpt;
-use rl_core::Label;
+use rl_core::{Label, Labels, Mdp};
 use std::borrow::Cow;
 use std::fmt;
 use unicode_normalization::UnicodeNormalization;
@@ -56,9 +56,21 @@ pub(crate) fn parse_flag(text: &str) -> Option<bool> {
         Some(false)
     } else if among(["1", "true", "yes", "t", "y"]) {
         Some(true)
+    } else if let Some(flag) = translated_flag(text) {
+        Some(flag)
     } else {
         parse_number(text).filter(|&x| x == 0.0 || x == 1.0).map(|x| x == 1.0)
     }
+}
+
+/// Spreadsheets save true and false in the user's language.
+fn translated_flag(text: &str) -> Option<bool> {
+    const TRUE: [&str; 8] =
+        ["wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "истина"];
+    const FALSE: [&str; 6] = ["falsch", "faux", "falso", "onwaar", "fałsz", "ложь"];
+    let word = text.starts_with(char::is_alphabetic).then(|| text.to_lowercase())?;
+    let flag = TRUE.contains(&&*word);
+    (flag || FALSE.contains(&&*word)).then_some(flag)
 }
 
 /// One spelling for each name: accents are composed, and `3.0` is `3`, as is `3,0` if
@@ -137,6 +149,13 @@ impl fmt::Display for Decimal {
             write!(f, "{x:?}")
         }
     }
+}
+
+/// A byte-order mark if any name of a model needs one: without it, Excel takes a CSV file for one
+/// in the system's legacy encoding.
+pub(crate) fn byte_order_mark(mdp: &Mdp) -> &'static str {
+    let foreign = |labels: &Labels| matches!(labels, Labels::Names(names) if names.iter().any(|name| !name.is_ascii()));
+    if foreign(mdp.state_labels()) || foreign(mdp.action_labels()) { "\u{feff}" } else { "" }
 }
 
 /// Shows a label as a CSV cell.

@@ -2,7 +2,7 @@
 
 mod cell;
 
-pub(crate) use cell::{Decimal, LabelCell, clean_name, parse_flag, unescaped};
+pub(crate) use cell::{Decimal, LabelCell, byte_order_mark, clean_name, parse_flag, unescaped};
 pub use cell::{csv_cell, parse_number};
 
 use crate::{Error, limits};
@@ -58,7 +58,8 @@ pub(crate) fn open(
         .encoding(encoding.map(|encoding| encoding.0))
         .bom_override(true)
         .strip_bom(true)
-        .utf8_passthru(true)
+        // Passing through would keep a UTF-8 mark from overriding the named encoding.
+        .utf8_passthru(encoding.is_none())
         .build(File::open(path)?))
 }
 

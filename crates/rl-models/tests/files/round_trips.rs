@@ -1,7 +1,7 @@
-use crate::{assert_close, assert_refused, load, machine, saved, values};
+use crate::{assert_close, assert_refused, load, load_with, machine, saved, values};
 use proptest::prelude::*;
 use rl_core::{Discount, Labels, Mdp, Outcome, Rows};
-use rl_models::{Axes, Format, Model};
+use rl_models::{Axes, Format, Model, ReadOptions};
 
 pub(crate) const FORMATS: [(&str, Format); 6] = [
     ("m.csv", Format::Csv),
@@ -89,7 +89,9 @@ fn names_stay_text_and_come_back() {
     let model = builder.build().unwrap().into();
     let text = String::from_utf8(saved(&model, Format::Csv).0).unwrap();
     assert!(text.contains("\n'=1+1,'=1+1,''=x,1,1e-300\n") && text.contains("\n-3,-3,'-x,"));
-    assert_eq!(load("m.csv", text).unwrap(), model);
+    // The byte-order mark overrides an encoding that is meant for another file.
+    let options = ReadOptions { encoding: "windows-1252".parse().ok(), ..Default::default() };
+    assert_eq!(load_with("m.csv", text, &options).unwrap(), model);
 }
 
 #[test]

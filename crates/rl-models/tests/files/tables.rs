@@ -44,6 +44,7 @@ fn files_as_people_save_them_equal_the_clean_one() {
             .replace("10.5", "\"10,5\"")
             .replace(",-", ",−"),
         MACHINE.replace("true", "TRUE").replace("false", "no"),
+        MACHINE.replace("true", "WAHR").replace("false", "ЛОЖЬ"),
         MACHINE.replace("true", "1.0").replace("false", ""),
         each_line(|_, cells| cells.into_iter().rev().collect::<Vec<_>>().join(",")),
         each_line(|_, cells| format!("\"{}\"", cells.join("\", \""))),
@@ -145,6 +146,7 @@ fn faults_give_line_state_and_action() {
     assert_refused(changed("2,true\n", "2"), &["m.csv:8:", "cut off"]);
     assert_refused(changed("scrap", "\"scrap"), &["m.csv:8:", "never closes"]);
     assert_refused(changed("terminated", "terminatd"), &["m.csv:1:", "`terminatd`"]);
+    assert_refused(changed("reward", "Cost"), &["--minimize"]);
     assert_refused(changed("reward", "gain"), &["m.csv:1:", "no column `reward`"]);
     assert_refused(changed("terminated", "Reward"), &["two columns"]);
     assert_refused(load("m.csv", ""), &["empty"]);
