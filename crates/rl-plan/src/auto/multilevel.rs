@@ -46,7 +46,7 @@ struct Level {
 /// What corrects the error that sweeps leave.
 enum Below {
     Nothing,
-    Factors(Factors),
+    Factors(Box<Factors>),
     Merged(Box<Merged>),
 }
 
@@ -158,7 +158,8 @@ impl Level {
     }
 
     fn eliminate(&mut self, budget: usize) {
-        self.below = Factors::new(&self.matrix, budget).map_or(Below::Nothing, Below::Factors);
+        let factors = Factors::new(&self.matrix, budget).map(Box::new);
+        self.below = factors.map_or(Below::Nothing, Below::Factors);
     }
 
     /// Brings the merged levels up to date with the matrix, keeping their groups.
