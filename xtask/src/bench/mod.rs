@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout)]
 
 mod families;
+mod learn;
 mod plan;
 mod workloads;
 
@@ -44,10 +45,14 @@ enum Table {
     Crossover,
     /// A library call on nine states, and a grid of ten million.
     Extremes,
+    /// The learners on the standard workloads.
+    Learn,
+    /// Every kind of learner, on problems of many shapes.
+    Learners,
 }
 
 pub(crate) fn run(options: &Options) -> Result {
-    let main = [Table::Plan, Table::Varied];
+    let main = [Table::Plan, Table::Varied, Table::Learn];
     for table in options.table.as_ref().map_or(&main[..], std::slice::from_ref) {
         match table {
             Table::Plan => plan::against_peers(workloads::STANDARD, options)?,
@@ -55,6 +60,8 @@ pub(crate) fn run(options: &Options) -> Result {
             Table::Methods => plan::against_methods(options)?,
             Table::Crossover => plan::crossover(),
             Table::Extremes => plan::extremes()?,
+            Table::Learn => learn::against_peers(options)?,
+            Table::Learners => learn::width(options)?,
         }
         println!();
     }
