@@ -69,11 +69,21 @@ impl<'a> Greedy<'a> {
         if self.blank { 0.0 } else { 2.0 * f64::EPSILON * Extent::of(&self.values).size() }
     }
 
-    /// Whether no action can have overtaken the policy's since the last pass.
-    pub(super) fn is_settled(&self) -> bool {
-        let candidates = || self.gaps.iter().filter(|&&gap| gap <= self.drift).count();
-        let open = self.model.offsets.windows(2).filter(|ends| ends[0] < ends[1]);
-        !self.model.chooses || candidates() == open.count()
+    /// Whether no action gains more than `margin` on the policy's. This is much quicker than a
+    /// pass, since it looks only at the states where some gap has closed.
+    pub(super) fn is_settled(&self, margin: f64) -> bool {
+        let (model, split) = (self.model, self.model.split());
+        let q =
+            |pair| model.rows.reward[pair] + model.gamma * model.rows.row(pair).dot(&self.values);
+        let holds = |(state, &held): (usize, &u32)| {
+            let held = held as usize;
+            let mut rivals =
+                model.pairs(state).filter(|&pair| (pair != held) & (self.gaps[pair] <= self.drift));
+            rivals.all(|pair| q(pair) <= q(held) + margin)
+        };
+        let chunks = self.policy.chunks(split.size);
+        !model.chooses
+            || !split.map(chunks, |first, policy| (first..).zip(policy).all(holds)).contains(&false)
     }
 
     /// Switches to the best action wherever that gains more than `margin`.

@@ -40,7 +40,8 @@ pub(super) fn solve(greedy: &mut Greedy, aim: &mut Aim) -> bool {
         (least, idle) = if size < least / 2.0 { (size, 0) } else { (least, idle + 1) };
         // While the policy is changing, evaluating it closely is wasted work.
         let share = pass.changed as f64 / model.states() as f64;
-        let goal = floor.max(size * (share / 2.0).min(0.1));
+        let rough = size * (share / 2.0).min(0.1);
+        let goal = if rough < 30.0 * floor { floor } else { rough };
         let progress = greedy.advance(|_, policy, residual| {
             evaluator
                 .correct(model, &mut Request { policy, residual, extent: pass.residual, goal, aim })
@@ -52,7 +53,9 @@ pub(super) fn solve(greedy: &mut Greedy, aim: &mut Aim) -> bool {
             }
             (Progress::Slow, _) => break,
             // If no action can change, the checker's pass may as well be the next one.
-            (Progress::Reached, _) if goal == floor && greedy.is_settled() => return true,
+            (Progress::Reached, _) if goal == floor && greedy.is_settled(aim.margin()) => {
+                return true;
+            }
             _ => {}
         }
     }
@@ -74,7 +77,8 @@ impl Evaluator {
         match self {
             Self::Narrow(rows, relaxation) => {
                 rows.hold(model, policy);
-                relaxation.correct(model, request, 0.94, |first, x, out| rows.product(first, x, out))
+                relaxation
+                    .correct(model, request, 0.94, |first, x, out| rows.product(first, x, out))
             }
             Self::Wide(relaxation) => relaxation.correct(model, request, 0.4, |first, x, out| {
                 product(model, policy, first, x, out)

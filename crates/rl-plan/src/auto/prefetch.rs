@@ -5,9 +5,18 @@ use rl_core::Csr;
 /// How many rows cover the wait for memory.
 const DISTANCE: usize = 8;
 
+/// Whether a model is too large to stay in the nearer caches. If not, hints only cost time.
+#[inline(always)]
+fn pays(rows: &Csr) -> bool {
+    rows.next.len() > 100_000
+}
+
 /// Prepares for the rows a little after `pairs[at]`: first their bounds, later their entries.
 #[inline(always)]
 pub(super) fn ahead(rows: &Csr, pairs: &[u32], at: usize) {
+    if !pays(rows) {
+        return;
+    }
     if let Some(&pair) = pairs.get(at + 2 * DISTANCE) {
         hint(rows.starts, pair as usize);
         hint(rows.reward, pair as usize);
@@ -21,7 +30,9 @@ pub(super) fn ahead(rows: &Csr, pairs: &[u32], at: usize) {
 /// Prepares for the rows that follow a pair's in the model.
 #[inline(always)]
 pub(crate) fn beyond(rows: &Csr, pair: usize) {
-    entries(rows, rows.starts[pair] as usize + 128);
+    if pays(rows) {
+        entries(rows, rows.starts[pair] as usize + 128);
+    }
 }
 
 /// Prepares for about a dozen entries. The processor follows a longer row by itself.
