@@ -118,9 +118,17 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
         if unequal { "the budgets or windows differ" } else { "" }.into(),
     ];
     let remarks: Vec<_> = remarks.into_iter().filter(|remark| !remark.is_empty()).collect();
+    let leaders = if rivals.len() > 12 { 8 } else { rivals.len() };
+    let rows =
+        |from, to| table("lrrlr", header, rivals[..to].iter().enumerate().skip(from).map(line));
     html! {
         h4 { (name(&first.label())) " " small { (remarks.join(" · ")) } }
-        div.ranking { (table("lrrlr", header, rivals.iter().enumerate().map(line))) }
+        div.ranking {
+            (rows(0, leaders))
+            @if leaders < rivals.len() {
+                (page::fold(&format!("The other {}", grouped(rivals.len() - leaders)), false, rows(leaders, rivals.len())))
+            }
+        }
     }
 }
 

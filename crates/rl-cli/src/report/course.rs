@@ -3,7 +3,7 @@
 use super::draw::{Axis, Chart, Color, Mark, Point, Series, Span, Svg};
 use super::page::{Page, fold, spread};
 use super::states::{self, Marks, value_word};
-use crate::results::{Cell, Choices, Criterion, Frame, Plan, Problem};
+use crate::results::{Cell, Choices, Criterion, Frame, Plan, Problem, Show};
 use crate::views::number::{bound, count, grouped};
 use maud::{Markup, PreEscaped, html};
 use rl_core::{Discount, bellman};
@@ -40,8 +40,10 @@ pub(super) fn race(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
     html! { @if racing.len() > 1 { (page.figure("error bounds", bounds_chart(shown).draw("Convergence"), &caption)) } }
 }
 
-/// `bytes` is the allowance for a slider.
-pub(super) fn show(page: &mut Page, cell: &Cell<Plan>, bytes: usize) -> Markup {
+/// `sliders` is how many plans on the page have one. They share an allowance of bytes.
+pub(super) fn show(page: &mut Page, cell: &Cell<Plan>, sliders: usize) -> Markup {
+    let bytes = 500_000 / sliders.max(2);
+    let open = sliders <= 3 || cell.result.show.contains(&Show::Sweeps);
     let Cell { name, problem, result: plan, .. } = cell;
     let charts = html! {
         (traces(page, cell))
@@ -52,8 +54,8 @@ pub(super) fn show(page: &mut Page, cell: &Cell<Plan>, bytes: usize) -> Markup {
         }
     };
     html! {
-        (fold("Sweep by sweep", true, html! { (super::page::row(charts)) (sweeps(problem, plan, bytes)) }))
-        (fold("The policy at each step", true, schedule(problem, plan, bytes)))
+        (fold("Sweep by sweep", open, html! { (super::page::row(charts)) (sweeps(problem, plan, bytes)) }))
+        (fold("The policy at each step", open, schedule(problem, plan, bytes)))
     }
 }
 
@@ -135,7 +137,8 @@ fn greedy(problem: &Problem, plan: &Plan, values: &[f64]) -> Option<Choices> {
     if mdp.transitions() > GREEDY || mdp.space().actions() == 1 {
         return None;
     }
-    states::greedy(problem, &bellman::q_from_v(mdp, Discount::new(gamma).ok()?, values).ok()?)
+    let q = bellman::q_from_v(mdp, Discount::new(gamma).ok()?, values).ok()?;
+    Some(states::greedy(problem, &q))
 }
 
 fn schedule(problem: &Problem, plan: &Plan, bytes: usize) -> Markup {

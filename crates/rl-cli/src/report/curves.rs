@@ -4,7 +4,7 @@ use super::draw::{Axis, Chart, Color, Mark, Point, Rule, Series, Span, drawable}
 use super::metric::{Measured, by_metric};
 use super::page::{self, Page, brief, group_by, spread};
 use super::stats::margin;
-use crate::results::{Cell, Curve, Learning};
+use crate::results::{Cell, Curve, Estimate, Learning};
 use crate::views::number::{count, grouped};
 use maud::{Markup, html};
 
@@ -56,7 +56,7 @@ pub(super) fn choose<'a>(all: &[Measured<'a>]) -> Vec<Measured<'a>> {
 
 fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
     let (first, Curve { metric, unit, .. }) = (shown[0], shown[0].curve);
-    let raw: Vec<Vec<Point>> = shown.iter().map(|one| points(one.curve)).collect();
+    let raw: Vec<Vec<Point>> = shown.iter().copied().map(points).collect();
     let rules = rules(shown);
     let levels: Vec<_> = rules.iter().filter(|rule| !rule.upright).map(|rule| rule.at).collect();
     let range = |curves: &[Vec<Point>]| {
@@ -134,13 +134,14 @@ fn chart(shown: &[Measured<'_>], curves: Vec<Vec<Point>>, y: Axis) -> Chart {
     Chart::new(Axis { log, span, ..Axis::counting(unit) }, y, series)
 }
 
-fn points(curve: &Curve) -> Vec<Point> {
-    curve
-        .x
-        .iter()
-        .zip(&curve.points)
-        .map(|(&x, &point)| Point::around(x as f64, point.mean, margin(point)))
-        .collect()
+/// A curve's points. A band stops where the metric itself cannot go.
+fn points(one: Measured<'_>) -> Vec<Point> {
+    let Span { low, high } = one.limits();
+    let point = |(&x, &value): (&u64, &Estimate)| {
+        let point = Point::around(x as f64, value.mean, margin(value));
+        Point { low: point.low.clamp(low, high), high: point.high.clamp(low, high), ..point }
+    };
+    one.curve.x.iter().zip(&one.curve.points).map(point).collect()
 }
 
 /// The exact level and the change of model, where the curves agree on them.
@@ -190,7 +191,7 @@ fn cumulative(page: &mut Page, shown: &[Measured<'_>]) -> Markup {
             (*last, *sum) = (point.x, *sum + point.y * (point.x - *last));
             Some(Point::at(point.x, *sum))
         };
-        let all: Vec<_> = points(one.curve).into_iter().scan((0.0, 0.0), add).collect();
+        let all: Vec<_> = points(*one).into_iter().scan((0.0, 0.0), add).collect();
         spread(all.len(), 400).map(|at| all[at]).collect()
     };
     let label = if cell.problem.objective == rl_core::Objective::Minimize {

@@ -2,6 +2,7 @@
 
 use super::draw::shorten;
 use super::page::{brief, fold};
+use super::plan::stopped_early;
 use crate::results::{Criterion, Plan, Problem, Show, System, Task};
 use maud::{Markup, html};
 use rl_core::{Chain, Objective, Row};
@@ -18,7 +19,12 @@ pub(super) fn show(problem: &Problem, plan: &Plan) -> Markup {
     html! {
         @if let Criterion::Discounted(gamma) = plan.criterion {
             @if problem.mdp().states() <= STATES {
-                (fold("Bellman equations", asked, Equations { problem, plan, gamma }.show()))
+                (fold("Bellman equations", asked, html! {
+                    (Equations { problem, plan, gamma }.show())
+                    @if stopped_early(plan) {
+                        p.aside { "The plan stopped early, so its values do not solve these exactly." }
+                    }
+                }))
             }
         }
         @if let Some(system) = &plan.system { (fold("The linear system", asked, matrices(problem, plan, system))) }
@@ -45,7 +51,7 @@ impl Equations<'_> {
                 }
                 div.scroll { table.equations { @for state in live { tbody { @for pair in mdp.space().range(state) {
                     @let left = html! { i { "q" } "(" (self.state(state)) ", " (shorten(&self.problem.action(pair), 24)) ")" };
-                    @let best = plan.best.of(mdp.space(), state).any(|(own, _)| own == pair);
+                    @let best = !stopped_early(plan) && plan.best.of(mdp.space(), state).any(|(own, _)| own == pair);
                     (self.equation(left, mdp.reward(pair), mdp.row(pair), best.then(|| self.value(state))))
                 } } } } }
             };

@@ -1,5 +1,6 @@
 //! What each metric is called, and which way is better.
 
+use super::draw::Span;
 use crate::results::{Cell, Curve, Estimate, Learning};
 use rl_core::Objective;
 
@@ -74,6 +75,20 @@ impl Measured<'_> {
                 Some(Objective::Minimize)
             }
             _ => None,
+        }
+    }
+
+    /// The values that the metric can take.
+    pub(super) fn limits(self) -> Span {
+        match &*self.curve.metric {
+            "optimal-action" => Span::UNIT,
+            "length"
+            | "episodes"
+            | "regret"
+            | "value-error"
+            | "squared-start-error"
+            | "policy-gap" => Span { low: 0.0, high: f64::INFINITY },
+            _ => Span { low: f64::NEG_INFINITY, high: f64::INFINITY },
         }
     }
 

@@ -23,11 +23,11 @@ pub(super) fn section(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
     let header = ["Plan", "Method", "Stop", "Iterations", "Error at most", "From the start"];
     let shown = page::spread(plans.len(), if plans.len() > IN_FULL { 4 } else { IN_FULL });
     let sliders = shown.clone().filter(|&at| !plans[at].result.history.frames.is_empty()).count();
-    let (hidden, frames) = (plans.len() - shown.len(), 500_000 / sliders.max(2));
+    let hidden = plans.len() - shown.len();
     html! {
         @if plans.len() > 1 { (table("lllr", header, plans.iter().map(line))) }
         (row(html! { (overlay(page, plans)) (course::race(page, plans)) }))
-        (page.within(1_000_000, shown, |page, at| article(page, &plans[at], frames)))
+        (page.within(1_000_000, shown, |page, at| article(page, &plans[at], sliders)))
         (page::left_out(hidden))
     }
 }
@@ -40,7 +40,10 @@ fn overlay(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
         let own = cell.problem.mdp();
         own.state_labels() == mdp.state_labels() && cell.result.gains.is_none()
     };
-    if states::is_mapped(problem) || mdp.states() > 1000 || !shown.clone().all(alike) {
+    if states::is_mapped(problem)
+        || !(12..=1000).contains(&mdp.states())
+        || !shown.clone().all(alike)
+    {
         return html! {};
     }
     let series = shown.clone().enumerate().map(|(index, Cell { name, result, .. })| {
@@ -49,11 +52,14 @@ fn overlay(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
     });
     let (x, word) = (states::axis("State", mdp.state_labels()).0, value_word(problem));
     let svg = Chart::new(x, Axis::new(word), series).draw(&format!("{word} of each state"));
-    page.figure("plans", svg, &format!("For {}.", count(shown.len(), "plan")))
+    page.figure(
+        "plans",
+        svg,
+        &format!("{} of the {}, side by side.", shown.len(), count(plans.len(), "plan")),
+    )
 }
 
-/// `frames` is the allowance of bytes for a slider.
-fn article(page: &mut Page, cell: &Cell<Plan>, frames: usize) -> Markup {
+fn article(page: &mut Page, cell: &Cell<Plan>, sliders: usize) -> Markup {
     let (problem, plan) = (&*cell.problem, &cell.result);
     let word = if plan.gains.is_some() { "Bias" } else { value_word(problem) };
     let start =
@@ -77,7 +83,7 @@ fn article(page: &mut Page, cell: &Cell<Plan>, frames: usize) -> Markup {
             }
             @if listed { (fold("Table of states", problem.mdp().states() <= 12, listing(problem, plan, &columns))) }
             @if let Some(grade) = &plan.grade { (fold("Grade", true, graded(page, cell, grade))) }
-            (course::show(page, cell, frames))
+            (course::show(page, cell, sliders))
             (fold("Action values", plan.show.contains(&Show::Q), row(action_values(page, cell))))
             (fold("Sample trajectories", false, trajectories(page, cell)))
             (equations::show(problem, plan))
@@ -92,14 +98,18 @@ fn by_state(page: &mut Page, cell: &Cell<Plan>, label: &str, values: &[f64]) -> 
     page.figure(&format!("plan {} {label}", cell.name), svg, &caption)
 }
 
+/// Whether the values may still be far from the answer.
+pub(super) fn stopped_early(plan: &Plan) -> bool {
+    !["converged", "precision"].contains(&&*plan.stop)
+}
+
 /// The actions to show for a plan, and what they are.
 fn shown_policy<'a>(problem: &Problem, plan: &'a Plan) -> (Cow<'a, Choices>, &'static str) {
     if plan.task == Task::Evaluate {
         return (Cow::Borrowed(&plan.policy), "The policy that was evaluated");
     }
     // After a few sweeps the bound is so wide that it rules out no action.
-    let early = !["converged", "precision"].contains(&&*plan.stop);
-    match plan.q.as_ref().filter(|_| early).and_then(|q| states::greedy(problem, q)) {
+    match plan.q.as_ref().filter(|_| stopped_early(plan)).map(|q| states::greedy(problem, q)) {
         Some(greedy) => (Cow::Owned(greedy), "The actions that are greedy for these values"),
         None => (Cow::Borrowed(&plan.best), "Every action that ties for best"),
     }
@@ -182,22 +192,22 @@ fn action_values(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cel
         _ => shown_policy(problem, plan).0,
     };
     let (title, file) = (format!("Action values: {name}"), format!("plan {name} q"));
-    let Some(grid) = Grid::of(problem) else {
+    if !states::is_mapped(problem) {
         let sampled = space.states().max(space.actions()) > Heatmap::SIDE;
         let caption = format!(
             "q(s, a){}. The best are framed.",
             if sampled { ", for an even sample of states and actions" } else { "" }
         );
         return page.figure(&file, states::action_values(problem, &title, q, &best), &caption);
-    };
-    if let Some(svg) = grid.action_values(&title, q, &best) {
+    }
+    if let Some(svg) = Grid::of(problem).and_then(|grid| grid.action_values(&title, q, &best)) {
         return page.figure(
             &file,
             svg,
             "q(s, a), on the side to which the action moves. The best are bold.",
         );
     }
-    page.within(150_000, 0..space.actions(), |page, action| {
+    page.within(250_000, 0..space.actions(), |page, action| {
         let value = |state| space.pair(state, action).map_or(f64::NAN, |pair| q[pair.index]);
         let values: Vec<_> = (0..space.states()).map(value).collect();
         let action = problem.mdp().action_labels().get(action);
@@ -212,7 +222,10 @@ fn action_values(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cel
         page.figure(
             &format!("{file} {action}"),
             svg,
-            &format!("The value of {action} in each state.{}", grid.scale()),
+            &format!(
+                "The value of {action} in each state.{}",
+                states::values_remark(problem, &values)
+            ),
         )
     })
 }

@@ -37,7 +37,7 @@ pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
     };
     html! {
         @if let [(problem, _)] = problems[..] {
-            p { (describe(problem)) "." }
+            p { (describe(problem).replace(" = ", "\u{a0}=\u{a0}")) "." }
         } @else if !problems.is_empty() {
             (page::fold(&format!("{} models", grouped(problems.len())), problems.len() <= 6,
                 page::table("l", ["Settings", "Size"], problems.iter().map(row))))

@@ -8,7 +8,7 @@ use super::page::spread;
 use super::product::Product;
 use crate::results::{Choices, Problem};
 use crate::views::number::count;
-use rl_core::{Label, Labels, Mdp, Objective, Policy};
+use rl_core::{Label, Labels, Mdp, Objective, greedy_set};
 
 /// Up to this many states or actions are all named on an axis.
 const NAMED: usize = 24;
@@ -224,11 +224,16 @@ pub(super) fn policy_remark(problem: &Problem, choices: &Choices, marks: &Marks)
     format!("{tied}{framed}{remark}")
 }
 
-/// The policy that is greedy for these action values.
-pub(super) fn greedy(problem: &Problem, q: &[f64]) -> Option<Choices> {
-    // Single precision merges values that differ only by rounding.
-    let merits: Vec<_> = q.iter().map(|&q| f64::from(problem.objective.signed(q) as f32)).collect();
-    Policy::greedy(problem.mdp().space(), &merits).ok().as_ref().map(Choices::from)
+/// All the actions that are greedy for these action values.
+pub(super) fn greedy(problem: &Problem, q: &[f64]) -> Choices {
+    let space = problem.mdp().space();
+    let merits: Vec<_> = q.iter().map(|&q| problem.objective.signed(q)).collect();
+    Choices::even(space, |state| {
+        let pairs = space.range(state);
+        let best = merits[pairs.clone()].iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let rounding = if best.is_finite() { 1e-12 * best.abs() } else { 0.0 };
+        greedy_set(&merits[pairs.clone()], rounding).map(move |slot| pairs.start + slot)
+    })
 }
 
 /// Action values with a row for each state and a column for each action, the best framed.

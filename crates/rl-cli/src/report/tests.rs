@@ -88,7 +88,8 @@ fn verdicts_follow_the_objective_and_the_intervals() {
             "#
         ));
         for (cell, (mean, n)) in results.learners.iter_mut().zip(scores) {
-            (cell.result.runs, cell.result.curves[0].window) = (30, Estimate { mean, se: 1.0, n });
+            (cell.result.curves[0].runs, cell.result.curves[0].window) =
+                (30, Estimate { mean, se: 1.0, n });
         }
         let html = Report::new(&results).html;
         let rows = html.split("<tr>").filter_map(|row| {
@@ -122,4 +123,16 @@ fn a_large_sweep_stays_small() {
     )));
     assert!(report.html.len() < 1_000_000, "{} bytes", report.html.len());
     assert!(names(&report).iter().any(|name| name.starts_with("study-reward-sarsa-epsilon")));
+}
+
+#[test]
+fn a_greedy_policy_keeps_its_ties() {
+    let results = run(WALK);
+    let problem = &results.plans[0].problem;
+    let mut q = vec![f64::NEG_INFINITY; problem.mdp().pairs()];
+    q[..4].copy_from_slice(&[0.3, 0.1 + 0.2, 0.29, 0.3]);
+    let greedy = super::states::greedy(problem, &q);
+    let pairs =
+        |state| greedy.of(problem.mdp().space(), state).map(|(pair, _)| pair).collect::<Vec<_>>();
+    assert_eq!([pairs(0), pairs(1)], [vec![0, 1, 3], vec![4, 5, 6, 7]]);
 }

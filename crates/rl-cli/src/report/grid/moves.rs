@@ -100,8 +100,11 @@ impl Grid<'_> {
             return None;
         }
         let space = self.problem.mdp().space();
-        let wedges = self.layout.directions().iter().all(|way| Direction::SIDES.contains(way));
-        let cell = (525 / self.side()).clamp(if wedges { 80 } else { 96 }, 110) as f64;
+        let wedges = self.layout.directions().iter().all(|way| !Direction::DIAGONALS.contains(way));
+        // Staying takes the middle of the cell, and the wedges give way to it.
+        let hole = if self.layout.directions().contains(&Direction::Stay) { 0.36 } else { 0.0 };
+        let cell =
+            (525 / self.side()).clamp(if wedges && hole == 0.0 { 80 } else { 96 }, 110) as f64;
         let mut board = Board::new(title, self.shape(), (cell, cell), 8.0);
         let floor = self.blocks(|_| Color::FAINT).into_iter().map(|it| it.unwrap_or(Color::WALL));
         board.paint(&floor.collect::<Vec<_>>());
@@ -111,23 +114,26 @@ impl Grid<'_> {
             let ((x, y), (down, across)) =
                 (self.centre(&board, pair.state), self.direction(pair.index).offset());
             let (dx, dy, mut pen) = (across as f64 * cell, down as f64 * cell, Pen::default());
-            let reach = if wedges { 0.3 + 0.04 * down.abs() as f64 } else { 1.0 / 3.0 };
+            let reach = if wedges && hole == 0.0 && down == 0 { 0.3 } else { 1.0 / 3.0 };
             let at = (x + reach * dx, y + reach * dy);
-            if wedges {
-                let corner = |side: f64| (x + (dx + side * dy) / 2.0, y + (dy + side * dx) / 2.0);
-                pen.line([(x, y), corner(1.0), corner(-1.0), (x, y)]);
+            if wedges && (down, across) != (0, 0) {
+                let corner = |(side, out): Xy| {
+                    (x + out * (dx + side * dy) / 2.0, y + out * (dy + side * dx) / 2.0)
+                };
+                pen.line([(1.0, hole), (1.0, 1.0), (-1.0, 1.0), (-1.0, hole)].map(corner));
             } else {
-                pen.rectangle((at.0 - cell / 6.0, at.1 - cell / 6.0), (cell / 3.0, cell / 3.0));
+                let side = cell * if wedges { hole } else { 1.0 / 3.0 };
+                pen.rectangle((at.0 - side / 2.0, at.1 - side / 2.0), (side, side));
             }
             let (color, text) = (ramp.color(q[pair.index]), write(q[pair.index]));
             board.svg.fill(&pen, color);
             board.svg.stroke(&pen, Color::WHITE, 0.7);
             let bold = best.of(space, pair.state).any(|(index, _)| index == pair.index);
             let font = Font { bold, color: color.contrast(), ..Font::PLAIN };
-            let size = (font.size * 0.32 * cell / font.width(&text)).min(cell / 8.0);
+            let size = (font.size * 0.29 * cell / font.width(&text)).min(cell / 8.0);
             board.svg.text(at, &text, Font { size, ..font });
         }
-        board.outline(Color::MUTED, 1.0);
+        board.outline(Color::WALL, 1.5);
         Some(board.svg)
     }
 

@@ -1,39 +1,23 @@
 //! The parameter study: one number for each cell, against what was swept.
 
+mod tables;
+
 use super::draw::{
-    Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Rule, Series, Shading, Span, drawable, minus,
+    Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Rule, Series, Shading, Span, drawable,
 };
 use super::metric::by_metric;
 use super::page::{self, Page, group_by, spread};
 use super::stats::margin;
 use crate::config::sweep::brief;
-use crate::results::{Cell, Estimate, Plan, Results};
+use crate::results::{Estimate, Plan, Results};
 use maud::{Markup, html};
 use rl_core::Objective;
-use serde_json::Value as Json;
 use std::collections::HashMap;
+use tables::{Key, Sample, Table};
 
 /// The most curves in a figure, and the most figures for one table and measure.
 const CURVES: usize = 12;
 const PANELS: usize = 6;
-
-/// One cell's number.
-struct Sample<'a> {
-    group: &'a str,
-    swept: &'a [(String, Json)],
-    value: Estimate,
-    runs: usize,
-}
-
-impl<'a> Sample<'a> {
-    fn new<T>(cell: &'a Cell<T>, runs: usize, value: Estimate) -> Self {
-        Self { group: &cell.group, swept: &cell.swept, value, runs }
-    }
-
-    fn get(&self, key: &str) -> &'a Json {
-        self.swept.iter().find(|entry| entry.0 == key).map_or(&Json::Null, |entry| &entry.1)
-    }
-}
 
 /// Something that is measured in each cell.
 struct Measure<'a> {
@@ -42,22 +26,6 @@ struct Measure<'a> {
     caption: &'static str,
     objective: Option<Objective>,
     samples: Vec<Sample<'a>>,
-}
-
-/// A swept key with its distinct values: in order of size if they are numbers.
-struct Key<'a> {
-    name: &'a str,
-    values: Vec<&'a Json>,
-    numeric: bool,
-}
-
-/// The cells of one table, and the keys that vary among them. The first goes on the x axis.
-struct Table<'a> {
-    name: String,
-    /// Its place among the tables, which gives it its colour.
-    index: usize,
-    samples: Vec<&'a Sample<'a>>,
-    keys: Vec<Key<'a>>,
 }
 
 pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
@@ -76,7 +44,7 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
             objective: all[0].objective(),
             samples: all
                 .iter()
-                .map(|one| Sample::new(one.cell, one.cell.result.runs, one.overall()))
+                .map(|one| Sample::new(one.cell, one.curve.runs, one.overall()))
                 .collect(),
         });
     }
@@ -137,87 +105,6 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
     measures
 }
 
-impl<'a> Key<'a> {
-    fn new(name: &'a str, values: impl Iterator<Item = &'a Json>) -> Self {
-        let distinct = group_by(values, |value| brief(value));
-        let mut values: Vec<_> = distinct.iter().map(|same| same[0]).collect();
-        let numeric = values.iter().all(|value| value.is_number());
-        if numeric {
-            values.sort_by(|a, b| a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0)));
-        }
-        Self { name, values, numeric }
-    }
-
-    fn setting(&self, sample: &Sample<'_>) -> String {
-        let value = brief(sample.get(self.name));
-        if self.name == "method" { value } else { format!("{} = {value}", self.name) }
-    }
-
-    /// The place of each value among the others, by its name.
-    fn places(&self) -> HashMap<String, usize> {
-        self.values.iter().map(|value| brief(value)).zip(0..).collect()
-    }
-
-    fn axis(&self) -> Axis {
-        let label = self.name;
-        if !self.numeric {
-            let axis = Axis::names(label, self.values.iter().map(|value| brief(value)));
-            return Axis { named: axis.ticks.len() <= 30, ..axis };
-        }
-        let numbers: Vec<_> = self.values.iter().filter_map(|value| value.as_f64()).collect();
-        let (log, whole) = (wants_log(&numbers), numbers.iter().all(|x| x.fract() == 0.0));
-        let halvings = numbers.iter().all(|x| x.log2().fract() == 0.0) && numbers[0] < 0.2;
-        let text = |x: f64| {
-            if halvings && x < 1.0 { format!("1/{}", 1.0 / x) } else { minus(x.to_string()) }
-        };
-        let ticks =
-            numbers.iter().filter(|_| log && numbers.len() <= 12).map(|&x| (x, text(x))).collect();
-        Axis { log, whole, ticks, ..Axis::new(label) }
-    }
-}
-
-/// Whether increasing numbers are spread more evenly on a log axis than on a linear one.
-fn wants_log(numbers: &[f64]) -> bool {
-    let unevenness = |place: fn(f64) -> f64| {
-        let span = Span { low: place(numbers[0]), high: place(numbers[numbers.len() - 1]) };
-        let even = |at: usize| at as f64 / (numbers.len() - 1) as f64;
-        numbers
-            .iter()
-            .enumerate()
-            .map(|(at, &x)| (span.share(place(x)) - even(at)).abs())
-            .sum::<f64>()
-    };
-    numbers.len() > 2
-        && numbers[0] > 0.0
-        && numbers[numbers.len() - 1] >= 8.0 * numbers[0]
-        && 2.0 * unevenness(f64::ln) < unevenness(|x| x)
-}
-
-impl<'a> Table<'a> {
-    /// One table or, if it sweeps one number and a few texts, one for each text: those can then
-    /// share a figure with other tables.
-    fn split(name: String, samples: Vec<&'a Sample<'a>>) -> Vec<Self> {
-        let mut keys: Vec<_> = samples[0]
-            .swept
-            .iter()
-            .map(|(name, _)| Key::new(name, samples.iter().map(|sample| sample.get(name))))
-            .collect();
-        keys.retain(|key| key.values.len() > 1);
-        keys.sort_by_key(|key| std::cmp::Reverse((key.numeric, key.values.len())));
-        match &keys[..] {
-            [number, text] if number.numeric && !text.numeric && text.values.len() <= 4 => {
-                let parts = group_by(samples, |sample| text.setting(sample)).into_iter();
-                parts
-                    .flat_map(|part| {
-                        Self::split(format!("{name}, {}", text.setting(part[0])), part)
-                    })
-                    .collect()
-            }
-            _ => vec![Self { name, index: 0, samples, keys }],
-        }
-    }
-}
-
 impl Measure<'_> {
     fn show(&self, page: &mut Page) -> Markup {
         let groups = group_by(&self.samples, |sample| {
@@ -249,7 +136,14 @@ impl Measure<'_> {
             series(*index, name, &Key::new(keys[0].name, values()), samples)
         });
         let label = names.join(", ");
-        self.chart(page, &label, Key::new(&label, values()).axis(), series.collect(), fixed)
+        let title = format!("{} by {label}", self.label);
+        self.chart(
+            page,
+            (&label, &title),
+            Key::new(&label, values()).axis(),
+            series.collect(),
+            fixed,
+        )
     }
 
     /// A family of curves and a heatmap over the first two keys, for each setting of the others.
@@ -277,8 +171,9 @@ impl Measure<'_> {
         let few = family.values.len() <= CURVES;
         html! {
             @for samples in spread(panels.len(), PANELS).map(|at| &panels[at]) {
-                @if few { (self.chart(page, &title(samples[0]), across.axis(), curves(samples), fixed)) }
-                @if !few || panels.len() == 1 { (self.heatmap(page, &title(samples[0]), [family, across], samples)) }
+                @let name = title(samples[0]);
+                @if few { (self.chart(page, (&name, &format!("{}: {name}", self.label)), across.axis(), curves(samples), fixed)) }
+                @if !few || panels.len() == 1 { (self.heatmap(page, &name, [family, across], samples)) }
             }
             (page::left_out(panels.len().saturating_sub(PANELS)))
         }
@@ -287,7 +182,7 @@ impl Measure<'_> {
     fn chart(
         &self,
         page: &mut Page,
-        title: &str,
+        (name, title): (&str, &str),
         x: Axis,
         series: Vec<Series>,
         fixed: &[&Table<'_>],
@@ -318,9 +213,9 @@ impl Measure<'_> {
         } else {
             ""
         };
-        let svg = chart.draw(&format!("{}: {title}", self.label));
+        let svg = chart.draw(title);
         page.figure(
-            &format!("study {} {title}", self.name),
+            &format!("study {} {name}", self.name),
             svg,
             &format!("{}{intervals}.{clipped}{partial}", self.caption),
         )
@@ -405,15 +300,4 @@ fn series(index: usize, name: String, key: &Key<'_>, samples: &[&Sample<'_>]) ->
         _ => Mark::Line,
     };
     Series::new(index, name, mark, spread(points.len(), 500).map(|at| points[at]))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::wants_log;
-
-    #[test]
-    fn only_values_that_multiply_get_a_log_axis() {
-        assert!(wants_log(&[0.001, 0.01, 0.1]) && wants_log(&[1.0, 2.0, 4.0, 8.0, 16.0]));
-        assert!(!wants_log(&[0.1, 0.2, 0.4, 0.6, 0.8, 1.0]) && !wants_log(&[0.0, 0.01, 0.1, 1.0]));
-    }
 }
