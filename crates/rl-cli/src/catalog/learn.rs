@@ -37,6 +37,7 @@ pub(crate) enum Score {
     Return,
     Length,
     Reward,
+    TotalReward,
     OptimalAction,
     Regret,
     ValueError,
@@ -45,10 +46,11 @@ pub(crate) enum Score {
     Episodes,
 }
 
-const METRICS: [(&str, Score); 9] = [
+const METRICS: [(&str, Score); 10] = [
     ("return", Score::Return),
     ("length", Score::Length),
     ("reward", Score::Reward),
+    ("total-reward", Score::TotalReward),
     ("optimal-action", Score::OptimalAction),
     ("regret", Score::Regret),
     ("value-error", Score::ValueError),

@@ -4,7 +4,7 @@ use crate::Error;
 use crate::config::Span;
 use crate::config::sweep::Swept;
 use crate::results::Problem;
-use rl_core::{Discount, Mdp, Objective, Probability, Simulator, Space};
+use rl_core::{Discount, Log, Mdp, Objective, Probability, Simulator, Space, Transition};
 use rl_plan::{Criterion, Planner, Solution};
 use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
@@ -80,6 +80,16 @@ impl Case {
             }
         };
         self.simulator.get_or_init(make).clone()
+    }
+
+    /// The log that learners replay, likewise.
+    pub(super) fn log(&self) -> Result<Option<Rc<Log>>, Error> {
+        let Some(log) = &self.problem.log else { return Ok(None) };
+        let paying = |step: &Transition| Transition {
+            reward: self.problem.objective.signed(step.reward),
+            ..*step
+        };
+        Ok(Some(Rc::new(Log::new(log.space(), log.transitions().iter().map(paying).collect())?)))
     }
 
     pub(crate) fn gamma(&self) -> Result<Discount, Error> {

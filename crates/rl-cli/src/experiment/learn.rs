@@ -5,11 +5,11 @@ use super::score::{Scoring, ration_gap};
 use super::{Case, Inputs};
 use crate::Error;
 use crate::catalog::learn::LearnSpec;
-use crate::results::Problem;
+
 use crate::results::{Choices, Curve, Estimate, Learning};
-use rl_core::{Environment, Objective, Payout, Policy, Probability, Space};
+use rl_core::{Environment, Log, Objective, Payout, Policy, Probability, Space};
 use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Results};
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// By default a log is replayed, whole, until this many steps have been taken.
 const LOG_STEPS: u64 = 1_000_000;
@@ -71,7 +71,7 @@ where
 }
 
 /// An agent that learns from the problem's log.
-struct Replay<A>(A, Arc<Problem>);
+struct Replay<A>(A, Rc<Log>);
 
 impl<A: Agent + Clone + Send + Sync + 'static> Play for Replay<A> {
     fn check(&self, experiment: &Experiment) -> Result<(), rl_core::Error> {
@@ -80,12 +80,7 @@ impl<A: Agent + Clone + Send + Sync + 'static> Play for Replay<A> {
     }
 
     fn run(&self, experiment: &Experiment) -> Result<Results, rl_core::Error> {
-        let log = self
-            .1
-            .log
-            .as_ref()
-            .ok_or_else(|| rl_core::Error::Invalid("the problem is not a log".into()))?;
-        experiment.replay(&self.0, log)
+        experiment.replay(&self.0, &self.1)
     }
 }
 
@@ -108,8 +103,8 @@ impl Learner {
     where
         A: Agent + Clone + Send + Sync + 'static,
     {
-        match case.problem.log {
-            Some(_) => Ok(Self { target, play: Box::new(Replay(agent, case.problem.clone())) }),
+        match case.log()? {
+            Some(log) => Ok(Self { target, play: Box::new(Replay(agent, log)) }),
             None => Self::new(case, target, agent),
         }
     }

@@ -91,6 +91,7 @@ impl<'a> Scoring<'a> {
             Score::Return => Metric::Return,
             Score::Length => Metric::Length,
             Score::Reward => Metric::Reward,
+            Score::TotalReward => Metric::TotalReward,
             Score::Episodes => Metric::probe("episodes", |run| run.episodes as f64),
             Score::OptimalAction if bandit => Metric::OptimalAction(None),
             Score::Regret if bandit => Metric::Regret(None),

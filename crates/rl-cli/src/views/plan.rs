@@ -247,11 +247,18 @@ fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
     let row = |index: usize| {
         let state = mistakes[index].state;
         let taken = plan.policy.of(problem.mdp().space(), state).map(|(pair, _)| pair);
+        let best = &mistakes[index].best;
+        let later = matches!(plan.criterion, Criterion::Horizon(..))
+            && taken.clone().all(|pair| best.contains(&pair));
         vec![
             problem.state(state),
             write(gaps[state]),
             actions(problem, taken),
-            actions(problem, mistakes[index].best.iter().copied()),
+            if later {
+                "the same at first; it errs later".into()
+            } else {
+                actions(problem, best.iter().copied())
+            },
         ]
     };
     listing(

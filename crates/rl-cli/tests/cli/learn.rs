@@ -112,6 +112,12 @@ fn a_log_is_learned_from_and_planned_in() {
     assert_near(&summary["learn"][0]["values"], &[0.75, 0.75, 0.0], 1e-6);
     assert_near(&summary["learn"][1]["values"], &[0.0, 0.75, 0.0], 1e-12);
     assert_near(&summary["learn"][2]["values"], &[0.75, 0.75, 0.0], 0.01);
+    scratch.ok("run config.toml --set model.objective=minimize --out costs --no-report");
+    assert_near(
+        &scratch.json("costs/summary.json")["learn"][2]["values"],
+        &[0.75, 0.75, 0.0],
+        0.01,
+    );
     scratch.fails(
         "run config.toml --set learn.1.method=sarsa",
         2,
