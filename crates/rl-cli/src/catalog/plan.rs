@@ -136,7 +136,7 @@ pub(crate) fn read(r: &mut Reader) -> Option<(&'static str, PlanSpec)> {
         "The policy to evaluate. Without it, the plan finds the best one.",
     );
     let epsilon = r.optional("epsilon", probability(), "The chance of a random action: the plan finds the best ε-greedy policy, or makes `policy` ε-greedy (\"optimal\" with its ties split evenly).");
-    let grade = r.optional("grade", flag(), "Whether to compare `policy` with the optimum. By default, unless it is \"uniform\" or \"optimal\".");
+    let grade = r.optional("grade", flag(), "Whether to compare `policy` with the optimum. By default, unless it is \"uniform\" or \"optimal\", or `epsilon` is set.");
     let gamma = r.optional("gamma", discount(), "The discount, in place of the model's.");
     let horizon = r.optional(
         "horizon",

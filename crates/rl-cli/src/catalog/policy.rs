@@ -10,7 +10,7 @@ use crate::experiment::{Case, Inputs};
 use rl_core::{Mdp, Policy, Probability};
 use rl_models::problems::Blackjack;
 use rl_models::text::Encoding;
-use rl_models::{Direction, Layout};
+use rl_models::{Direction, Format, Layout};
 use rl_plan::Criterion;
 use std::path::PathBuf;
 
@@ -25,8 +25,11 @@ pub(crate) enum PolicySpec {
 
 pub(super) fn policy() -> Kind<Located<PolicySpec>> {
     let picture = text().then(|text, node| {
+        // Walls and terminal cells may show any character, so most cells, not all, are arrows.
+        let cells = text.chars().filter(|&c| !c.is_whitespace() && c != '/');
+        let arrows = cells.clone().filter_map(direction).count();
         let is_picture = text.contains('\n')
-            || text.chars().all(|c| c == ' ' || c == '/' || direction(c).is_some());
+            || 2 * arrows >= cells.count() && Format::of(text.as_ref()).is_none();
         if is_picture && !node.span.resolve(&text).is_file() {
             Ok(PolicySpec::Picture(text))
         } else {
@@ -113,7 +116,9 @@ impl PolicySpec {
                         .help(format!("evaluate it with a horizon of {steps}"))
                         .into());
                 }
-                Ok(policies.into_iter().enumerate().collect())
+                let mut schedule: Vec<_> = policies.into_iter().enumerate().collect();
+                schedule.dedup_by(|later, earlier| later.1 == earlier.1);
+                Ok(schedule)
             }
             _ => Ok(vec![(0, Self::resolve(spec, case, inputs)?)]),
         }

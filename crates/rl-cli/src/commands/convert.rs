@@ -50,18 +50,21 @@ impl Convert {
                 "a bandit whose means are new in each run is no one model; give it `means`",
             ));
         }
-        let mut refusal = None;
+        let (costs, mut refusal) = (problem.objective == Objective::Minimize, None);
         let written = write_file(&self.out, self.force, |out| {
             match rl_models::write(&problem.model, format, out) {
                 Err(rl_models::Error::Io(error)) => Err(error),
-                other => other
-                    .map_err(|error| io::Error::other(refusal.insert(Error::from(error)).clone())),
+                Err(other) => Err(io::Error::other(refusal.insert(Error::from(other)).clone())),
+                Ok(losses) if costs && format == Format::Toml => {
+                    writeln!(out, "objective = \"minimize\"").map(|()| losses)
+                }
+                Ok(losses) => Ok(losses),
             }
         });
         let losses = written.map_err(|error| refusal.unwrap_or(error))?;
         let beyond = [
             (
-                problem.objective == Objective::Minimize,
+                costs && format != Format::Toml,
                 "the file does not say that its numbers are costs; solve it with --minimize",
             ),
             (problem.change.is_some(), "the file holds the model before its change"),

@@ -80,8 +80,16 @@ impl Run {
         if !self.no_report {
             folder.check(&[report::PAGE])?;
         }
-        if let Some(earlier) = folder.clear()? {
-            tell(format_args!("The results of other settings were moved to {}", earlier.display()));
+        let clear = || {
+            let earlier = folder.clear()?;
+            earlier.iter().for_each(|to| {
+                tell(format_args!("The results of other settings were moved to {}", to.display()))
+            });
+            Ok::<_, Error>(())
+        };
+        // A run that starts from the folder's own tables needs them until it has finished.
+        if !session.reads_from(&root.join("tables")) {
+            clear()?;
         }
 
         let bar = progress::bar(session.units());
@@ -95,6 +103,7 @@ impl Run {
         } else {
             let report = (!self.no_report).then(|| Report::new(&results));
             let files = files::outputs(&results, &build, start.elapsed().as_secs_f64());
+            clear()?;
             folder.publish(report.into_iter().flat_map(Report::outputs).chain(files).collect())?;
             print(views::summary(&results))?;
             tell(format_args!("\nWrote {} ({cells})", root.display()));

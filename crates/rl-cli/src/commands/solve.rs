@@ -100,6 +100,9 @@ impl Solve {
             .into_iter()
             .flatten()
             .try_for_each(|path| check_free(path, self.force))?;
+        if self.save_policy.is_some() && self.save_policy == self.save_values {
+            return Err(Error::input("--save-policy and --save-values need two files"));
+        }
         let start = Instant::now();
         let mut config = self.model.model_only()?;
         let span = Span::option("rl solve");

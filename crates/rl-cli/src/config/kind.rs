@@ -136,7 +136,13 @@ fn real<T: 'static>(
 ) -> Kind<T> {
     let fraction = json!({ "type": "string", "pattern": "^[-+0-9.].*[/%]" });
     Kind::new(words, json!({ "anyOf": [schema, fraction] }), move |node| {
-        as_number(node).filter(|x| x.abs() <= 1e100).and_then(&make).ok_or(Refusal::Mismatch)
+        let x = as_number(node).filter(|x| x.is_finite()).ok_or(Refusal::Mismatch)?;
+        let value = make(x).ok_or(Refusal::Mismatch)?;
+        if x.abs() > 1e100 {
+            Err(node.span.fault("numbers are limited to ±1e100").into())
+        } else {
+            Ok(value)
+        }
     })
 }
 

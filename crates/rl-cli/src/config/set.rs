@@ -39,6 +39,17 @@ pub(crate) fn apply(root: &mut Node, assignment: &str) -> Result<(), Fault> {
     if !some && section != "model" && path.len() > 2 && path[1].parse::<usize>().is_ok() {
         return Err(key.fault(format!("[[{section}]] tables count from 1 to {}", tables.len())));
     }
+    let swept = |table: &Node| {
+        let methods = table.get("sweep").and_then(|sweep| sweep.get("method")).map(Node::to_json);
+        methods.is_some_and(|methods| {
+            methods.as_array().is_some_and(|all| all.contains(&path[1].as_str().into()))
+        })
+    };
+    if path.len() > 2 && tables.iter().any(swept) {
+        let fault =
+            key.fault(format!("`{}` shares its table with the other methods of a sweep", path[1]));
+        return Err(fault.help("give it a table of its own, or set the key for the whole table"));
+    }
     for (table, _) in tables.iter_mut().zip(picks).filter(|&(_, pick)| pick || !some) {
         replace(table, &path[1 + usize::from(some)..], &key, &value);
     }

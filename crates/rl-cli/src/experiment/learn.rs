@@ -138,6 +138,16 @@ impl Work for LearnSpec {
             Error::Input(message) => self.span.fault(message).into(),
             other => other,
         };
+        let mdp = case.problem.mdp();
+        if mdp
+            .start()
+            .is_some_and(|start| start.iter().all(|&(state, _)| mdp.space().is_terminal(state)))
+        {
+            return Err(self
+                .span
+                .fault("every episode starts in a terminal state, so there is nothing to learn")
+                .into());
+        }
         let learner = (self.make)(case, inputs).map_err(here)?;
         let mut experiment = match (&case.problem.log, &self.passes, &self.runs.budget) {
             (None, Some(passes), _) => {
@@ -231,7 +241,7 @@ fn learning(
     let Results { runs, steps, episodes, truncated, diverged, endless, .. } = results;
     let mut notes = scoring.notes.clone();
     if diverged > 0 {
-        notes.push(format!("{diverged} of {runs} runs diverged, and are left out of the values"));
+        notes.push(format!("{diverged} of {runs} runs diverged or have no finite estimates, and are left out of the values"));
     }
     if endless > 0 {
         notes.push(format!("in {endless} of {gap_runs} runs the last greedy policy never ends; `policy-gap` leaves those out"));

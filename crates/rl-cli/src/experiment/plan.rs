@@ -120,6 +120,15 @@ impl<'a> Request<'a> {
             );
             return Err(spec.show.span.fault(message).into());
         }
+        let unfit = |show: &Show| match criterion {
+            Criterion::Discounted(_) => false,
+            Criterion::Horizon { .. } => matches!(show, Show::Occupancy | Show::Stationary),
+            Criterion::Average => *show == Show::Occupancy,
+        };
+        if spec.show.value.iter().any(unfit) {
+            let why = "`occupancy` is for discounted or total reward, and `stationary` is not for a horizon";
+            return Err(spec.show.span.fault(why).into());
+        }
         let none = Trajectories::new(0);
         let Trajectories { from, until, .. } = spec.trajectories.as_ref().unwrap_or(&none);
         let algorithm = &spec.algorithm;
@@ -154,13 +163,6 @@ impl<'a> Request<'a> {
     }
 
     fn planner(&self) -> Planner<'_> {
-        fn with<'p, T>(
-            planner: Planner<'p>,
-            value: Option<T>,
-            set: fn(Planner<'p>, T) -> Planner<'p>,
-        ) -> Planner<'p> {
-            if let Some(value) = value { set(planner, value) } else { planner }
-        }
         let algorithm = &self.spec.algorithm;
         let planner = self.case.planner(self.criterion).method(algorithm.method);
         let planner = planner.tolerance(self.spec.tolerance).in_place(algorithm.in_place);
@@ -241,7 +243,8 @@ impl<'a> Request<'a> {
                 .then(|| rl_plan::stationary_distribution(mdp, policy))
                 .transpose()?,
             grade: self.grade().unwrap_or_else(|error| {
-                notes.push(format!("the policy is not graded, since there is no optimum: {error}"));
+                notes
+                    .push(format!("the policy is not graded, since no optimum was found: {error}"));
                 None
             }),
             history: recorder.finish(),
@@ -278,17 +281,13 @@ impl<'a> Request<'a> {
     /// Grades the policy by its true values, even if the plan stops early on purpose.
     fn grade(&self) -> Result<Option<results::Grade>, Error> {
         let Some(policy) = &self.spec.policy else { return Ok(None) };
-        if !self
-            .spec
-            .grade
-            .unwrap_or(!matches!(policy.value, PolicySpec::Uniform | PolicySpec::Optimal))
-        {
+        let own = !matches!(policy.value, PolicySpec::Uniform | PolicySpec::Optimal);
+        if !self.spec.grade.unwrap_or(own && self.spec.epsilon.is_none()) {
             return Ok(None);
         }
-        let mut planner = self.case.planner(self.criterion).tolerance(Case::TOLERANCE);
-        if let Some(values) = &self.final_values {
-            planner = planner.final_values(values);
-        }
+        let planner = self.case.planner(self.criterion).tolerance(Case::TOLERANCE);
+        let planner = with(planner, self.final_values.as_deref(), Planner::final_values);
+        let mut planner = with(planner, self.spec.algorithm.max_time, Planner::max_time);
         let (own, optimum) = (planner.evaluate_schedule(&self.schedule)?, planner.optimize()?);
         let grade = rl_plan::Grade::new(self.case.problem.mdp(), &own, &optimum)?;
         let (space, best) = (optimum.policy.space(), best_actions(&optimum));
@@ -298,7 +297,17 @@ impl<'a> Request<'a> {
         };
         let mut mistakes: Vec<_> = grade.mistakes.iter().map(mistake).collect();
         mistakes.sort_by(|a, b| grade.gaps[b.state].total_cmp(&grade.gaps[a.state]));
-        Ok(Some(results::Grade { gaps: grade.gaps, start_gap: grade.start_gap, mistakes }))
+        let size = optimum
+            .gains
+            .as_ref()
+            .unwrap_or(&optimum.values)
+            .iter()
+            .filter(|x| x.is_finite())
+            .fold(1.0, |most, x| x.abs().max(most));
+        let sharp = grade.error_bound <= Planner::TOLERANCE * size;
+        let optimal = Some(grade.is_optimal()).filter(|&optimal| sharp || !optimal);
+        let rl_plan::Grade { gaps, start_gap, error_bound, .. } = grade;
+        Ok(Some(results::Grade { gaps, start_gap, error_bound, optimal, mistakes }))
     }
 
     fn paths(&self, wanted: &Trajectories, solution: &Solution) -> Result<Vec<Path>, Error> {
@@ -349,4 +358,13 @@ pub(super) fn best_actions(solution: &Solution) -> Choices {
     let pairs =
         |state| solution.optimal_actions(state).filter_map(move |action| space.pair(state, action));
     Choices::even(space, |state| pairs(state).map(|pair| pair.index))
+}
+
+/// Sets an option of the planner, if it has a value.
+fn with<'p, T>(
+    planner: Planner<'p>,
+    value: Option<T>,
+    set: fn(Planner<'p>, T) -> Planner<'p>,
+) -> Planner<'p> {
+    if let Some(value) = value { set(planner, value) } else { planner }
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::collections::hash_map::{Entry as Slot, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// Something that a cell does: planning or learning.
@@ -63,6 +63,8 @@ pub(crate) struct Session<'a> {
     experiment: &'a Experiment,
     plans: Vec<Cell<(&'a PlanSpec, &'a Case)>>,
     learners: Vec<Cell<(&'a LearnSpec, &'a Case)>>,
+    /// The hash of each file that a cell reads.
+    hashes: HashMap<PathBuf, String>,
 }
 
 /// How many cells were run, and how many were taken from the store.
@@ -87,7 +89,19 @@ impl<'a> Session<'a> {
             experiment,
             plans: cells(&experiment.plans, &experiment.cases, &mut hashes)?,
             learners: cells(&experiment.learners, &experiment.cases, &mut hashes)?,
+            hashes,
         })
+    }
+
+    /// Whether a cell reads a file in this folder.
+    pub(crate) fn reads_from(&self, folder: &Path) -> bool {
+        let inside = |folder: PathBuf| {
+            self.hashes
+                .keys()
+                .flat_map(|file| file.canonicalize())
+                .any(|file| file.starts_with(&folder))
+        };
+        folder.canonicalize().is_ok_and(inside)
     }
 
     /// How many plans there are, and how many learners.

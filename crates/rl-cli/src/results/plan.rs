@@ -171,7 +171,11 @@ pub struct Grade {
     pub gaps: Vec<f64>,
     /// What it loses from the start distribution, where there is one.
     pub start_gap: Option<f64>,
-    /// The states in which it takes an action that is not optimal, the largest gap first.
+    /// Gaps up to this cannot be told from 0.
+    pub error_bound: f64,
+    /// Whether the policy is optimal; `None` if rounding leaves too wide a bound to say.
+    pub optimal: Option<bool>,
+    /// The states in which it goes wrong, the largest gap first.
     pub mistakes: Vec<Mistake>,
 }
 

@@ -136,7 +136,7 @@ fn extras(problem: &Problem, plan: &Plan) -> Vec<(&'static str, Json)> {
         let wrong: Vec<_> =
             grade.mistakes.iter().map(|mistake| problem.state(mistake.state)).collect();
         let (gaps, start_gap) = (numbers(&grade.gaps), grade.start_gap.map(Number));
-        extras.push(("grade", json!({ "optimal": wrong.is_empty(), "wrong_states": wrong, "gaps": gaps, "start_gap": start_gap })));
+        extras.push(("grade", json!({ "optimal": grade.optimal, "error_bound": Number(grade.error_bound), "wrong_states": wrong, "gaps": gaps, "start_gap": start_gap })));
     }
     if !plan.paths.is_empty() {
         let paths = plan.paths.iter().map(|path| {

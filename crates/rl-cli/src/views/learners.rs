@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::number::{estimate, format_for, grouped};
 use super::plan::listing;
 use super::text::Text;
-use crate::results::{Cell, Learning};
+use crate::results::{Cell, Estimate, Learning};
 
 /// Up to this many learners also show what they learned.
 const IN_FULL: usize = 4;
@@ -26,15 +26,20 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
     let header = header.chain(metrics.iter().chain(&statistics).copied()).map(String::from);
     let row = |index: usize| {
         let Cell { name, result, .. } = &learners[index];
-        let scores = metrics.iter().map(|metric| result.curve(metric).map(|curve| curve.score()));
-        let own = statistics
+        let scores = metrics
             .iter()
-            .map(|name| result.statistics.iter().find(|own| own.0 == *name).map(|own| own.1));
+            .map(|metric| result.curve(metric).map(|curve| partial(curve.score(), result.runs)));
+        let own = statistics.iter().map(|name| {
+            result
+                .statistics
+                .iter()
+                .find(|own| own.0 == *name)
+                .map(|own| partial(own.1, result.runs))
+        });
         let lead = [name.clone(), grouped(result.runs), grouped(result.steps)]
             .into_iter()
             .chain(cut.then(|| grouped(result.truncated)));
-        lead.chain(scores.chain(own).map(|score| score.map_or_else(String::new, estimate)))
-            .collect()
+        lead.chain(scores.chain(own).map(|score| score.unwrap_or_default())).collect()
     };
     out.gap();
     out.heading("Learners");
@@ -52,6 +57,15 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
     notes.clone().take(10).for_each(|(name, note)| out.note(format_args!("{name}: {note}")));
     if notes.count() > 10 {
         out.note("there are more notes in summary.json");
+    }
+}
+
+/// An estimate, with its number of runs if that is not all of them.
+fn partial(value: Estimate, runs: usize) -> String {
+    if value.n == runs {
+        estimate(value)
+    } else {
+        format!("{} (n = {})", estimate(value), grouped(value.n))
     }
 }
 

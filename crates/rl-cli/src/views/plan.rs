@@ -43,8 +43,12 @@ pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
     if plan.show.contains(&Show::Sweeps) {
         sweeps(plan, out);
     }
+    // A gain of 0 comes out as rounding noise, which would set the format of its whole column.
+    let settled = |gain: f64| if gain.abs() <= plan.error_bound.min(1e-12) { 0.0 } else { gain };
+    let gains: Option<Vec<_>> =
+        plan.gains.as_ref().map(|gains| gains.iter().copied().map(settled).collect());
     let mut columns = Vec::new();
-    columns.extend(plan.gains.as_deref().map(|gains| ("gain", gains)));
+    columns.extend(gains.as_deref().map(|gains| ("gain", gains)));
     columns.push((if plan.gains.is_some() { "bias" } else { "value" }, &plan.values));
     columns.extend(plan.occupancy.as_deref().map(|shares| ("occupancy", shares)));
     columns.extend(plan.stationary.as_deref().map(|shares| ("stationary share", shares)));
@@ -56,11 +60,14 @@ pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
         out,
     );
 
-    let start =
-        plan.gain.map(|gain| ("Gain", gain)).or(plan.start_value.map(|value| ("Value", value)));
+    let start = plan
+        .gain
+        .map(|gain| ("Gain", settled(gain)))
+        .or(plan.start_value.map(|value| ("Value", value)));
     if let Some((what, value)) = start {
         out.gap();
-        out.line(format_args!("{what} from the start: {}", plain(value)));
+        let from = if problem.mdp().start().is_some() { "the start" } else { "the first state" };
+        out.line(format_args!("{what} from {from}: {}", plain(value)));
     }
     if !plan.later.is_empty() {
         out.line(format_args!(
@@ -234,15 +241,31 @@ fn sweeps(plan: &Plan, out: &mut Text) {
 }
 
 fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
-    let Grade { gaps, start_gap, mistakes } = grade;
+    let Grade { gaps, start_gap, error_bound, optimal, mistakes } = grade;
     out.gap();
-    if mistakes.is_empty() {
-        return out.line("The policy is optimal.");
+    match optimal {
+        Some(true) => return out.line("The policy is optimal."),
+        None => {
+            return out.line(format_args!(
+                "Rounding hides whether the policy is optimal: it may lose up to {}.",
+                bound(2.0 * error_bound)
+            ));
+        }
+        Some(false) if *start_gap == Some(0.0) => {
+            out.line("From the start, the policy is optimal: it is wrong only where it never goes.")
+        }
+        Some(false) => {}
     }
-    let from_start =
-        start_gap.map_or_else(String::new, |gap| format!("{} from the start, and ", plain(gap)));
+    let verdict =
+        if *start_gap == Some(0.0) { "There it" } else { "The policy is not optimal: it" };
+    let from_start = start_gap
+        .filter(|&gap| gap > 0.0)
+        .map_or_else(String::new, |gap| format!("{} from the start, and ", plain(gap)));
     let worst = plain(gaps.iter().copied().fold(0.0, f64::max));
-    out.line(format_args!("The policy is not optimal: it loses {from_start}up to {worst} in a state. It is wrong in {}:", count(mistakes.len(), "state")));
+    out.line(format_args!(
+        "{verdict} loses {from_start}up to {worst} in a state. It is wrong in {}:",
+        count(mistakes.len(), "state")
+    ));
     let write = format_for(gaps);
     let row = |index: usize| {
         let state = mistakes[index].state;

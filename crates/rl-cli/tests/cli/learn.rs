@@ -158,10 +158,10 @@ fn a_learned_table_starts_another_run_and_its_policy_can_be_graded() {
         scratch.solve("config.toml --policy out/tables/learn-0-policy.csv")["grade"]["optimal"],
         true
     );
-    scratch.write("q.csv", scratch.read("out/tables/learn-0-q.csv"));
+
     let summary = scratch.run(&format!(
         "episodes = 1\n{TWO_WAYS}{}",
-        learners(&["'q-learning'\ninitial = 'q.csv'"])
+        learners(&["'q-learning'\ninitial = 'out/tables/learn-0-q.csv'"])
     ));
     assert_near(&summary["learn"][0]["values"], &[3.0, 1.0, 0.0], 0.0);
 }

@@ -83,6 +83,28 @@ fn a_policy_is_graded_and_any_tied_optimum_passes() {
 }
 
 #[test]
+fn a_grade_sees_later_steps_and_admits_what_rounding_hides() {
+    let scratch = with_model("a,invest,b,1,0,0\na,cash,a,1,1,0\nb,sell,a,1,10,0\n");
+    scratch.write("p.csv", "state,action\na,invest\n");
+    // The last of three steps should take the cash.
+    assert_eq!(scratch.solve("m.csv --horizon 3 --policy p.csv")["grade"]["optimal"], false);
+    assert_eq!(
+        scratch.solve("m.csv --gamma 0.99999999999999 --policy p.csv")["grade"]["optimal"],
+        json!(null)
+    );
+}
+
+#[test]
+fn a_picture_is_a_policy() {
+    let grid = "model = { kind = 'grid', gamma = 0.5, map = ['S.', '#G'], cells.G = { terminal = true, reward = 4 } }";
+    let summary = Scratch::new()
+        .run(&format!("{grid}\n[[plan]]\nsweep.policy = ['RD / #G', '→↓/##', 'RU/#G']"));
+    for (index, value) in [2.0, 2.0, 0.0].into_iter().enumerate() {
+        assert_near(&summary["plan"][index]["start_value"], &[value], 1e-6);
+    }
+}
+
+#[test]
 fn a_saved_policy_reads_back() {
     let scratch = with_kind("kind = 'frozen-lake', gamma = 1");
     for (criterion, value) in [("", 14.0 / 17.0), ("--horizon 100", 0.744_190_287_8)] {
@@ -118,6 +140,8 @@ fn conversion_keeps_values_and_says_what_it_loses() {
         values.as_array_mut().unwrap().truncate(expected.len());
         assert_near(&values, &expected, 2e-6);
     }
+    scratch.ok("convert m.toml costs.toml --minimize");
+    assert_eq!(scratch.solve("costs.toml")["policy"], scratch.solve("m.toml --minimize")["policy"]);
     scratch.write("kept.csv", "mine").fails("convert m.toml kept.csv", 2, &["--force"]);
     assert_eq!(scratch.read("kept.csv"), "mine");
 }
