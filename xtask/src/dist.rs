@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 /// Builds `target/dist/rl-VERSION-ARCH-OS.tar.gz` with the binary, configs, manual and completions.
+#[allow(clippy::print_stdout)]
 pub(crate) fn run() -> Result<(), Box<dyn Error>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask has no parent")?;
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());

@@ -52,7 +52,7 @@ impl Convert {
         }
         let (costs, mut refusal) = (problem.objective == Objective::Minimize, None);
         let written = write_file(&self.out, self.force, |out| {
-            match rl_models::write(&problem.model, format, out) {
+            match rl_models::write(&problem.model, format, &mut *out) {
                 Err(rl_models::Error::Io(error)) => Err(error),
                 Err(other) => Err(io::Error::other(refusal.insert(Error::from(other)).clone())),
                 Ok(losses) if costs && format == Format::Toml => {

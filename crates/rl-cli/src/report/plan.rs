@@ -7,7 +7,7 @@ use super::states::{self, Marks, value_word};
 use super::{course, equations};
 use crate::results::{Cell, Choices, Grade, Mistake, Path, Plan, Problem, Show, Task};
 use crate::views::number::{bound, count, format_for, grouped};
-use crate::views::plan::headline;
+use crate::views::plan::{headline, verdict};
 use maud::{Markup, html};
 use std::borrow::Cow;
 
@@ -158,10 +158,10 @@ fn listing(problem: &Problem, plan: &Plan, columns: &[(&str, &[f64])]) -> Markup
 fn graded(
     page: &mut Page,
     cell: &Cell<Plan>,
-    Grade { gaps, start_gap, mistakes }: &Grade,
+    grade @ Grade { gaps, mistakes, .. }: &Grade,
 ) -> Markup {
     if mistakes.is_empty() {
-        return html! { p { "The policy is optimal." } };
+        return html! { p { (verdict(grade)) } };
     }
     let (problem, write) = (&*cell.problem, format_for(gaps));
     let line = |mistake: &Mistake| {
@@ -172,11 +172,7 @@ fn graded(
         vec![state, loss, actions(problem, taken), actions(problem, mistake.best.iter().copied())]
     };
     html! {
-        p {
-            "The policy is wrong in " (count(mistakes.len(), "state")) ". Against the optimum it loses "
-            @if let Some(gap) = start_gap { b { (brief(*gap)) } " from the start, and " }
-            "up to " (brief(gaps.iter().copied().fold(0.0, f64::max))) " in a state."
-        }
+        p { (verdict(grade)) }
         div.figures {
             (by_state(page, cell, "Loss", gaps))
             div { (table("lrl", ["State", "Loses", "Takes", "Best"], mistakes.iter().map(line))) }

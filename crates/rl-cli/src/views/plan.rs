@@ -3,7 +3,7 @@
 use super::grid::Grid;
 use super::number::{bound, count, format_for, grouped, plain};
 use super::text::Text;
-use crate::results::{Cell, Choices, Criterion, Grade, Path, Plan, Problem, Show, Task};
+use crate::results::{Cell, Choices, Criterion, Grade, Mistake, Path, Plan, Problem, Show, Task};
 
 /// A longer list shows its first and last entries only.
 const LISTED: usize = 40;
@@ -240,57 +240,46 @@ fn sweeps(plan: &Plan, out: &mut Text) {
     }
 }
 
-fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
-    let Grade { gaps, start_gap, error_bound, optimal, mistakes } = grade;
-    out.gap();
-    match optimal {
-        Some(true) => return out.line("The policy is optimal."),
-        None => {
-            return out.line(format_args!(
-                "Rounding hides whether the policy is optimal: it may lose up to {}.",
-                bound(2.0 * error_bound)
-            ));
-        }
-        Some(false) if *start_gap == Some(0.0) => {
-            out.line("From the start, the policy is optimal: it is wrong only where it never goes.")
-        }
-        Some(false) => {}
-    }
-    let verdict =
-        if *start_gap == Some(0.0) { "There it" } else { "The policy is not optimal: it" };
-    let from_start = start_gap
-        .filter(|&gap| gap > 0.0)
-        .map_or_else(String::new, |gap| format!("{} from the start, and ", plain(gap)));
+/// How a policy compares with the optimum, in a sentence or two.
+pub(crate) fn verdict(Grade { gaps, start_gap, error_bound, optimal, mistakes }: &Grade) -> String {
     let worst = plain(gaps.iter().copied().fold(0.0, f64::max));
-    out.line(format_args!(
-        "{verdict} loses {from_start}up to {worst} in a state. It is wrong in {}:",
-        count(mistakes.len(), "state")
-    ));
-    let write = format_for(gaps);
-    let row = |index: usize| {
-        let state = mistakes[index].state;
-        let taken = plan.policy.of(problem.mdp().space(), state).map(|(pair, _)| pair);
-        let best = &mistakes[index].best;
-        let later = matches!(plan.criterion, Criterion::Horizon(..))
-            && taken.clone().all(|pair| best.contains(&pair));
-        vec![
-            problem.state(state),
-            write(gaps[state]),
-            actions(problem, taken),
-            if later {
-                "the same at first; it errs later".into()
-            } else {
-                actions(problem, best.iter().copied())
-            },
-        ]
+    let loss = match (optimal, start_gap) {
+        (Some(true), _) => return "The policy is optimal.".into(),
+        (None, _) => {
+            let most = bound(2.0 * error_bound);
+            return format!(
+                "Rounding hides whether the policy is optimal: it may lose up to {most}."
+            );
+        }
+        (_, Some(0.0)) => {
+            "The policy is optimal from the start. Where it never goes, it loses".into()
+        }
+        (_, Some(gap)) => {
+            format!("The policy is not optimal: it loses {} from the start, and", plain(*gap))
+        }
+        (_, None) => "The policy is not optimal: it loses".into(),
     };
-    listing(
-        "lrl",
-        ["state", "loses", "takes", "best"].map(String::from).into(),
-        mistakes.len(),
-        row,
-        out,
-    );
+    format!("{loss} up to {worst} in a state. It is wrong in {}:", count(mistakes.len(), "state"))
+}
+
+fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
+    out.gap();
+    out.line(verdict(grade));
+    let write = format_for(&grade.gaps);
+    let row = |index: usize| {
+        let Mistake { state, best } = &grade.mistakes[index];
+        let taken = plan.policy.of(problem.mdp().space(), *state).map(|(pair, _)| pair);
+        let horizon = matches!(plan.criterion, Criterion::Horizon(..));
+        let best = match horizon && taken.clone().all(|pair| best.contains(&pair)) {
+            true => "the same at first; it errs later".into(),
+            false => actions(problem, best.iter().copied()),
+        };
+        vec![problem.state(*state), write(grade.gaps[*state]), actions(problem, taken), best]
+    };
+    if !grade.mistakes.is_empty() {
+        let header = ["state", "loses", "takes", "best"].map(String::from);
+        listing("lrl", header.into(), grade.mistakes.len(), row, out);
+    }
 }
 
 fn trajectory(problem: &Problem, path: &Path) -> Vec<String> {
