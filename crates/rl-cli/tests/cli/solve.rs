@@ -88,8 +88,11 @@ fn a_grade_sees_later_steps_and_admits_what_rounding_hides() {
     scratch.write("p.csv", "state,action\na,invest\n");
     // The last of three steps should take the cash.
     assert_eq!(scratch.solve("m.csv --horizon 3 --policy p.csv")["grade"]["optimal"], false);
+    // Values near 0.5 that are the difference of two sums near 10¹⁶.
+    let scratch = with_model("a,invest,b,1,1,0\nb,sell,a,1,-1,0\n");
+    scratch.write("p.csv", "state,action\na,invest\n");
     assert_eq!(
-        scratch.solve("m.csv --gamma 0.99999999999999 --policy p.csv")["grade"]["optimal"],
+        scratch.solve("m.csv --gamma 0.9999999999999999 --policy p.csv")["grade"]["optimal"],
         json!(null)
     );
 }
