@@ -1,12 +1,29 @@
 //! One page with every reproduction's figures beside its claims.
 
 use super::claim::{Claim, Entry};
-use super::{Finding, tally};
+use super::{Finding, Result, tally};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use rl_cli::Report;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 const STYLE: &str = include_str!("gallery.css");
 
-pub(super) fn page(findings: &[Finding], seed: Option<u32>) -> String {
+/// Writes the gallery, and the full report of each reproduction. Returns the gallery's path.
+pub(super) fn write(folder: &Path, findings: &[Finding], seed: Option<u32>) -> Result<PathBuf> {
+    let save = |name: &str, text: &str| {
+        let path = folder.join(format!("{name}.html"));
+        let saved = fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| fs::write(&path, text));
+        saved.map_err(|error| format!("cannot write {}: {error}", path.display())).map(|()| path)
+    };
+    for Finding { lab, report, .. } in findings {
+        report.iter().try_for_each(|Report { html, .. }| save(&lab.name, html).map(drop))?;
+    }
+    Ok(save("index", &page(findings, seed))?)
+}
+
+fn page(findings: &[Finding], seed: Option<u32>) -> String {
     let sources = findings.chunk_by(|a, b| a.source.folder == b.source.folder);
     let page = html! {
         (DOCTYPE)
@@ -21,7 +38,7 @@ pub(super) fn page(findings: &[Finding], seed: Option<u32>) -> String {
                 h1 { "Reproductions: " (tally(findings)) }
                 p {
                     "Each section is a config that you can copy, edit and run. "
-                    "A claim about a table shows the entry that comes nearest to its tolerance."
+                    "A claim about a large table shows the entry that comes nearest to its tolerance."
                     @if let Some(seed) = seed { " The seed was " (seed) "." }
                 }
                 nav {
@@ -44,7 +61,7 @@ pub(super) fn page(findings: &[Finding], seed: Option<u32>) -> String {
     page.into_string()
 }
 
-fn section(Finding { reproduction, lab, .. }: &Finding) -> Markup {
+fn section(Finding { reproduction, lab, report, .. }: &Finding) -> Markup {
     let results = lab.shown.as_ref().map(|outcome| &*outcome.0);
     html! {
         section id=(lab.name) {
@@ -54,7 +71,14 @@ fn section(Finding { reproduction, lab, .. }: &Finding) -> Markup {
                 @if let Some(results) = results { pre { (results.config) } }
             }
             .beside {
-                .figures {}
+                .figures {
+                    @if let Some(report) = report {
+                        @for figure in reproduction.figures(&report.figures) {
+                            figure { (PreEscaped(&figure.svg)) figcaption { (figure.caption) } }
+                        }
+                        a href={ (lab.name) ".html" } { "The full report" }
+                    }
+                }
                 table.claims {
                     tr { th {} th { "Claim" } th { "Expected" } th { "Measured" } th { "Tolerance" } }
                     @for claim in &lab.claims { (row(claim)) }

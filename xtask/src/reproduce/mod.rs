@@ -9,6 +9,7 @@ mod sources;
 
 use claim::Claim;
 use lab::Lab;
+use rl_cli::Report;
 use sources::{Reproduction, Source};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -38,6 +39,8 @@ struct Finding {
     source: &'static Source,
     reproduction: &'static Reproduction,
     lab: Lab,
+    /// None if the config did not run.
+    report: Option<Report>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
@@ -70,14 +73,12 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         writeln!(out, "{name}: {}, {} ({seconds:.1} s)", source.title, reproduction.place)?;
         lab.claims.iter().try_for_each(|claim| writeln!(out, "{claim}"))?;
         writeln!(out)?;
-        findings.push(Finding { source, reproduction, lab });
+        let report = lab.shown.as_ref().map(|outcome| Report::new(&outcome.0));
+        findings.push(Finding { source, reproduction, lab, report });
     }
 
     let folder = args.out.clone().unwrap_or_else(|| root().join("results/reproduce"));
-    let page = folder.join("index.html");
-    std::fs::create_dir_all(&folder)
-        .and_then(|()| std::fs::write(&page, gallery::page(&findings, args.seed)))
-        .map_err(|error| format!("cannot write {}: {error}", page.display()))?;
+    let page = gallery::write(&folder, &findings, args.seed)?;
     for Finding { lab, .. } in &findings {
         for claim in lab.claims.iter().filter(|claim| !claim.holds) {
             writeln!(out, "FAILED {}: {}", lab.name, claim.subject)?;

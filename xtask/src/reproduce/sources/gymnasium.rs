@@ -8,14 +8,17 @@ pub(super) const SOURCE: Source = Source {
     reproductions: &[
         Reproduction::new("frozen-lake-4x4", "FrozenLake-v1", |lab| {
             lake(lab, "0.06889090 0.54202593 14/17", "0.744190", "0.74")
-        }),
+        })
+        .showing("plan-*-0.99-value plan-*-0.99-policy"),
         Reproduction::new("frozen-lake-8x8", "FrozenLake8x8-v1", |lab| {
             lake(lab, "0.00641111 0.41464036 1.00000000", "0.913220", "0.91")
-        }),
-        Reproduction::new("taxi", "Taxi-v4", taxi),
+        })
+        .showing("plan-*-0.99-value plan-*-0.99-policy"),
+        Reproduction::new("taxi", "Taxi-v4", taxi).showing("study-*"),
         Reproduction::new("cliff-walking", "CliffWalking-v1", |lab| {
             start_values(lab, "-7.45813417 -12.24789770 -13.00000000").map(drop)
-        }),
+        })
+        .showing("plan-*-0.99-value plan-*-0.99-policy"),
     ],
 };
 

@@ -5,7 +5,8 @@ use super::prelude::*;
 pub(super) const SOURCE: Source = Source {
     folder: "mdp-toolbox",
     title: "MDP Toolbox",
-    reproductions: &[Reproduction::new("forest", "the forest example", forest)],
+    reproductions: &[Reproduction::new("forest", "the forest example", forest)
+        .showing("plan-optimal-*-value plan-four-sweeps-value")],
 };
 
 fn forest(lab: &mut Lab) -> Result {

@@ -10,6 +10,7 @@ mod zhao;
 
 use super::lab::Lab;
 use crate::reproduce::Result;
+use rl_cli::Figure;
 
 /// What every module of claims uses.
 mod prelude {
@@ -46,6 +47,8 @@ pub(super) struct Reproduction {
     /// Where in the source it is found.
     pub(super) place: &'static str,
     pub(super) check: fn(&mut Lab) -> Result,
+    /// The names of the report's figures that the gallery shows. A `*` stands for any text.
+    figures: &'static str,
 }
 
 impl Source {
@@ -56,7 +59,23 @@ impl Source {
 
 impl Reproduction {
     const fn new(config: &'static str, place: &'static str, check: fn(&mut Lab) -> Result) -> Self {
-        Self { config, place, check }
+        Self { config, place, check, figures: "" }
+    }
+
+    const fn showing(self, figures: &'static str) -> Self {
+        Self { figures, ..self }
+    }
+
+    /// Picks the gallery's figures from those of the report.
+    pub(super) fn figures<'a>(&self, all: &'a [Figure]) -> impl Iterator<Item = &'a Figure> {
+        self.figures.split(' ').flat_map(move |pattern| {
+            all.iter().filter(move |Figure { name, .. }| match pattern.split_once('*') {
+                Some((start, end)) => {
+                    name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+                }
+                None => name == pattern,
+            })
+        })
     }
 }
 

@@ -7,8 +7,10 @@ pub(super) const SOURCE: Source = Source {
     folder: "puterman",
     title: "Puterman",
     reproductions: &[
-        Reproduction::new("two-state", "examples 2.2, 7.5 and 7.8, with Chan", two_state),
-        Reproduction::new("inventory", "§3.2", inventory),
+        Reproduction::new("two-state", "examples 2.2, 7.5 and 7.8, with Chan", two_state)
+            .showing("plan-long-run-bias study-*"),
+        Reproduction::new("inventory", "§3.2", inventory)
+            .showing("plan-*-value plan-long-run-policy"),
     ],
 };
 

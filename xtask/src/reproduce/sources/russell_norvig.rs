@@ -6,7 +6,8 @@ use super::prelude::*;
 pub(super) const SOURCE: Source = Source {
     folder: "russell-norvig",
     title: "Russell and Norvig",
-    reproductions: &[Reproduction::new("four-by-three", "figure 17.3", four_by_three)],
+    reproductions: &[Reproduction::new("four-by-three", "figure 17.3", four_by_three)
+        .showing("plan-*-value plan-*-false-policy")],
 };
 
 fn four_by_three(lab: &mut Lab) -> Result {

@@ -6,12 +6,12 @@ pub(super) const SOURCE: Source = Source {
     folder: "zhao",
     title: "Zhao",
     reproductions: &[
-        Reproduction::new("two-by-two", "figures 2.4, 2.5, 2.8, 3.2 and 4.2", two_by_two),
-        Reproduction::new("detour", "figure 3.5", detour),
-        Reproduction::new("one-by-two", "figure 4.3", one_by_two),
-        Reproduction::new("discounts", "figure 3.4 a to c, and theorem 3.6", discounts),
-        Reproduction::new("policies", "figures 2.7 and 3.4 d", policies),
-        Reproduction::new("epsilon-greedy", "figures 5.6 and 5.7", epsilon_greedy),
+        Reproduction::new("two-by-two", "figures 2.4, 2.5, 2.8, 3.2 and 4.2", two_by_two).showing("plan-*-value"),
+        Reproduction::new("detour", "figure 3.5", detour).showing("plan-*-value plan-*-policy"),
+        Reproduction::new("one-by-two", "figure 4.3", one_by_two).showing("plan-always-left-value plan-policy-iteration-policy"),
+        Reproduction::new("discounts", "figure 3.4 a to c, and theorem 3.6", discounts).showing("plan-*-value plan-*-policy"),
+        Reproduction::new("policies", "figures 2.7 and 3.4 d", policies).showing("plan-optimal-*-10-value plan-optimal-*-10-policy plan-always-*-1-value plan-haphazard-*-1-value"),
+        Reproduction::new("epsilon-greedy", "figures 5.6 and 5.7", epsilon_greedy).showing("plan-*-value plan-best-*-policy"),
     ],
 };
 

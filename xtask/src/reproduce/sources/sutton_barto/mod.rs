@@ -14,32 +14,51 @@ pub(super) const SOURCE: Source = Source {
     folder: "sutton-barto",
     title: "Sutton and Barto",
     reproductions: &[
-        Reproduction::new("bandit-epsilon", "figure 2.2", bandits::epsilon),
-        Reproduction::new("bandit-optimism", "figure 2.3", bandits::optimism),
-        Reproduction::new("bandit-ucb", "figure 2.4", bandits::ucb),
-        Reproduction::new("bandit-gradient", "figure 2.5", bandits::gradient),
-        Reproduction::new("bandit-parameters", "figure 2.6", bandits::parameters),
-        Reproduction::new("gridworld", "figures 3.2 and 3.5", planning::gridworld),
-        Reproduction::new("small-gridworld", "figure 4.1", planning::small_gridworld),
-        Reproduction::new("car-rental", "figure 4.2", planning::car_rental),
-        Reproduction::new("gambler", "figure 4.3", planning::gambler),
-        Reproduction::new("blackjack", "examples 5.1, 5.3 and 5.4", blackjack::exact),
-        Reproduction::new("blackjack-prediction", "figure 5.1", blackjack::prediction),
-        Reproduction::new("blackjack-control", "figure 5.2", blackjack::control),
-        Reproduction::new("blackjack-off-policy", "figure 5.3", blackjack::off_policy),
-        Reproduction::new("random-walk", "example 6.2", walks::online),
-        Reproduction::new("random-walk-batch", "figure 6.2", walks::batch),
-        Reproduction::new("predictor", "example 6.4", walks::predictor),
-        Reproduction::new("windy-grid", "example 6.5", control::windy_grid),
-        Reproduction::new("cliff", "example 6.6", control::cliff),
-        Reproduction::new("cliff-step-sizes", "figure 6.3", control::cliff_step_sizes),
-        Reproduction::new("maximization-bias", "figure 6.5", control::maximization_bias),
-        Reproduction::new("n-step", "figure 7.2", traces::n_step),
-        Reproduction::new("dyna-maze", "figure 8.2", mazes::dyna),
-        Reproduction::new("blocking-maze", "figure 8.4", mazes::blocking),
-        Reproduction::new("shortcut-maze", "figure 8.5", mazes::shortcut),
-        Reproduction::new("prioritized-sweeping", "example 8.4", mazes::sweeping),
-        Reproduction::new("access-control", "example 10.2", control::access_control),
-        Reproduction::new("lambda", "figures 12.3, 12.6 and 12.8", traces::lambda),
+        Reproduction::new("bandit-epsilon", "figure 2.2", bandits::epsilon)
+            .showing("curve-reward curve-optimal-action"),
+        Reproduction::new("bandit-optimism", "figure 2.3", bandits::optimism)
+            .showing("curve-optimal-action"),
+        Reproduction::new("bandit-ucb", "figure 2.4", bandits::ucb).showing("curve-reward"),
+        Reproduction::new("bandit-gradient", "figure 2.5", bandits::gradient)
+            .showing("curve-optimal-action"),
+        Reproduction::new("bandit-parameters", "figure 2.6", bandits::parameters)
+            .showing("study-*"),
+        Reproduction::new("gridworld", "figures 3.2 and 3.5", planning::gridworld)
+            .showing("plan-*-value plan-optimal-policy"),
+        Reproduction::new("small-gridworld", "figure 4.1", planning::small_gridworld)
+            .showing("plan-random-*-value plan-optimal-policy"),
+        Reproduction::new("car-rental", "figure 4.2", planning::car_rental)
+            .showing("plan-*-value plan-*-policy"),
+        Reproduction::new("gambler", "figure 4.3", planning::gambler)
+            .showing("plan-optimal-value plan-optimal-policy"),
+        Reproduction::new("blackjack", "examples 5.1, 5.3 and 5.4", blackjack::exact)
+            .showing("plan-*-value plan-optimal-policy"),
+        Reproduction::new("blackjack-prediction", "figure 5.1", blackjack::prediction)
+            .showing("curve-*"),
+        Reproduction::new("blackjack-control", "figure 5.2", blackjack::control).showing("curve-*"),
+        Reproduction::new("blackjack-off-policy", "figure 5.3", blackjack::off_policy)
+            .showing("curve-*"),
+        Reproduction::new("random-walk", "example 6.2", walks::online)
+            .showing("curve-* learn-td-*"),
+        Reproduction::new("random-walk-batch", "figure 6.2", walks::batch).showing("curve-*"),
+        Reproduction::new("predictor", "example 6.4", walks::predictor).showing("learn-*"),
+        Reproduction::new("windy-grid", "example 6.5", control::windy_grid)
+            .showing("curve-* plan-shortest-from-*"),
+        Reproduction::new("cliff", "example 6.6", control::cliff).showing("curve-* learn-*-policy"),
+        Reproduction::new("cliff-step-sizes", "figure 6.3", control::cliff_step_sizes)
+            .showing("study-return-interim study-return-asymptotic study-return-alpha"),
+        Reproduction::new("maximization-bias", "figure 6.5", control::maximization_bias)
+            .showing("curve-left-in-a"),
+        Reproduction::new("n-step", "figure 7.2", traces::n_step).showing("study-*"),
+        Reproduction::new("dyna-maze", "figure 8.2", mazes::dyna)
+            .showing("curve-* plan-shortest-from-*"),
+        Reproduction::new("blocking-maze", "figure 8.4", mazes::blocking).showing("curve-* map*"),
+        Reproduction::new("shortcut-maze", "figure 8.5", mazes::shortcut).showing("curve-* map*"),
+        Reproduction::new("prioritized-sweeping", "example 8.4", mazes::sweeping)
+            .showing("curve-*"),
+        Reproduction::new("access-control", "example 10.2", control::access_control)
+            .showing("curve-* plan-optimal-policy plan-optimal-bias"),
+        Reproduction::new("lambda", "figures 12.3, 12.6 and 12.8", traces::lambda)
+            .showing("study-*line study-*ing"),
     ],
 };

@@ -104,6 +104,11 @@ pub(super) fn car_rental(lab: &mut Lab) -> Result {
     )
     .note("The figure's axis is labelled 420 and 612, but the surface reaches 637.");
 
+    let pairs = plan.problem.mdp().space().iter();
+    let losses = pairs.map(|pair| plan.result.values[pair.state] - plan.q()[pair.index]);
+    let closest = losses.filter(|&loss| loss > 1e-6).reduce(f64::min);
+    lab.claim("the least that a wrong move loses", closest, reference("0.00068"));
+
     let symbol = |action: &String| match action.strip_prefix('-') {
         Some(back) => back.bytes().map(|digit| char::from(digit - b'1' + b'a')).collect(),
         None => action.clone(),

@@ -1,7 +1,7 @@
 //! ε-greedy on ten arms with given means and initial estimates.
 
 use super::super::prelude::*;
-use rl_core::{Generator, Space, Step, Transition, greedy_set};
+use rl_core::{Generator, Policy, Probability, Space, Step, Transition, greedy_set};
 use rl_learn::{Agent, Exploration, Initial, Schedule, ValueBandit};
 
 const BEST: usize = 7;
@@ -55,6 +55,12 @@ pub(super) fn check(lab: &mut Lab) -> Result {
 
 /// The one step that the source takes by hand, which is a greedy one.
 fn first_pull(lab: &mut Lab, space: &Space, initial: &[f64]) -> Result {
+    let first = Policy::epsilon_greedy(space, initial, Probability::new(0.2)?)?;
+    let chances = space.iter().map(|arm| first.probability(arm));
+    let expected = reference("0.02 0.02 0.02 0.02 0.82 0.02 0.02 0.02 0.02 0.02").exactly();
+    lab.claim("each arm's chance of the first pull", chances, expected)
+        .note("The source has arm 4 come first for certain, which holds only for a greedy step.");
+
     let (greedy, initial) = (Exploration::epsilon(0.0), Initial::Given(initial.into()));
     let mut agent = ValueBandit::new(space, greedy, Schedule::AVERAGE, &initial)?;
     let rng = &mut Generator::new(0);

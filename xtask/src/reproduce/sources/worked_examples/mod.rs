@@ -11,12 +11,20 @@ pub(super) const SOURCE: Source = Source {
     folder: "worked-examples",
     title: "Worked examples",
     reproductions: &[
-        Reproduction::new("bandit", "§2.2, the ten-armed bandit", bandit::check),
-        Reproduction::new("grid-evaluation", "§2.5 to 2.7, the 3×3 grid", grid::evaluation),
-        Reproduction::new("grid-jump-on-entry", "§2.5, read literally", grid::jump_on_entry),
-        Reproduction::new("grid-optimum", "§2.8, policy iteration", grid::optimum),
-        Reproduction::new("grid-learning", "§2.10 and 2.11, SARSA and Q-learning", grid::learning),
-        Reproduction::new("three-paths", "returns, and the Bellman equation", bellman::three_paths),
-        Reproduction::new("cycle", "the Bellman equation in matrix form", bellman::cycle),
+        Reproduction::new("bandit", "§2.2, the ten-armed bandit", bandit::check)
+            .showing("curve-reward curve-optimal-action bandit-mean-reward"),
+        Reproduction::new("grid-evaluation", "§2.5 to 2.7, the 3×3 grid", grid::evaluation)
+            .showing("plan-exact-value plan-exact-from-9 error-bounds"),
+        Reproduction::new("grid-jump-on-entry", "§2.5, read literally", grid::jump_on_entry)
+            .showing("plan-exact-value"),
+        Reproduction::new("grid-optimum", "§2.8, policy iteration", grid::optimum).showing(
+            "plan-optimal-value plan-optimal-policy plan-optimal-q plan-exploring-epsilon-0.1-q",
+        ),
+        Reproduction::new("grid-learning", "§2.10 and 2.11, SARSA and Q-learning", grid::learning)
+            .showing("curve-value-error curve-policy-gap"),
+        Reproduction::new("three-paths", "returns, and the Bellman equation", bellman::three_paths)
+            .showing("plan-*-0.9-value"),
+        Reproduction::new("cycle", "the Bellman equation in matrix form", bellman::cycle)
+            .showing("plan-exact-value plan-iterated-bound"),
     ],
 };
