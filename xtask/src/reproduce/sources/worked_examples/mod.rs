@@ -14,7 +14,7 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("bandit", "§2.2, the ten-armed bandit", bandit::check)
             .showing("curve-reward curve-optimal-action bandit-mean-reward"),
         Reproduction::new("grid-evaluation", "§2.5 to 2.7, the 3×3 grid", grid::evaluation)
-            .showing("plan-exact-value plan-exact-from-9 error-bounds"),
+            .showing("plan-exact-value plan-exact-from-5 error-bounds"),
         Reproduction::new("grid-jump-on-entry", "§2.5, read literally", grid::jump_on_entry)
             .showing("plan-exact-value"),
         Reproduction::new("grid-optimum", "§2.8, policy iteration", grid::optimum).showing(
