@@ -185,8 +185,9 @@ impl Board {
     ) {
         let (arms, mut best) = (self.count as u64, [0; LANES]);
         let reciprocal = (u64::MAX / arms).wrapping_add(1);
+        let constant = epsilon.constant().map(threshold);
         for t in 0..ticks.min(STRIDE) {
-            let threshold = threshold(epsilon.visit(0));
+            let threshold = constant.unwrap_or_else(|| threshold(epsilon.visit(0)));
             epsilon.tick(false);
             self.best(
                 simd,

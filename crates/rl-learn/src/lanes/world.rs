@@ -4,7 +4,7 @@
 //! So an update needs no test for termination.
 //!
 //! This is the crate's only `unsafe` code. A step is some thirty instructions, and checking and scaling
-//! its indices would add ten. So a [`World`] checks every successor once and stores it as a byte
+//! its indices would add a third. So a [`World`] checks every successor once and stores it as a byte
 //! offset, and a [`Walker`] makes sure that it has a row for each.
 
 #![allow(unsafe_code)]
@@ -127,7 +127,9 @@ impl<R: Copy, const SLOTS: usize, const RANDOM: bool> World<R, SLOTS, RANDOM> {
     /// A walker in state 0, given a row for each state and one for the extra state.
     pub(super) fn walker(&self, first: &[R]) -> Walker<R, SLOTS, RANDOM> {
         assert_eq!(first.len(), self.states);
-        let mut rows = self.tables.take().unwrap_or_default();
+        // The room to spare keeps a small table from sharing a cache line with another thread's.
+        let room = first.len() + 128 / size_of::<R>();
+        let mut rows = self.tables.take().unwrap_or_else(|| Vec::with_capacity(room));
         first.clone_into(&mut rows);
         let (moves, spans, splits) = (self.moves.clone(), self.spans.clone(), self.splits.clone());
         Walker { rows, here: 0, moves, spans, splits }

@@ -11,7 +11,9 @@ use super::{Look, Plan, Record};
 use crate::{Clock, Curve, Metric, Results};
 use rayon::prelude::*;
 use rl_core::Error;
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 /// A way to play runs.
 pub(crate) trait Engine: Sync {
@@ -22,28 +24,54 @@ pub(crate) trait Engine: Sync {
     fn play(&self, plan: &Plan, runs: Range<usize>) -> Result<Vec<Record>, Error>;
 }
 
-/// Roughly how many bytes the sums of unmerged blocks may take.
-const MEMORY: usize = 16 << 20;
+/// Roughly how many bytes the sums of later jobs may take while they wait for a slow one.
+const MEMORY: usize = 128 << 20;
 
 pub(super) fn run(plan: &Plan, engine: &dyn Engine) -> Result<Results, Error> {
     let (runs, threads) = (plan.experiment.runs, rayon::current_num_threads());
     let block = (runs / 256).min(256).next_power_of_two();
-    // A job is whole blocks, enough to fill the lanes if that leaves every thread as many jobs.
-    let rounds = runs.div_ceil(threads * engine.width());
-    let job = runs.div_ceil(threads * rounds).next_multiple_of(block);
+    let job = job_size(runs.div_ceil(threads), engine.width(), block);
     let points = plan.experiment.budget.length().min(Bins::POINTS as u64) as usize;
     let bytes = 32 * (plan.space.states() + points * plan.sources.len() + 64) * (job / block);
-    let wave = job * threads * (MEMORY / bytes / threads).clamp(1, 128);
+    let wave = job * threads * (MEMORY / bytes / threads).max(1);
     tracing::debug!(runs, threads, lanes = engine.width(), "playing runs");
 
-    let mut total = Totals::new(plan);
+    let queue = Mutex::new(Queue { total: Totals::new(plan), merged: 0, waiting: BTreeMap::new() });
     for wave in pieces(0..runs, wave) {
-        let jobs = pieces(wave, job).collect::<Vec<_>>().into_par_iter().with_max_len(1);
-        for blocks in jobs.map(|job| play(plan, engine, job, block)).collect::<Vec<_>>() {
-            blocks?.into_iter().for_each(|block| total.merge(block));
-        }
+        pieces(wave, job).par_bridge().try_for_each(|runs| {
+            let blocks = play(plan, engine, runs.clone(), block);
+            queue.lock().unwrap_or_else(PoisonError::into_inner).deliver(runs.start / job, blocks)
+        })?;
     }
-    Ok(total.results(plan))
+    Ok(queue.into_inner().unwrap_or_else(PoisonError::into_inner).total.results(plan))
+}
+
+/// How many runs a thread takes at a time, of its `share`: whole blocks, and if there are runs to spare,
+/// whole batches of lanes.
+fn job_size(share: usize, lanes: usize, block: usize) -> usize {
+    let batch = share.div_ceil(share.div_ceil(lanes));
+    let mut sizes = (block..=share / 16).step_by(block);
+    sizes.find(|size| size % batch == 0).unwrap_or(batch.next_multiple_of(block))
+}
+
+/// Merges finished jobs in order, whatever order they come in.
+struct Queue {
+    total: Totals,
+    /// How many jobs the total holds.
+    merged: usize,
+    waiting: BTreeMap<usize, Result<Vec<Totals>, Error>>,
+}
+
+impl Queue {
+    /// An error is passed on in its turn too, so it is always that of the earliest run.
+    fn deliver(&mut self, job: usize, blocks: Result<Vec<Totals>, Error>) -> Result<(), Error> {
+        self.waiting.insert(job, blocks);
+        while let Some(blocks) = self.waiting.remove(&self.merged) {
+            blocks?.into_iter().for_each(|block| self.total.merge(block));
+            self.merged += 1;
+        }
+        Ok(())
+    }
 }
 
 fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
