@@ -6,10 +6,12 @@ use rl_learn::*;
 use rl_models::problems::{CliffWalking, FrozenLake, Garnet, Taxi};
 use rl_models::{Cell, Grid, Jump, Model};
 
+type Play = dyn Fn(&Experiment) -> Made<Results> + Sync;
+
 /// An experiment with its agent and environment.
 struct Job {
     experiment: Experiment<'static>,
-    play: Box<dyn Fn(&Experiment) -> Made<Results> + Sync>,
+    play: Box<Play>,
 }
 
 impl Job {

@@ -3,3 +3,4 @@
 mod building;
 mod operators;
 mod policies;
+mod sampling;

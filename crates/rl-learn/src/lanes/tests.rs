@@ -88,7 +88,12 @@ impl Dice {
 }
 
 fn bits(table: &Table) -> Vec<u64> {
-    table.as_slice().iter().map(|value| value.to_bits()).collect()
+    // The sign and payload of a NaN are the compiler's choice.
+    table
+        .as_slice()
+        .iter()
+        .map(|value| if value.is_nan() { u64::MAX } else { value.to_bits() })
+        .collect()
 }
 
 /// The results, as text since they may hold NaN, and the last table of each run.
@@ -175,21 +180,6 @@ proptest! {
     }
 
     #[test]
-    fn traces_that_diverge_to_nan(seed: u64) {
-        let mut dice = Dice(Generator::new(seed));
-        let (mut model, actions) = (Mdp::builder(), dice.upto(8));
-        for (state, action) in (0..3).flat_map(|state| (0..actions).map(move |action| (state, action))) {
-            model.add(state, action, Outcome::to(dice.0.below(3)).reward(1e100 * dice.0.uniform()));
-        }
-        let mdp = model.build().unwrap();
-        let traces = Traces::new(rl_core::Probability::ONE, Trace::Accumulating);
-        let new = dice.one_of(&[TraceControl::watkins, TraceControl::sarsa]);
-        let agent = new(mdp.space(), &Control::new(Discount::ONE, 1.0), traces).unwrap();
-        let experiment = Experiment { seed, ..Experiment::new(3, Budget::Steps(1000)) };
-        assert_identical(&mut dice, &experiment.metric(Metric::Reward), agent, Simulator::new(&mdp));
-    }
-
-    #[test]
     fn prediction(seed: u64) {
         let mut dice = Dice(Generator::new(seed));
         let mdp = dice.model();
@@ -221,4 +211,25 @@ proptest! {
             assert_identical(&mut dice, &experiment, agent.unwrap(), bandit);
         }
     }
+}
+
+#[test]
+fn traces_that_diverge_to_nan() {
+    let (mut dice, mut cases_with_nan) = (Dice(Generator::new(1)), 0);
+    for _ in 0..30 {
+        let (mut model, actions) = (Mdp::builder(), dice.upto(8));
+        for pair in 0..3 * actions {
+            let outcome = Outcome::to(dice.0.below(3)).reward(1e100 * dice.0.uniform());
+            model.add(pair / actions, pair % actions, outcome);
+        }
+        let mdp = model.build().unwrap();
+        let traces = Traces::new(rl_core::Probability::ONE, Trace::Accumulating);
+        let new = dice.one_of(&[TraceControl::watkins, TraceControl::sarsa]);
+        let agent = new(mdp.space(), &Control::new(Discount::ONE, 1.0), traces).unwrap();
+        let experiment = Experiment::new(3, Budget::Steps(2000)).metric(Metric::Reward);
+        let table = experiment.run(&agent, &Simulator::new(&mdp)).unwrap().first_table;
+        cases_with_nan += usize::from(table.as_slice().iter().any(|q| q.is_nan()));
+        assert_identical(&mut dice, &experiment, agent, Simulator::new(&mdp));
+    }
+    assert!(cases_with_nan >= 5, "{cases_with_nan}");
 }
