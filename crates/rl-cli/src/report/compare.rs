@@ -30,7 +30,9 @@ pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
                  includes 0. That is no proof that they are equal: more runs may part them."
             }
         }
-        @if !learners.is_empty() { (page::fold("Runs and final scores", !rivals, overview(learners))) }
+        @if !learners.is_empty() {
+            (page::fold("Runs and final scores", !rivals, overview(learners)))
+        }
     }
 }
 
@@ -126,7 +128,8 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
         div.ranking {
             (rows(0, leaders))
             @if leaders < rivals.len() {
-                (page::fold(&format!("The other {}", grouped(rivals.len() - leaders)), false, rows(leaders, rivals.len())))
+                @let title = format!("The other {}", grouped(rivals.len() - leaders));
+                (page::fold(&title, false, rows(leaders, rivals.len())))
             }
         }
     }

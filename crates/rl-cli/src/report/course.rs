@@ -1,7 +1,7 @@
 //! The way to a plan: sweeps, improvements and the error bound.
 
 use super::draw::{Axis, Chart, Color, Mark, Point, Series, Span, Svg};
-use super::page::{Page, fold, spread};
+use super::page::{Page, fold, row, spread};
 use super::states::{self, Marks, value_word};
 use crate::results::{Cell, Choices, Criterion, Frame, Plan, Problem, Show};
 use crate::views::number::{bound, count, grouped};
@@ -37,7 +37,10 @@ pub(super) fn race(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
     let racing: Vec<_> = plans.iter().filter(|cell| has_bounds(&cell.result)).collect();
     let shown = spread(racing.len(), 10).map(|at| (&*racing[at].name, &racing[at].result));
     let caption = format!("The proven bound after each sweep, for {}.", count(shown.len(), "plan"));
-    html! { @if racing.len() > 1 { (page.figure("error bounds", bounds_chart(shown).draw("Convergence"), &caption)) } }
+    if racing.len() < 2 {
+        return html! {};
+    }
+    page.figure("error bounds", bounds_chart(shown).draw("Convergence"), &caption)
 }
 
 /// `sliders` is how many plans on the page have one. They share an allowance of bytes.
@@ -54,7 +57,7 @@ pub(super) fn show(page: &mut Page, cell: &Cell<Plan>, sliders: usize) -> Markup
         }
     };
     html! {
-        (fold("Sweep by sweep", open, html! { (super::page::row(charts)) (sweeps(problem, plan, bytes)) }))
+        (fold("Sweep by sweep", open, html! { (row(charts)) (sweeps(problem, plan, bytes)) }))
         (fold("The policy at each step", open, schedule(problem, plan, bytes)))
     }
 }

@@ -4,7 +4,7 @@ use super::draw::shorten;
 use super::page::{brief, fold};
 use super::plan::stopped_early;
 use crate::results::{Criterion, Plan, Problem, Show, System, Task};
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use rl_core::{Chain, Objective, Row};
 
 /// The most states, and the most pairs, whose equations are written out.
@@ -14,20 +14,26 @@ const PAIRS: usize = 100;
 /// The most rows and columns of a matrix that are shown.
 const SIDE: usize = 40;
 
+const OPTIMALITY: &str = "<i>v</i>(<i>s</i>) = BEST<sub><i>a</i></sub> <i>q</i>(<i>s</i>, <i>a</i>), \
+    where <i>q</i>(<i>s</i>, <i>a</i>) = <i>r</i>(<i>s</i>, <i>a</i>) + \
+    γ ∑ <i>p</i>(<i>s′</i> | <i>s</i>, <i>a</i>) <i>v</i>(<i>s′</i>)";
+const EXPECTATION: &str = "<i>v</i>(<i>s</i>) = <i>r</i><sub>π</sub>(<i>s</i>) + \
+    γ ∑ <i>p</i><sub>π</sub>(<i>s′</i> | <i>s</i>) <i>v</i>(<i>s′</i>)";
+const SYSTEM: &str = "<i>A v</i> = <i>B</i>, where <i>A</i> = <i>I</i> − γ<i>P</i><sub>π</sub> \
+    and <i>B</i> = <i>r</i><sub>π</sub>";
+
 pub(super) fn show(problem: &Problem, plan: &Plan) -> Markup {
     let asked = plan.show.iter().any(|show| matches!(show, Show::System | Show::Inverse));
-    html! {
-        @if let Criterion::Discounted(gamma) = plan.criterion {
-            @if problem.mdp().states() <= STATES {
-                (fold("Bellman equations", asked, html! {
-                    (Equations { problem, plan, gamma }.show())
-                    @if stopped_early(plan) {
-                        p.aside { "The plan stopped early, so its values do not solve these exactly." }
-                    }
-                }))
-            }
+    let equations = match plan.criterion {
+        Criterion::Discounted(gamma) if problem.mdp().states() <= STATES => {
+            Equations { problem, plan, gamma }.show()
         }
-        @if let Some(system) = &plan.system { (fold("The linear system", asked, matrices(problem, plan, system))) }
+        _ => None,
+    };
+    let system = plan.system.as_ref().map(|system| matrices(problem, plan, system));
+    html! {
+        (fold("Bellman equations", asked, equations.unwrap_or_default()))
+        (fold("The linear system", asked, system.unwrap_or_default()))
     }
 }
 
@@ -38,38 +44,40 @@ struct Equations<'a> {
 }
 
 impl Equations<'_> {
-    fn show(&self) -> Markup {
+    fn show(&self) -> Option<Markup> {
         let (mdp, plan) = (self.problem.mdp(), self.plan);
-        let live = super::states::live(mdp);
-        if plan.task == Task::Optimize && mdp.pairs() <= PAIRS {
+        let live = super::states::live(mdp).into_iter();
+        let (formula, states): (_, Vec<_>) = if plan.task == Task::Optimize && mdp.pairs() <= PAIRS
+        {
             let best = if self.problem.objective == Objective::Minimize { "min" } else { "max" };
-            return html! {
-                p.math {
-                    i { "v" } "(" i { "s" } ") = " (best) sub { i { "a" } } " " i { "q" } "(" i { "s" } ", " i { "a" } "), where "
-                    i { "q" } "(" i { "s" } ", " i { "a" } ") = " i { "r" } "(" i { "s" } ", " i { "a" } ") + γ ∑ "
-                    i { "p" } "(" i { "s′" } " | " i { "s" } ", " i { "a" } ") " i { "v" } "(" i { "s′" } ")"
-                }
-                div.scroll { table.equations { @for state in live { tbody { @for pair in mdp.space().range(state) {
-                    @let left = html! { i { "q" } "(" (self.state(state)) ", " (shorten(&self.problem.action(pair), 24)) ")" };
-                    @let best = !stopped_early(plan) && plan.best.of(mdp.space(), state).any(|(own, _)| own == pair);
-                    (self.equation(left, mdp.reward(pair), mdp.row(pair), best.then(|| self.value(state))))
-                } } } } }
+            (OPTIMALITY.replace("BEST", best), live.map(|state| self.actions(state)).collect())
+        } else {
+            let chain = Chain::new(mdp, &plan.policy.to_policy(mdp.space()).ok()?).ok()?;
+            let equation = |state| {
+                self.equation(self.value(state), chain.rewards()[state], chain.row(state), None)
             };
-        }
-        let Ok(chain) =
-            plan.policy.to_policy(mdp.space()).and_then(|policy| Chain::new(mdp, &policy))
-        else {
-            return html! {};
+            (EXPECTATION.into(), live.map(equation).collect())
         };
-        html! {
-            p.math {
-                i { "v" } "(" i { "s" } ") = " i { "r" } sub { "π" } "(" i { "s" } ") + γ ∑ "
-                i { "p" } sub { "π" } "(" i { "s′" } " | " i { "s" } ") " i { "v" } "(" i { "s′" } ")"
+        Some(html! {
+            p.math { (PreEscaped(formula)) }
+            div.scroll { table.equations { @for rows in states { tbody { (rows) } } } }
+            @if stopped_early(plan) {
+                p.aside { "The plan stopped early, so its values do not solve these exactly." }
             }
-            div.scroll { table.equations { @for state in live {
-                tbody { (self.equation(self.value(state), chain.rewards()[state], chain.row(state), None)) }
-            } } }
-        }
+        })
+    }
+
+    /// An equation for each action of a state. The best equal the state's value.
+    fn actions(&self, state: usize) -> Markup {
+        let (mdp, plan) = (self.problem.mdp(), self.plan);
+        let equation = |pair: usize| {
+            let action = self.problem.action(pair);
+            let left = html! { i { "q" } "(" (self.state(state)) ", " (shorten(&action, 24)) ")" };
+            let best = plan.best.of(mdp.space(), state).any(|(own, _)| own == pair);
+            let equals = (best && !stopped_early(plan)).then(|| self.value(state));
+            self.equation(left, mdp.reward(pair), mdp.row(pair), equals)
+        };
+        html! { @for pair in mdp.space().range(state) { (equation(pair)) } }
     }
 
     fn state(&self, state: usize) -> String {
@@ -101,7 +109,10 @@ impl Equations<'_> {
                 }
             }
         };
-        let filled = |next: usize| html! { @if values[next] < 0.0 { "(" (brief(values[next])) ")" } @else { (brief(values[next])) } };
+        let filled = |next: usize| match brief(values[next]) {
+            text if values[next] < 0.0 => html! { "(" (text) ")" },
+            text => html! { (text) },
+        };
         html! {
             tr class=[equals.as_ref().map(|_| "best")] {
                 td { (left) }
@@ -129,19 +140,20 @@ fn matrices(problem: &Problem, plan: &Plan, System { a, b, inverse }: &System) -
                 } }
                 tbody { @for (state, row) in rows.iter().enumerate().take(side) { tr {
                     th { (name(state)) }
-                    @for &x in &row[..side] { td class=[(x == 0.0).then_some("zero")] { (brief(x)) } }
+                    @for &x in &row[..side] {
+                        td class=[(x == 0.0).then_some("zero")] { (brief(x)) }
+                    }
                     @for (_, column) in beside { td.beside { (brief(column[state])) } }
                 } } }
             } }
         }
     };
     html! {
-        p.math {
-            i { "A v" } " = " i { "B" } ", where " i { "A" } " = " i { "I" } " − γ" i { "P" } sub { "π" }
-            " and " i { "B" } " = " i { "r" } sub { "π" }
-        }
+        p.math { (PreEscaped(SYSTEM)) }
         (matrix(html! { i { "A" } }, a, &[("v", &plan.values), ("B", b)]))
         @if let Some(inverse) = inverse { (matrix(html! { i { "A" } sup { "−1" } }, inverse, &[])) }
-        @if side < b.len() { p.aside { "The first " (side) " of " (b.len()) " states. The terminal shows all." } }
+        @if side < b.len() {
+            p.aside { "The first " (side) " of " (b.len()) " states. The terminal shows all." }
+        }
     }
 }

@@ -35,7 +35,9 @@ pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
             .collect();
     }
     html! {
-        @if shown.len() < learners.len() { p { "The best learner of each table, by its first metric over the whole run." } }
+        @if shown.len() < learners.len() {
+            p { "The best learner of each table, by its first metric over the whole run." }
+        }
         (page.within(300_000, shown.into_iter().take(2 * IN_FULL), article))
     }
 }
@@ -48,7 +50,9 @@ fn article(page: &mut Page, cell: &Cell<Learning>) -> Markup {
     html! {
         article {
             h3 dir="auto" { (page::name(&cell.name)) }
-            @if let Some(policy) = policy { div.figures { (policies(page, cell, mdp, policy, &open)) } }
+            @if let Some(policy) = policy {
+                div.figures { (policies(page, cell, mdp, policy, &open)) }
+            }
             (page::row(values(page, cell, &open)))
         }
     }
@@ -97,7 +101,8 @@ fn policies(
             @let marks = marks(exact);
             @let remark = states::policy_remark(problem, exact, &marks);
             @let svg = states::policy(problem, &format!("Exact: {}", result.target), exact, &marks);
-            (page.figure(&format!("learn {name} exact policy"), svg, &format!("What {name} should converge to.{remark}")))
+            @let caption = format!("What {name} should converge to.{remark}");
+            (page.figure(&format!("learn {name} exact policy"), svg, &caption))
         }
     }
 }
@@ -119,15 +124,18 @@ fn values(
     let (title, file) =
         (format!("Learned {}s: {name}", word.to_lowercase()), format!("learn {name} values"));
     let runs = count(result.runs - result.diverged, "run");
+    let what = format!("The final estimates, averaged over {runs}");
     let remark = states::values_remark(problem, &means);
     if states::is_mapped(problem) {
         let span = Span::of(means.iter().chain(exact.iter().flatten()).copied());
         let svg = states::values(problem, &title, word, &means, span);
         return html! {
-            (page.figure(&file, svg, &format!("The final estimates, averaged over {runs}.{remark}")))
+            (page.figure(&file, svg, &format!("{what}.{remark}")))
             @if let Some(exact) = &exact {
-                @let svg = states::values(problem, &format!("Exact: {}", result.target), word, exact, span);
-                (page.figure(&format!("learn {name} exact values"), svg, &format!("On the same scale.{remark}")))
+                @let title = format!("Exact: {}", result.target);
+                @let svg = states::values(problem, &title, word, exact, span);
+                @let caption = format!("On the same scale.{remark}");
+                (page.figure(&format!("learn {name} exact values"), svg, &caption))
             }
         };
     }
@@ -143,9 +151,5 @@ fn values(
     let series = exact.into_iter().chain([Series::new(0, "learned", mark, points)]);
     let chart = Chart::new(states::axis("State", mdp.state_labels()).0, Axis::new(word), series);
     let intervals = if remark.is_empty() && result.runs > 1 { ", with 95% intervals" } else { "" };
-    page.figure(
-        &file,
-        chart.draw(&title),
-        &format!("The final estimates, averaged over {runs}{intervals}.{remark}"),
-    )
+    page.figure(&file, chart.draw(&title), &format!("{what}{intervals}.{remark}"))
 }

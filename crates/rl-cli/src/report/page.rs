@@ -51,7 +51,9 @@ impl Page {
 pub(super) fn left_out(count: usize) -> Markup {
     html! {
         @if count > 0 {
-            p.aside { (grouped(count)) " more not shown; the files beside this page have all results." }
+            p.aside {
+                (grouped(count)) " more not shown; the files beside this page have all results."
+            }
         }
     }
 }
@@ -103,7 +105,9 @@ pub(super) fn titled(title: &str, subject: &str) -> String {
 pub(super) fn notes(notes: impl IntoIterator<Item = String>) -> Markup {
     let mut notes = notes.into_iter();
     html! {
-        @for note in notes.by_ref().take(8) { p.note { b { "Note" } " " (shorten(&note, 600)) "." } }
+        @for note in notes.by_ref().take(8) {
+            p.note { b { "Note" } " " (shorten(&note, 600)) "." }
+        }
         (left_out(notes.count()))
     }
 }

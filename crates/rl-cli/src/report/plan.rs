@@ -74,14 +74,18 @@ fn article(page: &mut Page, cell: &Cell<Plan>, sliders: usize) -> Markup {
             h3 dir="auto" { (name(&cell.name)) }
             p {
                 (headline(plan).join(" "))
-                @if let Some((what, value)) = start { " " (what) " from the start: " b { (brief(value)) } "." }
+                @if let Some((what, value)) = start {
+                    " " (what) " from the start: " b { (brief(value)) } "."
+                }
             }
             (page::notes(plan.notes.iter().cloned()))
             div.figures {
                 @for (label, values) in &columns { (by_state(page, cell, label, values)) }
                 (policy(page, cell))
             }
-            @if listed { (fold("Table of states", problem.mdp().states() <= 12, listing(problem, plan, &columns))) }
+            @if listed {
+                (fold("Table of states", problem.mdp().states() <= 12, listing(problem, plan, &columns)))
+            }
             @if let Some(grade) = &plan.grade { (fold("Grade", true, graded(page, cell, grade))) }
             (course::show(page, cell, sliders))
             (fold("Action values", plan.show.contains(&Show::Q), row(action_values(page, cell))))
@@ -242,7 +246,7 @@ fn trajectories(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell
             _ => "",
         };
         let numbers = [grouped(path.states.len() - 1), brief(path.total), brief(path.discounted)];
-        let route = html! { (names.collect::<Vec<_>>().join(" → ")) (ending) };
+        let route = html! { span.route { (names.collect::<Vec<_>>().join(" → ")) (ending) } };
         numbers.into_iter().map(number).chain([route]).collect()
     };
     html! {
@@ -250,7 +254,8 @@ fn trajectories(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell
             (row(html! { @for paths in group_by(distinct, |path| path.states[0]).iter().take(4) {
                 @let from = problem.state(paths[0].states[0]);
                 @let svg = grid.paths(&format!("From state {from}"), &paths[..paths.len().min(3)]);
-                (page.figure(&format!("plan {name} from {from}"), svg, "Each runs from a dot to a square; a jump is dotted."))
+                @let caption = "Each runs from a dot to a square; a jump is dotted.";
+                (page.figure(&format!("plan {name} from {from}"), svg, caption))
             } }))
         }
         @if !plan.paths.is_empty() {

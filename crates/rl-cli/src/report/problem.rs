@@ -57,5 +57,6 @@ fn maps(page: &mut Page, problem: &Problem, variant: &str) -> Markup {
     let before = reachable(problem.mdp(), None);
     let Some((step, after)) = &problem.change else { return draw("", &before, &before) };
     let after = reachable(after, None);
-    html! { (draw("", &before, &after)) (draw(&format!(" from step {}", grouped(step)), &after, &before)) }
+    let when = format!(" from step {}", grouped(step));
+    html! { (draw("", &before, &after)) (draw(&when, &after, &before)) }
 }

@@ -208,7 +208,12 @@ fn ties(mdp: &Mdp) -> usize {
 pub(super) fn policy_remark(problem: &Problem, choices: &Choices, marks: &Marks) -> String {
     let mdp = problem.mdp();
     if let Some(grid) = Grid::of(problem) {
-        return grid.sampling();
+        let uneven = |state| {
+            let chances = Span::of(choices.of(mdp.space(), state).map(|(_, p)| p));
+            chances.is_some_and(|chances| chances.width() > 1e-9)
+        };
+        let lengths = if (0..mdp.states()).any(uneven) { " Shorter is less likely." } else { "" };
+        return format!("{lengths}{}", grid.sampling());
     }
     let most = (0..mdp.states()).map(|state| choices.of(mdp.space(), state).count()).max();
     let Some(Product { remark, .. }) = Product::of(mdp) else {

@@ -7,16 +7,20 @@ use std::collections::BTreeMap;
 /// Text is left out rather than set smaller than this.
 const SMALLEST_TEXT: f64 = 7.5;
 
-/// Writes numbers alike and briefly, with `digits` figures for the largest of the ramp.
+/// Writes numbers alike: with `digits` figures for the largest of the ramp, or fewer if they
+/// write all of `sample` exactly.
 pub(crate) fn figures_for(
     ramp: Ramp,
     digits: i32,
     sample: &[f64],
 ) -> impl Fn(f64) -> String + use<> {
     let largest = ramp.0.low.abs().max(ramp.0.high.abs());
-    let whole =
-        sample.iter().all(|&x| !drawable(x) || (x - x.round()).abs() <= 1e-7 * largest.min(1.0));
-    let decimals = if whole { 0 } else { (digits - 1 - largest.log10().floor() as i32).max(0) };
+    let most = (digits - 1 - largest.log10().floor() as i32).max(0);
+    let suffice = |&decimals: &i32| {
+        let scaled = sample.iter().filter(|&&x| drawable(x)).map(|x| x * 10_f64.powi(decimals));
+        scaled.map(|x| (x - x.round()).abs()).all(|rest| rest <= 1e-6 * largest.min(1.0))
+    };
+    let decimals = (0..most.min(digits + 2)).find(suffice).unwrap_or(most);
     move |x| match x.is_finite() && x != 0.0 && (x.abs() >= 1e6 || decimals > digits + 2) {
         true => minus(format!("{x:.1e}")),
         false => minus(rounded(x, decimals.min(digits + 2) as usize)),

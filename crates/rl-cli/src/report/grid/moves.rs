@@ -11,7 +11,7 @@ use rl_models::Direction;
 const SPACIOUS: usize = 13;
 
 impl Grid<'_> {
-    /// An arrow for each action that is chosen.
+    /// An arrow for each action that is chosen, longer for a likelier one.
     pub(crate) fn policy(self, title: &str, choices: &Choices, marks: &Marks) -> Svg {
         let mdp = self.problem.mdp();
         let color = |states: &[usize]| match states[states.len() / 2] {
@@ -23,7 +23,7 @@ impl Grid<'_> {
         let (mut board, colors) = self.floor(title, color);
         let stride = self.stride(&board);
         let room = board.cell.0.min(board.cell.1) * stride as f64 / self.block as f64;
-        let (mut right, mut wrong) = (Pen::default(), Pen::default());
+        let [mut right, mut wrong, mut rare] = std::array::from_fn(|_| Pen::default());
         let picks = |all: usize| ((stride / 2).min(all / 2)..all).step_by(stride);
         for row in picks(self.layout.rows()) {
             for state in picks(self.layout.columns()).filter_map(|at| self.layout.state(row, at)) {
@@ -34,7 +34,7 @@ impl Grid<'_> {
                 }
                 if marks.shows(state) && !mdp.space().is_terminal(state) {
                     let pen = if marks.is_wrong(state) { &mut wrong } else { &mut right };
-                    self.arrows(pen, centre, room, choices, state);
+                    self.arrows([pen, &mut rare], centre, room, choices, state);
                 } else if stride == 1 && !self.symbol(state).is_empty() {
                     let size = (0.4 * room).min(20.0);
                     let font = Font { size, bold: true, color: Color::MUTED, ..Font::PLAIN };
@@ -43,6 +43,7 @@ impl Grid<'_> {
             }
         }
         let weight = (room / 26.0).clamp(1.0, 2.0);
+        board.svg.stroke(&rare, Color::MUTED, 0.5 * weight);
         board.svg.stroke(&right, Color::INK, weight);
         board.svg.stroke(&wrong, Color::RED, 1.4 * weight);
         let keys = [("wrong", Color::RED.tint()), ("visited from the start", Color::BLUE.tint())];
@@ -71,14 +72,22 @@ impl Grid<'_> {
         self.layout.directions()[self.problem.mdp().space().action(pair)]
     }
 
-    /// One arrow through the centre, or several from it, longer for likelier actions.
-    fn arrows(self, pen: &mut Pen, (x, y): Xy, room: f64, choices: &Choices, state: usize) {
+    /// One arrow through the centre, or several from it. An unlikely action is a stub in `rare`.
+    fn arrows(
+        self,
+        [pen, rare]: [&mut Pen; 2],
+        (x, y): Xy,
+        room: f64,
+        choices: &Choices,
+        state: usize,
+    ) {
         let chosen = choices.of(self.problem.mdp().space(), state);
         let most = chosen.clone().map(|(_, p)| p).fold(0.0, f64::max);
         let alone = chosen.clone().count() == 1;
         for (pair, p) in chosen {
-            let (size, (down, across)) =
-                ((p / most).sqrt().max(0.3), self.direction(pair).offset());
+            let (size, likely) = ((p / most).sqrt().max(0.35), p >= 0.4 * most);
+            let (pen, (down, across)) =
+                (if likely { &mut *pen } else { &mut *rare }, self.direction(pair).offset());
             if (down, across) == (0, 0) {
                 pen.circle((x, y), 0.13 * room * size);
                 continue;
@@ -90,11 +99,13 @@ impl Grid<'_> {
             let (tail, tip, barb) =
                 if alone { (-0.26, 0.26, 0.14) } else { (0.0, 0.36 * size, 0.11 * size) };
             pen.line([at(tail, 0.0), at(tip, 0.0)]);
-            pen.line([at(tip - barb, 0.8 * barb), at(tip, 0.0), at(tip - barb, -0.8 * barb)]);
+            if likely {
+                pen.line([at(tip - barb, 0.8 * barb), at(tip, 0.0), at(tip - barb, -0.8 * barb)]);
+            }
         }
     }
 
-    /// Each action's value on its own side of the cell, the best in bold. `None` if they do not fit.
+    /// Each action's value on its side of the cell, the best in bold. `None` if they do not fit.
     pub(crate) fn action_values(self, title: &str, q: &[f64], best: &Choices) -> Option<Svg> {
         if self.side() > SPACIOUS {
             return None;
@@ -169,7 +180,7 @@ impl Grid<'_> {
                 (if near { &mut walks } else { &mut jumps }).line([place(from), place(to)]);
             }
             let (x, y) = place(states.len() - 1);
-            ends.circle(place(0), 4.5).rectangle((x - 4.0, y - 4.0), (8.0, 8.0));
+            ends.circle(place(0), 4.0).rectangle((x - 5.0, y - 5.0), (10.0, 10.0));
             board.svg.stroke(&walks, Color::nth(index), if drift > 0.0 { 1.5 } else { 2.5 });
             board.svg.dashed(&jumps, Color::nth(index), 1.5, "1 4");
             board.svg.fill(&ends, Color::nth(index));

@@ -118,9 +118,11 @@ impl Measure<'_> {
         let single = tables.iter().filter(|table| table.keys.len() == 1);
         let shared =
             group_by(single, |table| Some(table.keys[0].name).filter(|_| !table.keys[0].numeric));
+        let shared = shared.iter().flat_map(|same| same.chunks(CURVES));
+        let several = tables.iter().filter(|table| table.keys.len() > 1);
         html! {
-            (page.within(100_000, shared.iter().flat_map(|same| same.chunks(CURVES)), |page, same| self.together(page, same, &fixed)))
-            (page.within(150_000, tables.iter().filter(|table| table.keys.len() > 1), |page, table| self.panels(page, table, &fixed)))
+            (page.within(100_000, shared, |page, same| self.together(page, same, &fixed)))
+            (page.within(150_000, several, |page, table| self.panels(page, table, &fixed)))
         }
     }
 
@@ -172,8 +174,13 @@ impl Measure<'_> {
         html! {
             @for samples in spread(panels.len(), PANELS).map(|at| &panels[at]) {
                 @let name = title(samples[0]);
-                @if few { (self.chart(page, (&name, &format!("{}: {name}", self.label)), across.axis(), curves(samples), fixed)) }
-                @if !few || panels.len() == 1 { (self.heatmap(page, &name, [family, across], samples)) }
+                @if few {
+                    @let title = format!("{}: {name}", self.label);
+                    (self.chart(page, (&name, &title), across.axis(), curves(samples), fixed))
+                }
+                @if !few || panels.len() == 1 {
+                    (self.heatmap(page, &name, [family, across], samples))
+                }
             }
             (page::left_out(panels.len().saturating_sub(PANELS)))
         }
