@@ -96,10 +96,19 @@ fn article(page: &mut Page, cell: &Cell<Plan>, sliders: usize) -> Markup {
 }
 
 fn by_state(page: &mut Page, cell: &Cell<Plan>, label: &str, values: &[f64]) -> Markup {
-    let svg =
-        states::values(&cell.problem, &format!("{label}: {}", cell.name), label, values, None);
-    let caption = format!("{label} of each state.{}", states::values_remark(&cell.problem, values));
-    page.figure(&format!("plan {} {label}", cell.name), svg, &caption)
+    let Cell { name, problem, .. } = cell;
+    // Cells that nobody stands on, such as pits, must not wash out the colours of the rest.
+    let span = Grid::of(problem).and_then(|_| {
+        let open = states::reachable(problem.mdp(), None);
+        let span = Span::of(values.iter().zip(open).filter_map(|(&x, open)| open.then_some(x)));
+        span.filter(|span| span.width() > 0.0)
+    });
+    let svg = states::values(problem, &format!("{label}: {name}"), label, values, span);
+    let mut caption = format!("{label} of each state.{}", states::values_remark(problem, values));
+    if span.is_some() && span != Span::of(values.iter().copied()) {
+        caption += " The colours span the states that the start can reach.";
+    }
+    page.figure(&format!("plan {name} {label}"), svg, &caption)
 }
 
 /// Whether the values may still be far from the answer.

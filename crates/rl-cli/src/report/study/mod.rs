@@ -5,7 +5,7 @@ mod tables;
 use super::draw::{
     Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Rule, Series, Shading, Span, drawable,
 };
-use super::metric::by_metric;
+use super::metric::{Measured, by_metric};
 use super::page::{self, Page, group_by, spread};
 use super::stats::margin;
 use crate::config::sweep::brief;
@@ -37,14 +37,21 @@ pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
 fn measures(results: &Results) -> Vec<Measure<'_>> {
     let mut measures = Vec::new();
     for all in by_metric(&results.learners) {
+        // One early policy that never ends makes a run's average gap infinite.
+        let scored = all[0].curve.metric == "policy-gap"
+            && all.iter().any(|one| one.overall().n < one.curve.runs);
+        let value = |one: &Measured| if scored { one.curve.score() } else { one.overall() };
         measures.push(Measure {
             name: all[0].curve.metric.clone(),
             label: all[0].overall_label(),
-            caption: "Over the whole of each run; the mean across runs",
+            caption: match scored {
+                true => "At the end of each run, or over its window; the mean across runs",
+                false => "Over the whole of each run; the mean across runs",
+            },
             objective: all[0].objective(),
             samples: all
                 .iter()
-                .map(|one| Sample::new(one.cell, one.curve.runs, one.overall()))
+                .map(|one| Sample::new(one.cell, one.curve.runs, value(one)))
                 .collect(),
         });
     }
