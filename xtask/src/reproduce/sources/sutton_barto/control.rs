@@ -2,7 +2,6 @@
 
 use super::super::prelude::*;
 use rl_cli::results::Problem;
-use rl_core::{Discount, Probability};
 
 /// A probe for the length of the greedy path.
 fn path(tape: &Tape, learner: &str, problem: &Problem) -> Metric<'static> {
@@ -70,17 +69,10 @@ pub(super) fn cliff(lab: &mut Lab) -> Result {
     let paths = Tape::default();
     let tape = paths.clone();
     let found = lab.measure(move |name, problem| vec![path(&tape, name, problem)])?;
-    // Above the edge, right and down are equally good, and a learner ends up with a mixture.
-    let optimal = found.plan("optimal");
-    let mdp = optimal.problem.mdp();
-    let exploring = optimal.result.best.to_policy(mdp.space())?.exploring(Probability::new(0.1)?);
+    let plans = ["optimal", "optimal, exploring", "best exploring"];
     lab.claim(
         "the optimal return; the same when exploring, ties split evenly; the best when exploring",
-        [
-            optimal.start_value(),
-            rl_plan::start_value(mdp, Discount::ONE, &exploring)?,
-            found.plan("best exploring").start_value(),
-        ],
+        plans.map(|plan| found.plan(plan).start_value()),
         reference("-13.0000 -50.8000 -20.7077"),
     );
     let returns =
