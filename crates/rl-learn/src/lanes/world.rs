@@ -127,8 +127,9 @@ impl<R: Copy, const SLOTS: usize, const RANDOM: bool> World<R, SLOTS, RANDOM> {
     /// A walker in state 0, given a row for each state and one for the extra state.
     pub(super) fn walker(&self, first: &[R]) -> Walker<R, SLOTS, RANDOM> {
         assert_eq!(first.len(), self.states);
-        // The room to spare keeps a small table from sharing a cache line with another thread's.
-        let room = first.len() + 128 / size_of::<R>();
+        // The room to spare keeps a small table away from what other threads use, and from what their
+        // processors fetch along with it.
+        let room = first.len() + 2048 / size_of::<R>();
         let mut rows = self.tables.take().unwrap_or_else(|| Vec::with_capacity(room));
         first.clone_into(&mut rows);
         let (moves, spans, splits) = (self.moves.clone(), self.spans.clone(), self.splits.clone());
