@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-import mdptoolbox.mdp  # type: ignore[import-untyped]
+import mdptoolbox.mdp
 import numpy as np
-import scipy.sparse  # type: ignore[import-untyped]
+import scipy.sparse
 from numpy.testing import assert_allclose
-from quantecon.markov import DiscreteDP  # type: ignore[import-untyped]
+from quantecon.markov import DiscreteDP
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "model-files.md"
 BLOCK = re.compile(

@@ -116,9 +116,9 @@ impl ModelSpec {
                 problem.model.mdp.with_start(weights).map_err(|error| span.fault(error))?;
         }
         if let (Some((at, after)), Some(change)) = (&self.change, &self.keys.change) {
-            let after = after.build(inputs)?.model.mdp;
-            let same = after.space() == problem.mdp().space()
-                && after.state_labels() == problem.mdp().state_labels();
+            let after = after.build(inputs)?.model;
+            let same = after.mdp.space() == problem.mdp().space()
+                && after.mdp.state_labels() == problem.mdp().state_labels();
             if problem.bandit.is_some() || problem.log.is_some() {
                 return Err(change.span.fault("a bandit or a log cannot have a `change`").into());
             } else if !same {

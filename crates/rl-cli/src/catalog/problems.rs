@@ -143,7 +143,7 @@ fn changing_maze(
     let changed = r.optional("changed", flag(), meaning);
     Some(Box::new(move |_| match changed {
         Some(changed) => Ok(maze(changed)?.into()),
-        None => Ok(Problem { change: Some((at, maze(true)?.mdp)), ..maze(false)?.into() }),
+        None => Ok(Problem { change: Some((at, maze(true)?)), ..maze(false)?.into() }),
     }))
 }
 

@@ -75,7 +75,7 @@ impl Case {
         let make = || {
             let simulator = Simulator::new(&paying(self.problem.mdp()));
             match &self.problem.change {
-                Some((at, after)) => Ok(simulator.changing(&paying(after), *at)?),
+                Some((at, after)) => Ok(simulator.changing(&paying(&after.mdp), *at)?),
                 None => Ok(simulator),
             }
         };

@@ -44,7 +44,7 @@ pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
 
 fn article(page: &mut Page, cell: &Cell<Learning>) -> Markup {
     // A model that changes is drawn as it ends.
-    let mdp = cell.problem.change.as_ref().map_or(cell.problem.mdp(), |(_, after)| after);
+    let mdp = cell.problem.change.as_ref().map_or(cell.problem.mdp(), |(_, after)| &after.mdp);
     let open = reachable(mdp, None);
     let policy = cell.result.policy.as_ref().filter(|_| mdp.space().actions() > 1);
     html! {

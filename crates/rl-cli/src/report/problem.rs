@@ -49,14 +49,15 @@ pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
 
 fn maps(page: &mut Page, problem: &Problem, variant: &str) -> Markup {
     let Some(grid) = Grid::of(problem) else { return html! {} };
-    let mut draw = |when: &str, open: &[bool], elsewhen: &[bool]| {
+    let mut draw = |grid: Grid, when: &str, open: &[bool], elsewhen: &[bool]| {
         let title = page::titled(&format!("Map{when}"), variant);
         let caption = format!("States are numbered by cell, row by row.{}", grid.scale());
         page.figure(&title.replace(',', ""), grid.map(&title, open, elsewhen), &caption)
     };
     let before = reachable(problem.mdp(), None);
-    let Some((step, after)) = &problem.change else { return draw("", &before, &before) };
-    let after = reachable(after, None);
+    let Some((step, after)) = &problem.change else { return draw(grid, "", &before, &before) };
+    let changed = Problem::from(after.clone());
+    let (later, after) = (Grid::of(&changed).unwrap_or(grid), reachable(changed.mdp(), None));
     let when = format!(" from step {}", grouped(step));
-    html! { (draw("", &before, &after)) (draw(&when, &after, &before)) }
+    html! { (draw(grid, "", &before, &after)) (draw(later, &when, &after, &before)) }
 }

@@ -13,7 +13,7 @@ pub struct Problem {
     /// Whether its numbers are rewards or costs.
     pub objective: Objective,
     /// The step of a run from which learners meet another model, and that model.
-    pub change: Option<(u64, Mdp)>,
+    pub change: Option<(u64, Model)>,
     /// The bandit, if the problem is one.
     pub bandit: Option<Bandit>,
     /// The recorded transitions, if the problem is a log of them.
