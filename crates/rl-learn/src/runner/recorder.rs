@@ -309,13 +309,19 @@ fn mapped<T: Copy>(items: &[T], map: impl Fn(T) -> f64, mut take: impl FnMut(&[f
 
 /// The root mean square error over the entries with a finite target.
 fn rms(table: &[f64], target: &[f64]) -> f64 {
-    let (mut squares, mut count) = ([0.0; 4], 0);
-    for (estimates, targets) in table.chunks(4).zip(target.chunks(4)) {
-        for ((square, estimate), target) in squares.iter_mut().zip(estimates).zip(targets) {
-            let error = if target.is_finite() { estimate - target } else { 0.0 };
-            *square += error * error;
-            count += usize::from(target.is_finite());
+    let (mut squares, mut counts) = ([0.0; 4], [0.0; 4]);
+    let mut add = |estimates: &[f64], targets: &[f64]| {
+        for (lane, (estimate, target)) in estimates.iter().zip(targets).enumerate() {
+            let (error, count) =
+                if target.is_finite() { (estimate - target, 1.0) } else { (0.0, 0.0) };
+            squares[lane] += error * error;
+            counts[lane] += count;
         }
-    }
-    (squares.iter().sum::<f64>() / count as f64).sqrt()
+    };
+    // Chunks of a fixed size compile to vector instructions.
+    let ((estimates, last_estimates), (targets, last_targets)) =
+        (table.as_chunks::<4>(), target.as_chunks::<4>());
+    estimates.iter().zip(targets).for_each(|(estimates, targets)| add(estimates, targets));
+    add(last_estimates, last_targets);
+    (squares.iter().sum::<f64>() / counts.iter().sum::<f64>()).sqrt()
 }
