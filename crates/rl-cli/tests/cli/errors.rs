@@ -124,3 +124,17 @@ fn a_config_as_windows_saves_it_gives_the_same_results() {
         assert_eq!(scratch.solve(file)["values"], scratch.solve("clean.toml")["values"]);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn running_out_of_memory_is_an_error_and_no_crash() {
+    let scratch = Scratch::new();
+    scratch.write("c.toml", "model = { kind = 'garnet', states = 10_000_000 }");
+    let output = std::process::Command::new("sh")
+        .args(["-c", "ulimit -v 200000 && exec \"$0\" check c.toml --threads 1", crate::RL])
+        .current_dir(scratch.path(""))
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(output.stderr.starts_with(b"error: there is not enough memory"));
+}
