@@ -16,8 +16,8 @@ pub enum Error {
     Unfit(String),
     /// At γ = 1, a loop gains without end.
     #[error(
-        "the total is unbounded: a loop through {0} gains for ever; \
-         use a discount below 1, a horizon or average reward"
+        "the total is unbounded: a loop through {0} has a positive mean reward, or a negative \
+         mean cost; use a discount below 1, a horizon or average reward"
     )]
     Unbounded(Loop),
     /// At γ = 1, a loop mixes gains and losses that balance, so its total has no limit.

@@ -7,6 +7,7 @@ use crate::experiment::Session;
 use crate::results::Problem;
 use crate::views::number::{count, grouped};
 use crate::views::{self, text::Text};
+use rl_core::Objective;
 use rl_plan::Analysis;
 
 /// Validate a config or model without running it, and explain the model
@@ -81,19 +82,20 @@ fn explain(problem: &Problem, out: &mut Text) {
             some(&analysis.infinite)
         ),
     };
+    let costs = problem.objective == Objective::Minimize;
     let rows = [
         (
             "Actions a state",
             span(grouped(widths.clone().min().unwrap_or(0)), grouped(widths.max().unwrap_or(0))),
         ),
-        ("Expected rewards", span(low, high)),
+        (if costs { "Expected costs" } else { "Expected rewards" }, span(low, high)),
         ("Start states", if starts.is_empty() { "not given".into() } else { some(&starts) }),
         ("Step limit", problem.model.max_episode_steps.map_or("none".into(), grouped)),
         ("Terminal states", some(&analysis.terminal)),
         ("Unreachable from the start", some(&analysis.unreachable)),
         ("Trapping (no way to an end)", some(&analysis.trapping)),
         ("Able to loop for free", some(&analysis.free)),
-        ("Total reward (γ = 1)", total),
+        (if costs { "Total cost (γ = 1)" } else { "Total reward (γ = 1)" }, total),
     ];
     out.gap();
     out.table("l", rows.map(|(name, value)| vec![name.into(), value]));

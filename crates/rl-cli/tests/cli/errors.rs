@@ -138,3 +138,11 @@ fn running_out_of_memory_is_an_error_and_no_crash() {
     assert_eq!(output.status.code(), Some(1));
     assert!(output.stderr.starts_with(b"error: there is not enough memory"));
 }
+
+#[test]
+fn costs_are_called_costs() {
+    let scratch = Scratch::new();
+    scratch.write("m.csv", "state,action,next,probability,reward\ns,stay,s,1,-1\n");
+    scratch.fails("solve m.csv --gamma 1 --minimize", 1, &["`s`", "negative mean cost"]);
+    assert!(scratch.ok("check m.csv --minimize").out.contains("Expected costs"));
+}
