@@ -29,6 +29,7 @@ mod model;
 pub mod problems;
 mod recording;
 mod results;
+mod strays;
 mod table;
 pub mod text;
 
@@ -39,3 +40,4 @@ pub use model::Model;
 pub use recording::Recording;
 pub use results::{read_policies, read_policy, read_q, read_values};
 pub use results::{write_policies, write_policy, write_q, write_values};
+pub use strays::stray_notes;

@@ -115,6 +115,9 @@ impl ModelSpec {
             problem.model.mdp =
                 problem.model.mdp.with_start(weights).map_err(|error| span.fault(error))?;
         }
+        if self.table.says("kind", "file") || self.table.says("kind", "table") {
+            problem.notes.extend(rl_models::stray_notes(problem.mdp()));
+        }
         if let (Some((at, after)), Some(change)) = (&self.change, &self.keys.change) {
             let after = after.build(inputs)?.model;
             let same = after.mdp.space() == problem.mdp().space()

@@ -146,3 +146,23 @@ fn costs_are_called_costs() {
     scratch.fails("solve m.csv --gamma 1 --minimize", 1, &["`s`", "negative mean cost"]);
     assert!(scratch.ok("check m.csv --minimize").out.contains("Expected costs"));
 }
+
+#[test]
+fn a_state_that_may_be_a_typo_gets_a_note() {
+    let scratch = Scratch::new();
+    let notes = |rows: &str, options: &str| {
+        scratch.write("m.csv", format!("state,action,next,probability,reward\n{rows}"));
+        scratch.ok(&format!("solve m.csv --gamma 0.5 --json {options}")).err
+    };
+    let (run, repair) = ("new,run,worn,1,1\nworn,run,worn,1,0\n", "wurn,repair,new,1,0\n");
+    for rows in [[run, repair].concat(), [repair, run].concat()] {
+        assert!(
+            notes(&rows, "")
+                .contains("`wurn`, and it is not named as a start; did you mean `worn`?")
+        );
+        assert_eq!(notes(&rows, "--start wurn"), "");
+    }
+    assert!(notes("1,run,2,1,1\n2,run,2,1,0\n22,repair,1,1,0\n", "").contains("`22`"));
+    assert_eq!(notes(&format!("{run}spare,run,new,1,0\n"), ""), "");
+    assert_eq!(notes(&format!("start,buy,new,1,0\n{run}"), ""), "");
+}

@@ -4,7 +4,7 @@ use super::ReadOptions;
 use crate::error::explain;
 use crate::table::{Column, Record, Table};
 use crate::text::{Decimal, LabelCell, byte_order_mark, is_slip, nearest};
-use crate::{Error, Flaw, Model};
+use crate::{Error, Flaw, Model, strays};
 use rl_core::{Fault, Key, Label, Labels, Mdp, Names, Outcome, Pair, Place};
 use std::io::{self, Write};
 
@@ -46,22 +46,17 @@ pub(super) fn read(table: Table, options: &ReadOptions) -> Result<Model, Error> 
     }
 }
 
-/// A slip in the `state` column of a sure action leaves every sum at 1, and takes the action from
-/// its state. It shows as a state that no row leads to, named like another that lacks its actions.
+/// Refuses a stray state whose name is plainly a slip for another's.
 fn check_strays(table: Table, mdp: &Mdp) -> Result<(), Error> {
-    let (Labels::Names(names), space) = (mdp.state_labels(), mdp.space()) else { return Ok(()) };
-    let mut entered = vec![false; names.len()];
-    mdp.csr().next.iter().for_each(|&next| entered[next as usize] = true);
+    let Labels::Names(names) = mdp.state_labels() else { return Ok(()) };
     let meant = |stray: usize| {
-        let lacks =
-            |state| space.available(stray).all(|pair| space.pair(state, pair.action).is_none());
-        let others = (0..names.len()).filter(|&state| !space.is_terminal(state) && lacks(state));
-        let meant = others.map(|state| &names[state]).find(|name| is_slip(&names[stray], name))?;
+        let mut others = strays::owners(mdp, stray).map(|state| &names[state]);
+        let meant = others.find(|name| is_slip(&names[stray], name))?;
         Some((Key::from(&*names[stray]), meant, None, false))
     };
     // Nothing needs to lead to the first state, where episodes often start.
-    let sources = (1..names.len()).filter(|&state| !entered[state] && !space.is_terminal(state));
-    let strays: Vec<_> = sources.take(Fault::SHOWN).filter_map(meant).collect();
+    let sources = strays::sources(mdp).filter(|&state| state > 0);
+    let strays: Vec<_> = sources.filter_map(meant).collect();
     if strays.is_empty() {
         return Ok(());
     }
