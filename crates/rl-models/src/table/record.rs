@@ -2,7 +2,7 @@
 
 use super::header::{Header, expected};
 use crate::Flaw;
-use crate::text::{clean_name, excerpt, parse_flag, parse_number, unescaped};
+use crate::text::{clean_name, excerpt, parse_flag, parse_money, parse_number, unescaped};
 use rl_core::Key;
 use std::borrow::Cow;
 
@@ -103,9 +103,16 @@ impl<'r, 'a> Record<'r, 'a> {
     #[inline(always)]
     pub(crate) fn number(&mut self, column: usize) -> Result<f64, String> {
         let text = self.text(column);
+        let Some(number) = parse_number(text) else { return self.money(column) };
         self.marks.note(text, self.line);
-        parse_number(text).ok_or_else(|| {
-            self.wrong(column, "is not a finite number, such as -2.5, 1e-3, 1/3 or 50%")
+        Ok(number)
+    }
+
+    #[cold]
+    fn money(&self, column: usize) -> Result<f64, String> {
+        parse_money(self.text(column)).ok_or_else(|| {
+            let fault = "is not clearly a finite number, such as -2.5, 1e-3, 1/3, 50% or $1,200.00";
+            self.wrong(column, fault)
         })
     }
 

@@ -1,9 +1,11 @@
 //! Text as people save and type it: encodings, numbers, names and typos.
 
 mod cell;
+mod money;
 
 pub(crate) use cell::{Decimal, LabelCell, byte_order_mark, clean_name, parse_flag, unescaped};
 pub use cell::{csv_cell, parse_number};
+pub(crate) use money::parse_money;
 
 use crate::{Error, limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;

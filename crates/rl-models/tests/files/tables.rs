@@ -125,6 +125,13 @@ fn a_mark_that_may_group_thousands_needs_other_numbers_to_tell() {
 }
 
 #[test]
+fn money_is_read_as_a_spreadsheet_shows_it() {
+    let shown = MACHINE.replace("10.5", "\"10,50 €\"").replace("-30", " $ (30.00) ");
+    assert_eq!(load("m.csv", shown).unwrap().mdp, machine());
+    assert_refused(rows("a,go,a,1,\"$1,200\"\n"), &["m.csv:2:", "`$1,200`", "$1,200.00"]);
+}
+
+#[test]
 fn faults_give_line_state_and_action() {
     let changed = |from, to| load("m.csv", MACHINE.replace(from, to));
     assert_refused(
