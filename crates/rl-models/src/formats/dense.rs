@@ -3,7 +3,7 @@
 use super::arrays::{Endless, check_sizes};
 use super::npz::{Archive, Array, Writer, check_unpacked};
 use crate::{Error, limits};
-use rl_core::{Labels, Outcome, Rows};
+use rl_core::{Labels, Outcome, Rows, SUM_TOLERANCE};
 use std::io;
 use std::str::FromStr;
 
@@ -69,6 +69,7 @@ pub(super) fn read(archive: &mut Archive, named: Option<Axes>) -> Result<(Rows, 
         })?;
     }
     let mut entries = nonzero(archive.array("P")?)?;
+    check_transposed(&entries, axes, states, actions)?;
     let pair = |entry: &Entry| axes.order((entry.index[0] as usize, entry.index[1] as usize));
     if paid == shape {
         match_rewards(archive.array("R")?, &mut entries)?;
@@ -108,6 +109,30 @@ fn axes(shape: &[usize], named: Option<Axes>) -> Result<Axes, Error> {
         ),
     };
     Err(Error::input(format!("`P` has the shape {shape:?}, {fault}")))
+}
+
+/// Rescaling, the usual advice for rows that do not sum to 1, would make a transposed `P` a valid
+/// but wrong model.
+fn check_transposed(
+    entries: &[Entry],
+    axes: Axes,
+    states: usize,
+    actions: usize,
+) -> Result<(), Error> {
+    let sum_to_one = |by_next: bool| {
+        let mut sums = vec![0.0; states * actions];
+        for &Entry { index: [first, second, next], probability, .. } in entries {
+            let (state, action) = axes.order((first as usize, second as usize));
+            sums[if by_next { next as usize } else { state } * actions + action] += probability;
+        }
+        sums.iter().all(|&sum| sum == 0.0 || (sum - 1.0).abs() <= SUM_TOLERANCE)
+    };
+    if sum_to_one(false) || !sum_to_one(true) {
+        return Ok(());
+    }
+    Err(Error::input(
+        "`P` sums to 1 over states, not successors: transpose it, so that the successor comes last",
+    ))
 }
 
 /// How far apart in the file the neighbours along each axis are.

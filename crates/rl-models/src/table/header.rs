@@ -11,7 +11,7 @@ const PREAMBLE: usize = 100;
 /// A column that a reader looks for.
 #[derive(Clone, Copy)]
 pub(crate) struct Column {
-    /// Its name, then others that mean the same; in lower case and of letters alone.
+    /// Its name, then others that mean the same; as [`plain`] spells them.
     names: &'static [&'static str],
     required: bool,
 }
@@ -39,6 +39,8 @@ impl Column {
         "to",
         "nextobservation",
         "nextobs",
+        "s'",
+        "s′",
     ]);
     pub(crate) const PROBABILITY: Self = Self::new(&["probability", "probabilities", "prob", "p"]);
     pub(crate) const REWARD: Self = Self::new(&["reward", "r"]);
@@ -124,6 +126,9 @@ impl<'a> Header<'a> {
             _ if top.starts_with(b"PK\x03\x04") => {
                 Error::input("this is a workbook or archive, not text: save it as CSV")
             }
+            _ if top.starts_with(b"\x93NUMPY") => Error::input(
+                "this is one NumPy array: save a model with `np.savez(file, P=P, R=R)`",
+            ),
             // The top of a long file may stop up to three bytes into a character.
             _ if top.len() > text.len() + 3 => Error::at(line_at(text.len()), NOT_UTF8),
             Some((_, fault)) => fault,
@@ -180,7 +185,10 @@ impl<'a> Header<'a> {
             let log = "; to read a log of recorded steps, use a config with `kind = \"log\"`";
             let cost = "; for costs, name that column `reward` and add `--minimize` \
                 (`objective = \"minimize\"` in a config)";
+            let percent = "; for percentages, name that column `probability` and write `%` in its \
+                cells, or add `--normalize`";
             let hint = match &*absent {
+                "`probability`" if titles.iter().any(|title| title.contains('%')) => percent,
                 "`probability`" => log,
                 "`reward`" if titles.iter().any(|title| title.contains("cost")) => cost,
                 _ => "",

@@ -152,3 +152,11 @@ fn an_archive_that_unpacks_past_the_limit_is_refused_unread() {
     }
     assert_refused(load("m.npz", file), &["14000000000 bytes unpacked", "limit"]);
 }
+
+#[test]
+fn a_transposed_or_lone_array_is_named_as_such() {
+    let to_first = npy("<f8", "1, 2, 2", &[1.0, 1.0, 0.0, 0.0]);
+    assert_refused(load("P.npy", &to_first), &["np.savez"]);
+    let file = npz(&[("P", to_first), ("R", npy("<f8", "2,", &[0.0, 1.0]))]);
+    assert_refused(load("m.npz", file), &["transpose"]);
+}

@@ -154,6 +154,8 @@ fn faults_give_line_state_and_action() {
     assert_refused(changed("scrap", "\"scrap"), &["m.csv:8:", "never closes"]);
     assert_refused(changed("terminated", "terminatd"), &["m.csv:1:", "`terminatd`"]);
     assert_refused(changed("reward", "Cost"), &["--minimize"]);
+    assert_refused(changed("probability", "probability (%)"), &["percentages"]);
+    assert_eq!(changed("state,action,next", "s,a,s'").unwrap().mdp, machine());
     assert_refused(changed("reward", "gain"), &["m.csv:1:", "no column `reward`"]);
     assert_refused(changed("terminated", "Reward"), &["two columns"]);
     assert_refused(load("m.csv", ""), &["empty"]);
