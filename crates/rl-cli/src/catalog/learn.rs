@@ -1,6 +1,7 @@
 //! The keys that every `[[learn]]` has.
 
 use super::learners::{LEARNERS, Make};
+use super::parts::on_log;
 use crate::config::kind::{choice, flag, list, name, named, whole};
 use crate::config::{Located, Reader, Section, Span};
 use rl_learn::{Budget, Restarts};
@@ -66,6 +67,7 @@ pub(super) fn section() -> Section {
 pub(crate) fn read(r: &mut Reader) -> Option<(&'static str, LearnSpec)> {
     let picked = LEARNERS.read(r);
     let (runs, seed) = (read_budget(r), super::seed(r));
+    r.only_if(!on_log(r), "runs", "is not used on a log, which gives one run");
     let passes = r.optional("passes", whole(1..=1_000_000).located(), "On a log, how many times to go through it, in place of `steps` or `episodes`. By default enough for a million steps.");
     let every = r.optional(
         "restart_every",

@@ -25,7 +25,10 @@ pub(crate) struct Top {
 }
 
 pub(crate) fn top(r: &mut Reader) -> Option<Top> {
-    r.home = home;
+    r.home = |key| match key {
+        "alpha" | "epsilon" | "lambda" | "method" => Some("in a [[learn]] or [[plan]] table"),
+        _ => home(key),
+    };
     let title = r.optional("title", text(), "The heading of the output and the report.");
     seed(r);
     learn::read_budget(r);

@@ -75,10 +75,15 @@ fn schedule(value: fn() -> Kind<f64>) -> Kind<Schedule> {
         .or(changing.called("a schedule").opaque())
 }
 
+/// Whether the learner replays a log, and so does not act.
+pub(super) fn on_log(r: &Reader) -> bool {
+    r.node("model").is_some_and(|model| model.says("kind", "log"))
+}
+
 pub(super) fn alpha(r: &mut Reader, default: impl Into<Json>) -> Schedule {
     let mut default = default.into();
     // A constant step size would leave the estimates at the mercy of a log's last rows.
-    if default.is_number() && r.node("model").is_some_and(|model| model.says("kind", "log")) {
+    if default.is_number() && on_log(r) {
         default = json!({ "schedule": "visits", "omega": 0.8 });
     }
     r.or(
@@ -114,6 +119,9 @@ fn exploration(r: &mut Reader, default: f64) -> Exploration {
         "epsilon",
         "and `temperature` are two ways to explore: keep one",
     );
+    for key in ["epsilon", "temperature"] {
+        r.only_if(!on_log(r), key, "is not used on a log, which has its own actions");
+    }
     temperature.map_or(Exploration::EpsilonGreedy(epsilon), Exploration::Softmax)
 }
 

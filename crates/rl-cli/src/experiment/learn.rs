@@ -8,7 +8,7 @@ use crate::catalog::learn::LearnSpec;
 
 use crate::results::{Choices, Curve, Estimate, Learning};
 use rl_core::{Environment, Log, Objective, Payout, Policy, Probability, Space};
-use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Results};
+use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Metric, Results};
 use std::rc::Rc;
 
 /// By default a log is replayed, whole, until this many steps have been taken.
@@ -245,6 +245,12 @@ fn learning(
     }
     if endless > 0 {
         notes.push(format!("in {endless} of {gap_runs} runs the last greedy policy never ends; `policy-gap` leaves those out"));
+    }
+    if episodes == 0
+        && experiment.metrics.iter().any(|m| matches!(m, Metric::Return | Metric::Length))
+    {
+        notes
+            .push("no episode ended within the budget, so there is no `return` or `length`".into());
     }
     if truncated > 0 && experiment.max_episode_steps.is_none() {
         notes.push(format!(

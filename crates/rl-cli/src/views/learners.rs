@@ -100,6 +100,7 @@ fn learned(Cell { name, params, problem, result, .. }: &Cell<Learning>, out: &mu
             && problem.change.is_none()
         {
             grid.blank = rl_plan::Analysis::new(problem.mdp(), problem.objective).unreachable;
+            grid.blank.retain(|&state| !problem.mdp().space().is_terminal(state));
         }
         grid.values(&values, out);
         if let Some(policy) = policy {

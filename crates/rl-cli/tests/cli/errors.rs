@@ -31,6 +31,8 @@ fn keys_types_and_ranges() {
     learner_refused("method = 'q-lerning'", &["c.toml:5:10", "did you mean `q-learning`?"]);
     learner_refused("alpha = 0.1", &["`method` is missing"]);
     learner_refused("method = 'sarsa'\nalpha = 2\nepsilon = 2", &["c.toml:6:9", "c.toml:7:11"]);
+    learner_refused("method = 'sarsa'\nalpha = [0.1, 0.5]", &["`sweep.alpha`"]);
+    refused(&format!("alpha = 0.1\n{MODEL}"), &["`alpha` belongs in a [[learn]]"]);
     refused("[model\n", &["c.toml:1", "not valid TOML"]);
     refused(&format!("{MODEL}runs = 5"), &["`runs` belongs at the top"]);
     refused("[modle]\nkind = 'taxi'", &["did you mean `model`?"]);
@@ -165,4 +167,17 @@ fn a_state_that_may_be_a_typo_gets_a_note() {
     assert!(notes("1,run,2,1,1\n2,run,2,1,0\n22,repair,1,1,0\n", "").contains("`22`"));
     assert_eq!(notes(&format!("{run}spare,run,new,1,0\n"), ""), "");
     assert_eq!(notes(&format!("start,buy,new,1,0\n{run}"), ""), "");
+}
+
+#[test]
+fn a_log_refuses_the_keys_of_a_learner_that_acts() {
+    let scratch = Scratch::new();
+    scratch.write("log.csv", "state,action,reward,next\na,go,1,a\n").write(
+        "c.toml",
+        "model = { kind = 'log', path = 'log.csv', gamma = 0.5 }\nlearn.method = 'q-learning'",
+    );
+    for key in ["epsilon", "temperature", "runs"] {
+        let message = format!("`{key}` is not used on a log");
+        scratch.fails(&format!("check c.toml --set learn.{key}=1"), 2, &[&message]);
+    }
 }

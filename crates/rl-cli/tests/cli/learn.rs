@@ -180,3 +180,11 @@ fn the_default_gap_is_rationed_and_a_named_one_is_not() {
     assert_eq!(scored(config), (json!(41), true));
     assert_eq!(scored(&format!("metrics = ['policy-gap']\n{config}")), (json!(60), false));
 }
+
+#[test]
+fn a_budget_shorter_than_an_episode_is_explained() {
+    let summary = Scratch::new().run(
+        "steps = 3\nmetrics = ['return']\nmodel.kind = 'cliff-walking'\nlearn.method = 'sarsa'",
+    );
+    assert!(summary["learn"][0]["notes"][0].as_str().unwrap().starts_with("no episode ended"));
+}
