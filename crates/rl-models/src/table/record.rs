@@ -109,7 +109,8 @@ impl<'r, 'a> Record<'r, 'a> {
     }
 
     #[cold]
-    fn money(&self, column: usize) -> Result<f64, String> {
+    fn money(&mut self, column: usize) -> Result<f64, String> {
+        self.marks.note_money(self.text(column));
         parse_money(self.text(column)).ok_or_else(|| {
             let fault = "is not clearly a finite number, such as -2.5, 1e-3, 1/3, 50% or $1,200.00";
             self.wrong(column, fault)
@@ -176,6 +177,14 @@ impl Marks {
             self.doubtful[mark].get_or_insert_with(|| (line, number.into()));
         } else {
             self.decimal[mark] = true;
+        }
+    }
+
+    /// An amount is never in doubt: of several marks, the first groups thousands.
+    fn note_money(&mut self, amount: &str) {
+        let mut commas = amount.matches(['.', ',']).map(|mark| mark == ",");
+        if let Some(comma) = commas.next() {
+            self.decimal[usize::from(comma != commas.next().is_some())] = true;
         }
     }
 

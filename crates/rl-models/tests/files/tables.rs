@@ -126,9 +126,11 @@ fn a_mark_that_may_group_thousands_needs_other_numbers_to_tell() {
 
 #[test]
 fn money_is_read_as_a_spreadsheet_shows_it() {
-    let shown = MACHINE.replace("10.5", "\"10,50 €\"").replace("-30", " $ (30.00) ");
+    let shown = MACHINE.replace("10.5", "10.50 €").replace("-30", " $ (30.00) ");
     assert_eq!(load("m.csv", shown).unwrap().mdp, machine());
     assert_refused(rows("a,go,a,1,\"$1,200\"\n"), &["m.csv:2:", "`$1,200`", "$1,200.00"]);
+    let grouped = HEADER.replace(',', "\t") + "a\tx\ta\t1\t1.000.000\na\ty\ta\t1\t1.600\n";
+    assert_refused(load("m.csv", grouped), &["m.csv:3:", "ambiguous"]);
 }
 
 #[test]
