@@ -3,7 +3,7 @@
 //! A slip in the `state` column of a sure action leaves every sum at 1, and takes the action from
 //! its state. It shows as a state that nothing leads to, whose actions another state lacks.
 
-use crate::text::did_you_mean;
+use crate::text::nearest;
 use rl_core::{Fault, Labels, Mdp};
 
 /// A sentence on each of the first few states of a typed table that may be misspelt. They may as
@@ -16,15 +16,16 @@ pub fn stray_notes(mdp: &Mdp) -> Vec<String> {
     }
     let note = |stray: usize| {
         let name = labels.get(stray).to_string();
-        let mut owners = owners(mdp, stray).map(|state| labels.get(state)).peekable();
+        let mut owners = owners(mdp, stray).map(|state| labels.get(state).to_string()).peekable();
         owners.peek()?;
-        let hint = match did_you_mean(&name, owners) {
-            hint if !hint.is_empty() => hint,
+        let meant = name.parse::<i64>().is_err().then(|| nearest(&name, owners)).flatten();
+        let doubt = match meant {
+            Some(meant) => format!("a slip for `{meant}`"),
             // Episodes often start in the first state.
-            _ if stray == 0 => return None,
-            _ => "; is its name misspelt?".into(),
+            None if stray == 0 => return None,
+            None => "misspelt".into(),
         };
-        Some(format!("nothing leads to state `{name}`, and it is not named as a start{hint}"))
+        Some(format!("nothing leads to state `{name}`; unless it is a start, it may be {doubt}"))
     };
     sources(mdp).filter_map(note).collect()
 }

@@ -158,10 +158,7 @@ fn a_state_that_may_be_a_typo_gets_a_note() {
     };
     let (run, repair) = ("new,run,worn,1,1\nworn,run,worn,1,0\n", "wurn,repair,new,1,0\n");
     for rows in [[run, repair].concat(), [repair, run].concat()] {
-        assert!(
-            notes(&rows, "")
-                .contains("`wurn`, and it is not named as a start; did you mean `worn`?")
-        );
+        assert!(notes(&rows, "").contains("a slip for `worn`"));
         assert_eq!(notes(&rows, "--start wurn"), "");
     }
     assert!(notes("1,run,2,1,1\n2,run,2,1,0\n22,repair,1,1,0\n", "").contains("`22`"));
