@@ -2,6 +2,7 @@
 
 use crate::rows::MAX_REWARD;
 use crate::{Error, Pair, Policy, Space, Step};
+use std::sync::Arc;
 
 /// One step of experience: an action, and what followed it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,11 +43,11 @@ impl Transition {
 /// Recorded transitions, in the order in which they happened.
 ///
 /// Every episode in a log is unbroken and has an end: a step that the following one does not go on
-/// from is marked as truncated, and so is an unfinished last step.
+/// from is marked as truncated, and so is an unfinished last step. Clones share the transitions.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Log {
     space: Space,
-    transitions: Vec<Transition>,
+    transitions: Arc<Vec<Transition>>,
 }
 
 impl Log {
@@ -71,7 +72,7 @@ impl Log {
             step.truncated = !step.terminated && (step.truncated || following != Some(next));
             following = Some(pair.state);
         }
-        Ok(Self { space: space.clone(), transitions })
+        Ok(Self { space: space.clone(), transitions: Arc::new(transitions) })
     }
 
     /// The states and their actions.

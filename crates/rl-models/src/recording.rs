@@ -139,7 +139,7 @@ impl Recording {
     }
 
     fn new(steps: Vec<Row>, states: Labels, actions: Labels) -> Result<Self, Error> {
-        let mdp = empirical(&steps, Rows::new(states, actions))?;
+        let mdp = empirical(&steps, states, actions)?;
         let space = mdp.space();
         let going_on = steps
             .iter()
@@ -245,22 +245,30 @@ fn action_slips(steps: &[Row], actions: &Labels) -> Vec<Flaw> {
     rare.take(rl_core::Fault::SHOWN).filter_map(slip).collect()
 }
 
-fn empirical(steps: &[Row], mut rows: Rows) -> Result<Mdp, Error> {
-    let mut seen: Vec<_> = steps
-        .iter()
-        .map(|(_, step)| (step.names, step.terminated, step.reward.to_bits()))
-        .collect();
-    seen.sort_unstable();
-    for visits in seen.chunk_by(|a, b| a.0[..2] == b.0[..2]) {
-        let outcomes = visits.chunk_by(|a, b| a == b).map(|same| {
-            let ([_, _, next], terminated, reward) = same[0];
-            let share = same.len() as f64 / visits.len() as f64;
-            Outcome::to(next as usize)
-                .probability(share)
-                .reward(f64::from_bits(reward))
-                .terminated(terminated)
-        });
-        rows.push(visits[0].0[0] as usize, visits[0].0[1] as usize, outcomes);
+fn empirical(steps: &[Row], states: Labels, actions: Labels) -> Result<Mdp, Error> {
+    // Grouping the steps' places by state takes a sixth of the memory of sorting their contents.
+    let mut places = vec![Vec::new(); states.len()];
+    (0u32..).zip(steps).for_each(|(place, (_, step))| places[step.names[0] as usize].push(place));
+    let (mut rows, mut seen) = (Rows::new(states, actions), Vec::new());
+    for (state, places) in places.into_iter().enumerate() {
+        let steps = places.into_iter().map(|place| &steps[place as usize].1);
+        seen.clear();
+        seen.extend(
+            steps
+                .map(|step| (step.names[1], step.names[2], step.terminated, step.reward.to_bits())),
+        );
+        seen.sort_unstable();
+        for visits in seen.chunk_by(|a, b| a.0 == b.0) {
+            let outcomes = visits.chunk_by(|a, b| a == b).map(|same| {
+                let (_, next, terminated, reward) = same[0];
+                let share = same.len() as f64 / visits.len() as f64;
+                Outcome::to(next as usize)
+                    .probability(share)
+                    .reward(f64::from_bits(reward))
+                    .terminated(terminated)
+            });
+            rows.push(state, visits[0].0 as usize, outcomes);
+        }
     }
     Ok(rows.build()?)
 }

@@ -83,13 +83,12 @@ impl Case {
     }
 
     /// The log that learners replay, likewise.
-    pub(super) fn log(&self) -> Result<Option<Rc<Log>>, Error> {
-        let Some(log) = &self.problem.log else { return Ok(None) };
-        let paying = |step: &Transition| Transition {
-            reward: self.problem.objective.signed(step.reward),
-            ..*step
+    pub(super) fn log(&self) -> Result<Option<Log>, Error> {
+        let (Some(log), Objective::Minimize) = (&self.problem.log, self.problem.objective) else {
+            return Ok(self.problem.log.clone());
         };
-        Ok(Some(Rc::new(Log::new(log.space(), log.transitions().iter().map(paying).collect())?)))
+        let paying = |step: &Transition| Transition { reward: -step.reward, ..*step };
+        Ok(Some(Log::new(log.space(), log.transitions().iter().map(paying).collect())?))
     }
 
     pub(crate) fn gamma(&self) -> Result<Discount, Error> {

@@ -9,7 +9,6 @@ use crate::catalog::learn::LearnSpec;
 use crate::results::{Choices, Curve, Estimate, Learning};
 use rl_core::{Environment, Log, Objective, Payout, Policy, Probability, Space};
 use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Metric, Results};
-use std::rc::Rc;
 
 /// By default a log is replayed, whole, until this many steps have been taken.
 const LOG_STEPS: u64 = 1_000_000;
@@ -71,7 +70,7 @@ where
 }
 
 /// An agent that learns from the problem's log.
-struct Replay<A>(A, Rc<Log>);
+struct Replay<A>(A, Log);
 
 impl<A: Agent + Clone + Send + Sync + 'static> Play for Replay<A> {
     fn check(&self, experiment: &Experiment) -> Result<(), rl_core::Error> {
