@@ -169,16 +169,17 @@ impl<'a> Reader<'a> {
         let node = self.node(key).or(default.as_ref());
         let value = node.and_then(|node| {
             self.settings.insert(key.into(), node.to_json());
-            let read = |node| kind.read(&format!("`{key}`"), node);
+            let faults = match kind.read(&format!("`{key}`"), node) {
+                Ok(value) => return Some(value),
+                Err(faults) => faults,
+            };
             // In a model, plan or learner, a list of good values is meant as a sweep.
-            let sweep = || {
-                self.subject.is_some()
-                    && matches!(&node.value, Value::List(items) if items.len() > 1 && items.iter().all(|item| read(item).is_ok()))
-            };
-            let advise = |fault: Fault| {
-                if sweep() { fault.help(format!("to try each, write `sweep.{key}`")) } else { fault }
-            };
-            read(node).map_err(|faults| self.faults.extend(faults.into_iter().map(advise))).ok()
+            let good = |item| kind.read(key, item).is_ok();
+            let sweep = self.subject.is_some()
+                && matches!(&node.value, Value::List(all) if all.len() > 1 && all.iter().all(good));
+            let help = format!("to try each, write `sweep.{key}`");
+            self.faults.extend(faults.into_iter().map(|f| if sweep { f.help(&help) } else { f }));
+            None
         });
         if node.is_none() && matches!(absent, Absent::Required) {
             let fault = self.table.span.fault(format!("`{key}` is missing"));

@@ -2,8 +2,8 @@
 
 use super::parse_number;
 
-/// Reads `$1,200.50`, `1.200,50 €` or `(30)`. A mark that may group thousands or begin decimals, as
-/// in `$1,200`, is not guessed at.
+/// Reads `$1,200.50`, `1.200,50 €` or `(30)`. A mark that may group thousands or begin decimals,
+/// as in `$1,200`, is not guessed at.
 pub(crate) fn parse_money(text: &str) -> Option<f64> {
     let currency = |c: char| matches!(c, '$' | '£' | '¥' | '￥' | '₠'..='₿');
     let bare = text.replacen(currency, "", 1);
