@@ -40,7 +40,9 @@ fn browse(config: &str) -> Json {
 #[test]
 #[ignore = "needs chromium"]
 fn reports_have_no_faults_and_their_sliders_work() {
-    for (config, sliders) in [("grid3x3.toml", 2), ("bandit.toml", 0), ("sweep.toml", 0)] {
+    for (config, sliders) in
+        [("grid3x3.toml", 2), ("bandit.toml", 0), ("sweep.toml", 0), ("zhao/one-by-two.toml", 3)]
+    {
         let found = browse(config);
         assert_eq!(found["faults"], json!([]), "{config}");
         assert_eq!(found["sliders"], sliders, "{config}");

@@ -92,7 +92,7 @@ impl Board {
         }
         let texts: Vec<_> = (0..colors.len()).map(text).collect();
         let widest = texts.iter().map(|text| Font::PLAIN.width(text)).fold(1.0, f64::max);
-        let size = (Font::PLAIN.size * (0.82 * self.cell.0 / widest).min(1.0)).floor();
+        let size = (Font::PLAIN.size * (0.88 * self.cell.0 / widest).min(1.0)).floor();
         let size = size.min((0.65 * self.cell.1).floor());
         if size < SMALLEST_TEXT {
             return false;

@@ -44,20 +44,22 @@ impl Font {
     pub(crate) const LEFT: Self = Self { anchor: "start", ..Self::PLAIN };
     pub(crate) const TICK: Self = Self { size: 13.0, color: Color::MUTED, ..Self::PLAIN };
 
-    /// A little more than Helvetica needs. East Asian scripts and emoji take a whole em.
+    /// What DejaVu Sans needs, which is wider than Helvetica and stands in for it on many Linux
+    /// systems. East Asian scripts and emoji take a whole em.
     pub(crate) fn width(self, text: &str) -> f64 {
         let ems = |c: char| match c {
             '\u{300}'..='\u{36f}' | '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}' => 0.0,
-            'i' | 'j' | 'l' | 't' | 'f' | 'I' | ' ' | '.' | ',' | ':' | '|' | '/' => 0.29,
-            'r' | '-' | '(' | ')' => 0.35,
-            'm' | 'w' | 'M' | 'W' | '@' | '%' => 0.92,
-            'A'..='Z' | '&' => 0.73,
-            '−' | '–' | ..'\u{100}' => 0.57,
+            'i' | 'j' | 'l' | 'I' | ' ' | '.' | ',' | ':' | '|' | '/' => 0.32,
+            't' | 'f' | 'r' | '-' | '(' | ')' => 0.4,
+            'm' | 'M' | 'W' | '@' | '%' => 0.99,
+            'w' | '=' | '+' | '−' | '×' | '<' | '>' | '#' => 0.84,
+            'A'..='Z' | '&' => 0.76,
+            '–' | ..'\u{100}' => 0.64,
             ..'\u{900}' => 0.68,
             ..'\u{1f000}' => 1.0,
             _ => 1.25,
         };
-        text.chars().map(ems).sum::<f64>() * self.size * if self.bold { 1.08 } else { 1.0 }
+        text.chars().map(ems).sum::<f64>() * self.size * if self.bold { 1.12 } else { 1.0 }
     }
 
     /// The text, less as much of its middle as it takes to fit.
@@ -159,7 +161,11 @@ impl Svg {
     /// A picture with a title, at least `width` wide.
     pub(crate) fn new(title: &str, width: f64) -> Self {
         let font = Font { size: 15.0, bold: true, ..Font::LEFT };
-        let title = font.fit(title, width.max(WIDTH) - 2.0 * Self::MARGIN).into_owned();
+        let room = width.max(WIDTH) - 2.0 * Self::MARGIN;
+        // A long title is set smaller before it is cut.
+        let size = (font.size * room / font.width(title)).floor().clamp(12.0, font.size);
+        let font = Font { size, ..font };
+        let title = font.fit(title, room).into_owned();
         let width = width.max(font.width(&title) + 2.0 * Self::MARGIN).ceil();
         let mut svg = Self { width, height: 32.0, title: title.clone(), body: String::new() };
         svg.text((Self::MARGIN, 15.0), &title, font);
@@ -318,6 +324,12 @@ mod tests {
     fn long_names_lose_their_middle() {
         assert_eq!(shorten("sarsa alpha=0.5", 9), "sars…=0.5");
         assert_eq!(Font::PLAIN.fit("悬崖行走实验", 5.0 * 14.0), "悬崖…实验");
+    }
+
+    #[test]
+    fn a_long_title_shrinks_before_it_is_cut() {
+        let title = "Learned policy: asymptotic method=expected-sarsa alpha=1";
+        assert!(Svg::new(title, WIDTH).finish().contains(title));
     }
 
     #[test]

@@ -141,7 +141,7 @@ impl Grid<'_> {
             board.svg.stroke(&pen, Color::WHITE, 0.7);
             let bold = best.of(space, pair.state).any(|(index, _)| index == pair.index);
             let font = Font { bold, color: color.contrast(), ..Font::PLAIN };
-            let size = (font.size * 0.29 * cell / font.width(&text)).min(cell / 8.0);
+            let size = (font.size * 0.31 * cell / font.width(&text)).min(cell / 8.0);
             board.svg.text(at, &text, Font { size, ..font });
         }
         board.outline(Color::WALL, 1.5);
