@@ -2,7 +2,7 @@
 
 use super::draw::{Axis, Chart, Color, Mark, Point, Series};
 use super::metric::Measured;
-use super::page::{Page, group_by, titled};
+use super::page::{Page, group_by, legend, titled};
 use super::problem::variant;
 use super::states::axis;
 use super::stats::margin;
@@ -42,7 +42,7 @@ fn figure(page: &mut Page, learners: &[Measured<'_>]) -> Markup {
             Some(&value) => Point::around(place(arm), value.mean, margin(value)),
             None => Point::at(place(arm), cell.result.table[arm]),
         };
-        Series::new(*index, &cell.name, Mark::Dots, arms.clone().map(point))
+        Series::new(*index, legend(&cell.name), Mark::Dots, arms.clone().map(point))
     });
     let (title, label) = if truth.is_some() {
         ("Estimates and true means", "Mean reward")

@@ -169,12 +169,12 @@ fn overview(learners: &[Cell<Learning>]) -> Markup {
             .iter()
             .map(|same| result.statistics.iter().find(|own| own.0 == same[0].0).map(|own| own.1));
         let estimates = scores.chain(others).map(|value| value.map(interval).unwrap_or_default());
-        [name(own)].into_iter().chain(counts.map(|n| number(grouped(n)))).chain(estimates).collect()
+        [name(own)].into_iter().chain(estimates).chain(counts.map(|n| number(grouped(n)))).collect()
     };
-    let header =
-        ["Learner", "Runs", "Steps", "Diverged", "Cut short"].map(String::from).into_iter();
-    let header = header
+    let header = ["Learner".to_owned()]
+        .into_iter()
         .chain(metrics.iter().map(|same| same[0].label()))
-        .chain(statistics.iter().map(|same| same[0].0.clone()));
+        .chain(statistics.iter().map(|same| same[0].0.clone()))
+        .chain(["Runs", "Steps", "Diverged", "Cut short"].map(String::from));
     table("lr", header, learners.iter().map(line))
 }

@@ -1,7 +1,7 @@
 //! The way to a plan: sweeps, improvements and the error bound.
 
 use super::draw::{Axis, Chart, Color, Mark, Point, Series, Span, Svg};
-use super::page::{Page, fold, row, spread};
+use super::page::{Page, fold, legend, row, spread};
 use super::states::{self, Marks, value_word};
 use crate::results::{Cell, Choices, Criterion, Frame, Plan, Problem, Show};
 use crate::views::number::{bound, count, grouped};
@@ -23,29 +23,48 @@ fn bounds_chart<'a>(plans: impl Iterator<Item = (&'a str, &'a Plan)>) -> Chart {
     let series = plans.enumerate().map(|(index, (name, plan))| {
         let points =
             plan.history.bounds.iter().map(|&(sweep, bound)| Point::at(sweep as f64, bound));
-        Series::new(index, name, if points.len() <= 30 { Mark::Joined } else { Mark::Line }, points)
+        Series::new(
+            index,
+            legend(name),
+            if points.len() <= 30 { Mark::Joined } else { Mark::Line },
+            points,
+        )
     });
     Chart::new(Axis::counting("Sweep"), Axis { log: true, ..Axis::new("Error bound") }, series)
 }
 
+/// Backward induction does not converge to anything: its bound is only the rounding so far.
+fn is_induction(plan: &Plan) -> bool {
+    matches!(plan.criterion, Criterion::Horizon(..))
+}
+
 fn has_bounds(plan: &Plan) -> bool {
-    plan.history.bounds.iter().filter(|&&(_, bound)| bound > 0.0 && bound.is_finite()).count() > 1
+    let drawn = plan.history.bounds.iter().filter(|&&(_, bound)| bound > 0.0 && bound.is_finite());
+    !is_induction(plan) && drawn.count() > 1
 }
 
 /// The error bounds of several plans in one figure.
 pub(super) fn race(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
     let racing: Vec<_> = plans.iter().filter(|cell| has_bounds(&cell.result)).collect();
-    let shown = spread(racing.len(), 10).map(|at| (&*racing[at].name, &racing[at].result));
-    let caption = format!("The proven bound after each sweep, for {}.", count(shown.len(), "plan"));
-    if racing.len() < 2 {
+    let racing: Vec<_> = spread(racing.len(), 10).map(|at| racing[at]).collect();
+    // A method that was only stopped sooner would lie hidden under its longer run.
+    let hidden = |own: &[(u64, f64)]| {
+        let mut others = racing.iter().map(|cell| &cell.result.history.bounds);
+        others.any(|other| other.len() > own.len() && other.starts_with(own))
+    };
+    let shown = racing.iter().filter(|cell| !hidden(&cell.result.history.bounds));
+    let plans = shown.clone().count();
+    if plans < 2 {
         return html! {};
     }
+    let caption = format!("The proven bound after each sweep, for {plans} plans.");
+    let shown = shown.map(|cell| (&*cell.name, &cell.result));
     page.figure("error bounds", bounds_chart(shown).draw("Convergence"), &caption)
 }
 
 /// `sliders` is how many plans on the page have one. They share an allowance of bytes.
 pub(super) fn show(page: &mut Page, cell: &Cell<Plan>, sliders: usize) -> Markup {
-    let bytes = 500_000 / sliders.max(2);
+    let bytes = page.allowance(500_000) / sliders.max(2);
     let open = sliders <= 3 || cell.result.show.contains(&Show::Sweeps);
     let Cell { name, problem, result: plan, .. } = cell;
     let charts = html! {
@@ -70,8 +89,10 @@ fn word(problem: &Problem, plan: &Plan) -> &'static str {
 fn traces(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
     let (sweeps, improvements): (Vec<_>, Vec<_>) =
         plan.history.frames.iter().partition(|frame| frame.improvement.is_none());
-    let (frames, unit) =
-        if sweeps.len() > 1 { (sweeps, "Sweep") } else { (improvements, "Improvement") };
+    let (frames, unit) = match sweeps.len() {
+        ..=1 => (improvements, "Improvement"),
+        _ => (sweeps, if is_induction(plan) { "Steps to go" } else { "Sweep" }),
+    };
     if frames.len() < 2 {
         return html! {};
     }
@@ -114,6 +135,7 @@ fn sweeps(problem: &Problem, plan: &Plan, bytes: usize) -> Markup {
             (Some((_, changed)), _) => {
                 format!("Improvement {number}: {} changed", count(changed, "state"))
             }
+            _ if is_induction(plan) => format!("{} to go", count(number, "step")),
             (None, Some(&(_, error))) => format!("Sweep {number}: error at most {}", bound(error)),
             (None, None) => format!("Sweep {number}"),
         };
@@ -168,8 +190,9 @@ fn slider(
     }
     // A policy often stays the same from frame to frame, so each picture is stored once.
     let (mut pictures, mut frames) = (Vec::<String>::new(), BTreeMap::new());
+    let size = |pictures: &[String]| pictures.iter().map(String::len).sum::<usize>();
     for at in by_interest(len, is_key).take(FRAMES) {
-        if frames.len() > 2 && pictures.iter().map(String::len).sum::<usize>() > bytes {
+        if frames.len() > 2 && size(&pictures) > bytes {
             break;
         }
         let store = |svg: Svg| {
@@ -181,6 +204,10 @@ fn slider(
         };
         let (label, svgs) = draw(at);
         frames.insert(at, (label, svgs.into_iter().map(store).collect::<Vec<_>>()));
+    }
+    // Three frames may overdraw the allowance, but not without limit.
+    if size(&pictures) > 8 * bytes {
+        return html! { p.aside { "The pictures of the slider are too large for the page." } };
     }
     let frames: Vec<_> = frames.into_values().collect();
     html! {

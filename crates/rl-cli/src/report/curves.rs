@@ -19,9 +19,12 @@ const ALL_POINTS: usize = 4000;
 const CALM: f64 = 0.01;
 
 pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
-    let notes = learners
-        .iter()
-        .flat_map(|cell| cell.result.notes.iter().map(|note| format!("{}: {note}", cell.name)));
+    let notes =
+        learners.iter().flat_map(|cell| cell.result.notes.iter().map(|note| (&cell.name, note)));
+    let notes = group_by(notes, |&(_, note)| note).into_iter().map(|same| match same[..] {
+        [(name, note)] => format!("{name}: {note}"),
+        _ => format!("{} and {}: {}", same[0].0, count(same.len() - 1, "other"), same[0].1),
+    });
     let figures = page.within(400_000, by_metric(learners), |page, all| {
         let shown = choose(&all);
         html! { (cumulative(page, &shown)) (figure(page, &shown, all.len())) }
@@ -120,10 +123,9 @@ fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
 }
 
 fn chart(shown: &[Measured<'_>], curves: Vec<Vec<Point>>, y: Axis) -> Chart {
-    let series = shown
-        .iter()
-        .zip(curves)
-        .map(|(one, points)| Series::new(one.index, &one.cell.name, Mark::Line, points));
+    let series = shown.iter().zip(curves).map(|(one, points)| {
+        Series::new(one.index, page::legend(&one.cell.name), Mark::Line, points)
+    });
     let ends = shown.iter().filter_map(|one| one.curve.x.last()).map(|&end| end as f64);
     let ends = Span::of(ends).unwrap_or(Span::UNIT);
     // A short run beside a long one would be a sliver on a linear axis.

@@ -5,8 +5,8 @@ use super::draw::{Axis, Chart, Color, Mark, Point, Series, Span};
 use super::page::{self, Page};
 use super::states::{self, Marks, reachable, value_word};
 use super::stats::margin;
-use super::{bandit, curves, metric};
-use crate::results::{Cell, Choices, Learning};
+use super::{bandit, curves, metric, problem};
+use crate::results::{Cell, Choices, Learning, Problem};
 use crate::views::number::{count, grouped};
 use maud::{Markup, html};
 
@@ -34,26 +34,32 @@ pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
             .filter_map(|group| group.into_iter().min_by(|a, b| badness(a).total_cmp(&badness(b))))
             .collect();
     }
+    let hidden = shown.len().saturating_sub(2 * IN_FULL);
     html! {
         @if shown.len() < learners.len() {
             p { "The best learner of each table, by its first metric over the whole run." }
         }
         (page.within(300_000, shown.into_iter().take(2 * IN_FULL), article))
+        (page::left_out(hidden))
     }
 }
 
 fn article(page: &mut Page, cell: &Cell<Learning>) -> Markup {
     // A model that changes is drawn as it ends.
-    let mdp = cell.problem.change.as_ref().map_or(cell.problem.mdp(), |(_, after)| &after.mdp);
+    let changed = problem::changed(&cell.problem);
+    let problem = changed.as_ref().map_or(&*cell.problem, |(_, after)| after);
+    let mdp = problem.mdp();
     let open = reachable(mdp, None);
     let policy = cell.result.policy.as_ref().filter(|_| mdp.space().actions() > 1);
+    let policies =
+        policy.map(|policy| policies(page, cell, problem, policy, &open)).unwrap_or_default();
+    let values = values(page, cell, problem, &open);
     html! {
         article {
             h3 dir="auto" { (page::name(&cell.name)) }
-            @if let Some(policy) = policy {
-                div.figures { (policies(page, cell, mdp, policy, &open)) }
-            }
-            (page::row(values(page, cell, &open)))
+            // What was learned stands beside the exact answer, if there is one.
+            @if cell.result.exact_values.is_some() { (page::row(policies)) (page::row(values)) }
+            @else { (page::row(html! { (policies) (values) })) }
         }
     }
 }
@@ -61,11 +67,11 @@ fn article(page: &mut Page, cell: &Cell<Learning>) -> Markup {
 fn policies(
     page: &mut Page,
     cell: &Cell<Learning>,
-    mdp: &rl_core::Mdp,
+    problem: &Problem,
     learned: &Choices,
     open: &[bool],
 ) -> Markup {
-    let (Cell { name, problem, result, .. }, space) = (cell, mdp.space());
+    let (Cell { name, result, .. }, mdp, space) = (cell, problem.mdp(), problem.mdp().space());
     let marks = |policy| {
         let visited = reachable(mdp, Some(policy));
         // Where a policy goes nearly everywhere, marking its way says nothing.
@@ -109,7 +115,8 @@ fn policies(
 
 fn values(
     page: &mut Page,
-    Cell { name, problem, result, .. }: &Cell<Learning>,
+    Cell { name, result, .. }: &Cell<Learning>,
+    problem: &Problem,
     open: &[bool],
 ) -> Markup {
     let (mdp, word) = (problem.mdp(), value_word(problem));
@@ -129,17 +136,20 @@ fn values(
     if states::is_mapped(problem) {
         let span = Span::of(means.iter().chain(exact.iter().flatten()).copied());
         let svg = states::values(problem, &title, word, &means, span);
+        // The target of a prediction is named as values already, and that of control as a policy.
+        let of = if result.by_pair { format!(" {}s", word.to_lowercase()) } else { String::new() };
+        let blank = if open.contains(&false) { " Blank states cannot be reached." } else { "" };
         return html! {
-            (page.figure(&file, svg, &format!("{what}.{remark}")))
+            (page.figure(&file, svg, &format!("{what}.{blank}{remark}")))
             @if let Some(exact) = &exact {
-                @let title = format!("Exact: {}", result.target);
+                @let title = format!("Exact{of}: {}", result.target);
                 @let svg = states::values(problem, &title, word, exact, span);
                 @let caption = format!("On the same scale.{remark}");
                 (page.figure(&format!("learn {name} exact values"), svg, &caption))
             }
         };
     }
-    let mark = states::mark(mdp);
+    let mark = states::mark(mdp, &means);
     let exact = exact.map(|exact| {
         let points = states::points(mdp, |x, state| Point::at(x, exact[state]));
         Series::new(0, "exact", if mark == Mark::Dots { Mark::Levels } else { Mark::Line }, points)

@@ -29,6 +29,9 @@ use page::Page;
 /// The name of the page in a results folder.
 pub(crate) const PAGE: &str = "report.html";
 
+/// The size that a page should stay under.
+const BYTES: usize = 2_000_000;
+
 /// The most characters of a config that are shown. Only an inline model makes one longer.
 const CONFIG: usize = 30_000;
 
@@ -44,7 +47,8 @@ pub struct Figure {
 }
 
 impl Figure {
-    fn path(&self) -> String {
+    /// Where the page expects its file, relative to itself.
+    pub fn path(&self) -> String {
         format!("figures/{}.svg", self.name)
     }
 }
@@ -61,7 +65,18 @@ pub struct Report {
 impl Report {
     /// Draws what suits the results.
     pub fn new(results: &Results) -> Self {
-        let page = &mut Page::default();
+        // The allowances add up to more than a page may take, since few results use them all.
+        let mut halvings = 0;
+        loop {
+            let report = Self::draw(results, &mut Page::new(halvings));
+            if report.html.len() < BYTES || halvings == 4 {
+                return report;
+            }
+            halvings += 1;
+        }
+    }
+
+    fn draw(results: &Results, page: &mut Page) -> Self {
         let mut sections = vec![
             ("problem", "Problem", problem::section(page, results)),
             ("planning", "Planning", plan::section(page, &results.plans)),
@@ -94,7 +109,7 @@ impl Report {
                     }
                     main {
                         @for trouble in troubles.iter().take(page::ROWS) {
-                            p.note.failure { b { "Failed" } " " (shorten(trouble, 600)) }
+                            p.note.failure { b { "Failed" } " " (page::message(trouble)) }
                         }
                         (page::left_out(troubles.len().saturating_sub(page::ROWS)))
                         @for (id, name, content) in &sections {

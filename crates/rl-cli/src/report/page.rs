@@ -3,27 +3,45 @@
 use super::Figure;
 use super::draw::{Svg, minus, shorten};
 use crate::views::files::Slugs;
-use crate::views::number::{grouped, plain};
+use crate::views::number::{count, grouped, plain};
 use maud::{Markup, PreEscaped, html};
 
 /// The most rows of a table.
 pub(super) const ROWS: usize = 40;
+
+/// The bytes that one picture may take.
+const PICTURE: usize = 1_000_000;
 
 /// The figures of a report so far.
 #[derive(Default)]
 pub(super) struct Page {
     pub(super) figures: Vec<Figure>,
     slugs: Slugs,
+    /// How many times every allowance of bytes is halved.
+    halvings: u32,
 }
 
 impl Page {
+    pub(super) fn new(halvings: u32) -> Self {
+        Self { halvings, ..Self::default() }
+    }
+
+    /// What this page grants to a part that would like so many bytes.
+    pub(super) fn allowance(&self, bytes: usize) -> usize {
+        bytes >> self.halvings
+    }
+
     /// Shows a picture, and keeps it for a file that is named after `name`.
     pub(super) fn figure(&mut self, name: &str, svg: Svg, caption: &str) -> Markup {
         let (width, name) = (svg.width, self.slugs.make(name));
         let figure = Figure { name, caption: caption.trim().into(), svg: svg.finish() };
         let markup = html! {
             figure style={ "--width:" (width) "px" } {
-                div.picture { (PreEscaped(&figure.svg)) }
+                @if figure.svg.len() <= self.allowance(PICTURE) {
+                    div.picture { (PreEscaped(&figure.svg)) }
+                } @else {
+                    p.aside { "This picture is too large for the page, but its file has it." }
+                }
                 figcaption { (figure.caption) " " a href=(figure.path()) { "SVG" } }
             }
         };
@@ -39,7 +57,7 @@ impl Page {
         mut show: impl FnMut(&mut Self, T) -> Markup,
     ) -> Markup {
         let (mut shown, mut items) = (String::new(), items.into_iter());
-        while shown.len() < bytes
+        while shown.len() < self.allowance(bytes)
             && let Some(item) = items.next()
         {
             shown += &show(self, item).0;
@@ -102,14 +120,45 @@ pub(super) fn titled(title: &str, subject: &str) -> String {
     if subject.is_empty() { title.into() } else { format!("{title}: {subject}") }
 }
 
-pub(super) fn notes(notes: impl IntoIterator<Item = String>) -> Markup {
-    let mut notes = notes.into_iter();
+/// A message for the terminal, with what it has between backticks set as code.
+pub(super) fn message(text: &str) -> Markup {
+    let text = shorten(text, 600);
+    let paired = text.matches('`').count().is_multiple_of(2);
     html! {
-        @for note in notes.by_ref().take(8) {
-            p.note { b { "Note" } " " (shorten(&note, 600)) "." }
+        @for (index, part) in text.split(|c| paired && c == '`').enumerate() {
+            @if index % 2 == 0 { (part) } @else { code { (part) } }
         }
-        (left_out(notes.count()))
     }
+}
+
+/// Many notes are folded away, or they would push the figures out of sight.
+pub(super) fn notes(notes: impl IntoIterator<Item = String>) -> Markup {
+    let notes: Vec<_> = notes.into_iter().collect();
+    let list = html! {
+        @for note in notes.iter().take(ROWS) { p.note { b { "Note" } " " (message(note)) "." } }
+        (left_out(notes.len().saturating_sub(ROWS)))
+    };
+    if notes.len() <= 3 { list } else { fold(&count(notes.len(), "note"), false, list) }
+}
+
+/// The keys that textbooks write in Greek.
+const GREEK: [(&str, &str); 5] =
+    [("alpha", "α"), ("gamma", "γ"), ("epsilon", "ε"), ("theta", "θ"), ("lambda", "λ")];
+
+/// A swept key as a figure shows it.
+pub(super) fn symbol(key: &str) -> &str {
+    let key = key.strip_prefix("model.").unwrap_or(key);
+    GREEK.iter().find(|entry| entry.0 == key).map_or(key, |entry| entry.1)
+}
+
+/// A cell's name as a legend shows it: `td α=0.1` for `td alpha=0.1`.
+pub(super) fn legend(name: &str) -> String {
+    let word = |word: &str| match word.split_once('=') {
+        Some(("method", method)) => method.into(),
+        Some((key, value)) => format!("{}={value}", symbol(key)),
+        None => word.to_owned(),
+    };
+    name.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
 /// Something that is folded away until it is asked for. Nothing if it is empty.

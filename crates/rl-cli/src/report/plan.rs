@@ -14,22 +14,34 @@ use std::borrow::Cow;
 /// The most plans that are shown in full.
 const IN_FULL: usize = 12;
 
+const GREEDY: &str = "The actions that are greedy for these values";
+
 pub(super) fn section(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
     let line = |Cell { name: own, result: plan, .. }: &Cell<Plan>| {
-        let start = plan.gain.or(plan.start_value).map_or_else(|| "–".into(), brief);
-        let numbers = [grouped(plan.iterations), bound(plan.error_bound), start].map(number);
-        [name(own), name(&plan.method), name(&plan.stop)].into_iter().chain(numbers).collect()
+        let start = start(plan).map_or_else(|| "–".into(), brief);
+        let numbers = [start, bound(plan.error_bound), grouped(plan.iterations)].map(number);
+        [name(own)]
+            .into_iter()
+            .chain(numbers)
+            .chain([name(&plan.method), name(&plan.stop)])
+            .collect()
     };
-    let header = ["Plan", "Method", "Stop", "Iterations", "Error at most", "From the start"];
+    let header = ["Plan", "From the start", "Error at most", "Iterations", "Method", "Stop"];
     let shown = page::spread(plans.len(), if plans.len() > IN_FULL { 4 } else { IN_FULL });
     let sliders = shown.clone().filter(|&at| !plans[at].result.history.frames.is_empty()).count();
     let hidden = plans.len() - shown.len();
     html! {
-        @if plans.len() > 1 { (table("lllr", header, plans.iter().map(line))) }
+        @if plans.len() > 1 { (table("lrrrl", header, plans.iter().map(line))) }
         (row(html! { (overlay(page, plans)) (course::race(page, plans)) }))
         (page.within(1_000_000, shown, |page, at| article(page, &plans[at], sliders)))
         (page::left_out(hidden))
     }
+}
+
+/// The gain or the value from the start. A 0 that came out as rounding noise is 0 again.
+fn start(plan: &Plan) -> Option<f64> {
+    let noise = plan.error_bound.min(1e-12);
+    plan.gain.or(plan.start_value).map(|x| if x.abs() <= noise { 0.0 } else { x })
 }
 
 /// The values of several plans in one chart, if they have the same states and no map.
@@ -48,24 +60,24 @@ fn overlay(page: &mut Page, plans: &[Cell<Plan>]) -> Markup {
     }
     let series = shown.clone().enumerate().map(|(index, Cell { name, result, .. })| {
         let points = states::points(mdp, |x, state| Point::at(x, result.values[state]));
-        Series::new(index, name, states::mark(mdp), points)
+        Series::new(index, page::legend(name), states::mark(mdp, &result.values), points)
     });
     let (x, word) = (states::axis("State", mdp.state_labels()).0, value_word(problem));
     let svg = Chart::new(x, Axis::new(word), series).draw(&format!("{word} of each state"));
-    page.figure(
-        "plans",
-        svg,
-        &format!("{} of the {}, side by side.", shown.len(), count(plans.len(), "plan")),
-    )
+    let some =
+        if shown.len() < plans.len() { format!("{} of the", shown.len()) } else { "All".into() };
+    page.figure("plans", svg, &format!("{some} {}, side by side.", count(plans.len(), "plan")))
 }
 
 fn article(page: &mut Page, cell: &Cell<Plan>, sliders: usize) -> Markup {
     let (problem, plan) = (&*cell.problem, &cell.result);
     let word = if plan.gains.is_some() { "Bias" } else { value_word(problem) };
-    let start =
-        plan.gain.map(|gain| ("Gain", gain)).or(plan.start_value.map(|value| (word, value)));
+    let start = start(plan).map(|value| (if plan.gain.is_some() { "Gain" } else { word }, value));
     let mut columns = vec![(word, &plan.values[..])];
-    columns.extend(plan.gains.as_deref().map(|gains| ("Gain", gains)));
+    // One gain for all states needs no picture, once the text has given it.
+    let varies =
+        |gains: &&[f64]| gains.iter().any(|&gain| Some(brief(gain)) != plan.gain.map(brief));
+    columns.extend(plan.gains.as_deref().filter(varies).map(|gains| ("Gain", gains)));
     columns.extend(plan.occupancy.as_deref().map(|shares| ("Occupancy", shares)));
     columns.extend(plan.stationary.as_deref().map(|shares| ("Stationary share", shares)));
     let listed = Grid::of(problem).is_none() && problem.mdp().states() <= page::ROWS;
@@ -82,6 +94,7 @@ fn article(page: &mut Page, cell: &Cell<Plan>, sliders: usize) -> Markup {
             div.figures {
                 @for (label, values) in &columns { (by_state(page, cell, label, values)) }
                 (policy(page, cell))
+                (improvement(page, cell))
             }
             @if listed {
                 (fold("Table of states", problem.mdp().states() <= 12, listing(problem, plan, &columns)))
@@ -123,7 +136,7 @@ fn shown_policy<'a>(problem: &Problem, plan: &'a Plan) -> (Cow<'a, Choices>, &'s
     }
     // After a few sweeps the bound is so wide that it rules out no action.
     match plan.q.as_ref().filter(|_| stopped_early(plan)).map(|q| states::greedy(problem, q)) {
-        Some(greedy) => (Cow::Owned(greedy), "The actions that are greedy for these values"),
+        Some(greedy) => (Cow::Owned(greedy), GREEDY),
         None => (Cow::Borrowed(&plan.best), "Every action that ties for best"),
     }
 }
@@ -142,6 +155,17 @@ fn policy(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>
     let svg = states::policy(problem, &format!("Policy: {name}"), &choices, &marks);
     let caption = format!("{what}{when}.{}", states::policy_remark(problem, &choices, &marks));
     page.figure(&format!("plan {name} policy"), svg, &caption)
+}
+
+/// For an evaluation that was cut short, the policy that its values already point to.
+fn improvement(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<Plan>) -> Markup {
+    let wanted =
+        plan.task == Task::Evaluate && plan.stop == "sweeps" && problem.mdp().space().actions() > 1;
+    let Some(q) = plan.q.as_ref().filter(|_| wanted) else { return html! {} };
+    let (choices, marks) = (states::greedy(problem, q), Marks::default());
+    let svg = states::policy(problem, &format!("Greedy policy: {name}"), &choices, &marks);
+    let caption = format!("{GREEDY}.{}", states::policy_remark(problem, &choices, &marks));
+    page.figure(&format!("plan {name} greedy"), svg, &caption)
 }
 
 fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> Markup {

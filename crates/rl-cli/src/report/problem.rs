@@ -9,6 +9,9 @@ use crate::views::{describe, number::grouped};
 use maud::{Markup, html};
 use std::sync::Arc;
 
+/// The most models whose maps are drawn.
+const MAPS: usize = 6;
+
 /// The swept settings that tell a cell's model from the others; empty if there is only one.
 pub(super) fn variant<T>(cell: &Cell<T>) -> String {
     let own =
@@ -16,6 +19,12 @@ pub(super) fn variant<T>(cell: &Cell<T>) -> String {
     let settings =
         own.map(|(key, value)| format!("{key} = {}", super::draw::shorten(&brief(value), 40)));
     settings.collect::<Vec<_>>().join(", ")
+}
+
+/// The step at which a problem changes, and what it is from then on.
+pub(super) fn changed(problem: &Problem) -> Option<(u64, Problem)> {
+    let (step, after) = problem.change.clone()?;
+    Some((step, Problem { objective: problem.objective, ..after.into() }))
 }
 
 pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
@@ -27,8 +36,9 @@ pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
     let problems: Vec<_> = groups.iter().map(|same| &same[0]).collect();
     let mut drawn = problems.clone();
     drawn.dedup_by(|a, b| a.0.model.layout == b.0.model.layout);
-    let alone = drawn.len() == 1;
-    let maps = page.within(100_000, drawn.into_iter().take(6), |page, (problem, variant)| {
+    drawn.retain(|(problem, _)| Grid::of(problem).is_some());
+    let (alone, hidden) = (drawn.len() == 1, drawn.len().saturating_sub(MAPS));
+    let maps = page.within(100_000, drawn.into_iter().take(MAPS), |page, (problem, variant)| {
         maps(page, problem, if alone { "" } else { variant })
     });
     let notes = group_by(problems.iter().flat_map(|(problem, _)| &problem.notes), |&note| note);
@@ -44,6 +54,7 @@ pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
         }
         (page::notes(notes.iter().map(|same| same[0].clone())))
         (page::row(maps))
+        (page::left_out(hidden))
     }
 }
 
@@ -55,8 +66,7 @@ fn maps(page: &mut Page, problem: &Problem, variant: &str) -> Markup {
         page.figure(&title.replace(',', ""), grid.map(&title, open, elsewhen), &caption)
     };
     let before = reachable(problem.mdp(), None);
-    let Some((step, after)) = &problem.change else { return draw(grid, "", &before, &before) };
-    let changed = Problem::from(after.clone());
+    let Some((step, changed)) = changed(problem) else { return draw(grid, "", &before, &before) };
     let (later, after) = (Grid::of(&changed).unwrap_or(grid), reachable(changed.mdp(), None));
     let when = format!(" from step {}", grouped(step));
     html! { (draw(grid, "", &before, &after)) (draw(later, &when, &after, &before)) }

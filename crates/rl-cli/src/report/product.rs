@@ -28,7 +28,9 @@ impl Product {
             names.iter().enumerate().filter_map(|(state, name)| Some((state, split(name)?)));
         let parts =
             group_by(parts, |(_, [_, joint, _])| *joint).into_iter().max_by_key(Vec::len)?;
-        let [rows, columns] = [0, 2].map(|part| group_by(&parts, |(_, words)| words[part]));
+        let [mut rows, columns] = [0, 2].map(|part| group_by(&parts, |(_, words)| words[part]));
+        // Rows count upwards, as on any other pair of axes.
+        rows.reverse();
         let size = rows.len() * columns.len();
         let sides = [&rows, &columns].iter().all(|side| (2..=Heatmap::SIDE).contains(&side.len()));
         if !sides || size > 2 * parts.len() || parts.len() + 3 < names.len() {
@@ -48,11 +50,18 @@ impl Product {
                 None => missing.push(&*names[state]),
             }
         }
-        let joint = parts[0].1[1];
-        let [rows, columns] = [("x", 0, rows), ("y", 2, columns)].map(|(letter, part, side)| {
-            let names = side.iter().map(|same| same[0].1[part].to_owned()).collect();
-            (format!("{letter} in the state “x{joint}y”"), names)
-        });
+        let joint = parts[0].1[1].trim();
+        let [rows, columns] = [("first", "before", 0, rows), ("last", "after", 2, columns)].map(
+            |(place, way, part, side)| {
+                let names = side.iter().map(|same| same[0].1[part].to_owned()).collect();
+                let which = if joint.is_empty() {
+                    format!("{place} part")
+                } else {
+                    format!("{way} “{joint}”")
+                };
+                (format!("State, {which}"), names)
+            },
+        );
         let remark = if missing.is_empty() {
             String::new()
         } else {

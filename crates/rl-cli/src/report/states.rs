@@ -104,10 +104,15 @@ pub(super) fn points(mdp: &Mdp, point: impl Fn(f64, usize) -> Point) -> Vec<Poin
 }
 
 /// How the values of a model's states are best marked, if they are not on a grid.
-pub(super) fn mark(mdp: &Mdp) -> Mark {
+pub(super) fn mark(mdp: &Mdp, values: &[f64]) -> Mark {
+    // Where the numbers of states are mere codes, a line through their values is a scribble.
+    let jumps = values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).filter(|&x| drawable(x));
+    let range = Span::of(values.iter().copied()).map_or(0.0, Span::width);
+    let jagged = jumps.sum::<f64>() > 10.0 * range;
     match mdp.state_labels() {
         Labels::Names(names) if names.len() <= PLOTTED => Mark::Dots,
         labels if labels.len() <= NAMED => Mark::Joined,
+        labels if jagged && labels.len() <= PLOTTED => Mark::Dots,
         _ => Mark::Line,
     }
 }
@@ -135,7 +140,7 @@ pub(super) fn values(
     }
     let (mark, span) = match mdp.states() {
         ..=NAMED => (Mark::Bars, span.and_then(|span| Span::of([span.low, 0.0, span.high]))),
-        _ => (mark(mdp), span),
+        _ => (mark(mdp, values), span),
     };
     let series = Series::new(0, "", mark, points(mdp, |x, state| Point::at(x, values[state])));
     let y = Axis { span, ..Axis::new(label) };

@@ -12,6 +12,13 @@ fn names(report: &Report) -> Vec<&str> {
     report.figures.iter().map(|figure| &*figure.name).collect()
 }
 
+/// The texts of a figure, in the order in which they are drawn.
+fn texts<'a>(report: &'a Report, name: &str) -> Vec<&'a str> {
+    let figure = report.figures.iter().find(|figure| figure.name == name);
+    let svg = &figure.unwrap_or_else(|| panic!("{name} is not in {:?}", names(report))).svg;
+    svg.split("<text").skip(1).filter_map(|text| text.split(['>', '<']).nth(1)).collect()
+}
+
 const WALK: &str = r#"
     runs = 5
     episodes = 20
@@ -135,4 +142,144 @@ fn a_greedy_policy_keeps_its_ties() {
     let pairs =
         |state| greedy.of(problem.mdp().space(), state).map(|(pair, _)| pair).collect::<Vec<_>>();
     assert_eq!([pairs(0), pairs(1)], [vec![0, 1, 3], vec![4, 5, 6, 7]]);
+}
+
+#[test]
+fn a_page_that_would_be_too_large_shows_less() {
+    // Nothing pays, so all moves tie, and each picture of a policy is full of arrows.
+    let results = run(&format!(
+        r#"
+        steps = 10
+        runs = 1
+        model = {{ kind = "grid", gamma = 0.5, map = "{}" }}
+        plan = [{{ policy = "uniform", method = "iterative", sweeps = 3 }}]
+        learn = [{{ method = "sarsa" }}]
+        "#,
+        format!("{}\\n", ".".repeat(60)).repeat(60)
+    ));
+    assert!(Report::draw(&results, &mut super::Page::new(0)).html.len() > super::BYTES);
+    let html = Report::new(&results).html;
+    assert!(html.len() < super::BYTES && html.contains("too large"), "{}", html.len());
+}
+
+#[test]
+fn notes_set_code_and_are_given_once() {
+    let mut results = run(WALK);
+    results.learners.iter_mut().for_each(|cell| cell.result.notes = vec!["set `<a>`".into()]);
+    results.plans[0].result.notes = vec!["a lone ` stays".into()];
+    let html = Report::new(&results).html;
+    assert!(html.contains("sarsa and 1 other: set <code>&lt;a&gt;</code>."));
+    assert!(html.contains("a lone ` stays."));
+}
+
+#[test]
+fn learners_that_are_left_out_are_counted() {
+    let mut results = run(WALK);
+    let copy =
+        |at: usize| crate::results::Cell { group: at.to_string(), ..results.learners[0].clone() };
+    results.learners = (0..15).map(copy).collect();
+    assert!(Report::new(&results).html.contains(">3 more not shown"));
+}
+
+#[test]
+fn plans_get_only_the_figures_that_say_something() {
+    let report = Report::new(&run(r#"
+        model = { kind = "forest", gamma = 0.9 }
+        plan = [
+            { name = "three", horizon = 3 },
+            { name = "long", average = true },
+            { name = "cut", policy = "uniform", method = "iterative", sweep.sweeps = [3, 5] },
+        ]
+    "#));
+    assert!(texts(&report, "plan-three-sweeps").contains(&"Steps to go"));
+    let has = |name| names(&report).contains(&name);
+    assert!(
+        has("plan-long-bias") && has("plan-cut-sweeps-3-bound") && has("plan-cut-sweeps-3-greedy")
+    );
+    assert_eq!(["plan-three-bound", "plan-long-gain", "error-bounds"].map(has), [false; 3]);
+}
+
+#[test]
+fn rounding_noise_from_the_start_is_zero() {
+    let mut results = run(WALK);
+    let plan = &mut results.plans[0].result;
+    (plan.start_value, plan.error_bound) = (Some(-1e-18), 1e-14);
+    assert!(Report::new(&results).html.contains("from the start: <b>0</b>"));
+}
+
+#[test]
+fn a_study_has_axes_that_suit_its_keys() {
+    let report = Report::new(&run(r#"
+        steps = 10
+        metrics = ["reward"]
+        model = { kind = "forest", gamma = 0.9 }
+        learn = [
+            { name = "a", method = "sarsa", sweep.alpha = [0.1, 0.5] },
+            { name = "b", method = "sarsa", sweep.epsilon = [0.2, 0.3] },
+            { name = "c", method = "dyna-q", sweep.planning_steps = [5, 50] },
+            { name = "d", method = "sarsa", sweep.lambda = [0.1, 0.9], sweep.alpha = [0.1, 0.5] },
+        ]
+    "#));
+    assert!(texts(&report, "study-reward-alpha-epsilon").contains(&"α, ε"));
+    assert!(texts(&report, "study-reward-planning-steps").contains(&"c"));
+    assert!(texts(&report, "study-reward-d").contains(&"λ = 0.9"));
+    assert!(texts(&report, "curve-reward").contains(&"d λ=0.9 α=0.5"));
+}
+
+#[test]
+fn a_lake_shows_its_holes_and_not_its_ice() {
+    let report =
+        Report::new(&run("model = { kind = 'frozen-lake', gamma = 0.9 }\nplan = [{ name = 'p' }]"));
+    for name in ["map", "plan-p-value", "plan-p-policy"] {
+        let mut letters = texts(&report, name);
+        letters.retain(|text| ["S", "F", "H", "G"].contains(text));
+        letters.sort_unstable();
+        assert_eq!(letters.concat(), "GHHHHS", "{name}");
+    }
+}
+
+#[test]
+fn hazards_are_red_and_goals_are_not() {
+    let red = |map: &str| {
+        let pit = if map.contains('X') { ", cells.X.reward = -1" } else { "" };
+        let model =
+            format!("kind = 'grid', gamma = 0.9, map = '{map}', cells.G.terminal = true{pit}");
+        let report = Report::new(&run(&format!("model = {{ {model} }}\nplan = [{{}}]")));
+        let fill = format!(r#"z" fill="{}""#, super::draw::Color::RED.tint());
+        report.figures[0].svg.contains(&format!("h-136{fill}"))
+    };
+    assert_eq!(["XX.G", "GG.S"].map(red), [true, false]);
+}
+
+#[test]
+fn the_rows_of_a_table_of_states_count_upwards() {
+    let report = Report::new(&run("model.kind = 'blackjack'\nplan = [{ name = 'p' }]"));
+    let texts = texts(&report, "plan-p-policy");
+    let rows: Vec<_> = texts.iter().filter(|text| text.starts_with("hard")).collect();
+    assert_eq!((*rows[0], *rows[9]), ("hard 21", "hard 12"));
+}
+
+#[test]
+fn values_that_jump_about_are_not_joined() {
+    let mark = |kind: &str| {
+        let cell =
+            run(&format!("model.kind = '{kind}'\nplan = [{{ gamma = 0.9 }}]")).plans.remove(0);
+        super::states::mark(cell.problem.mdp(), &cell.result.values)
+    };
+    assert!([mark("taxi"), mark("gambler")] == [super::draw::Mark::Dots, super::draw::Mark::Line]);
+}
+
+#[test]
+fn what_was_learned_is_drawn_on_the_changed_map() {
+    let report = Report::new(&run(r#"
+        steps = 20
+        learn = [{ name = "L", method = "sarsa" }]
+        [model]
+        kind = "grid"
+        gamma = 0.9
+        map = "S.AB"
+        cells = { A.reward = 1, B.reward = 2 }
+        change = { at = 10, map = "S.BA" }
+    "#));
+    assert!(texts(&report, "learn-l-values").ends_with(&["S", "B", "A"]));
 }

@@ -21,7 +21,9 @@ pub(crate) fn figures_for(
         scaled.map(|x| (x - x.round()).abs()).all(|rest| rest <= 1e-6 * largest.min(1.0))
     };
     let decimals = (0..most.min(digits + 2)).find(suffice).unwrap_or(most);
-    move |x| match x.is_finite() && x != 0.0 && (x.abs() >= 1e6 || decimals > digits + 2) {
+    // A long number, far beyond the ramp, would shrink the text of every cell.
+    let huge = (100.0 * largest).clamp(1e2, 1e6);
+    move |x| match x.is_finite() && x != 0.0 && (x.abs() >= huge || decimals > digits + 2) {
         true => minus(format!("{x:.1e}")),
         false => minus(rounded(x, decimals.min(digits + 2) as usize)),
     }
@@ -132,5 +134,16 @@ impl Board {
         self.svg.width =
             self.svg.width.max((left + length + 24.0 + Font::LEFT.width(&label)).ceil());
         self.svg.height += 36.0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outlier_is_written_briefly() {
+        let write = figures_for(Ramp::over([0.25, 0.75]), 4, &[0.123_456]);
+        assert_eq!([0.2625, 988_119.385_8].map(write), ["0.2625", "9.9e5"]);
     }
 }

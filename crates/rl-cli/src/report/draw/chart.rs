@@ -204,7 +204,7 @@ impl Chart {
         frame.line([(0.0, 1.0), (0.0, 0.0), (1.0, 0.0)].map(|(x, y)| plot.at_shares(x, y)));
 
         let widest = plot.x.ticks.iter().map(Tick::width).fold(0.0, f64::max);
-        let slanted = self.x.named && (widest + 6.0) * plot.x.ticks.len() as f64 > plot.size.0;
+        let slanted = self.x.named && (widest + 3.0) * plot.x.ticks.len() as f64 > plot.size.0;
         let mut free = f64::NEG_INFINITY;
         for tick in &plot.x.ticks {
             let ((x, y), half) = (plot.at_shares(tick.share, 0.0), tick.width() / 2.0);
@@ -214,7 +214,7 @@ impl Chart {
                 svg.text((x, y + 10.0), &font.fit(&tick.text, 1.7 * x), font);
             } else if x - half >= free {
                 svg.text((x, y + 16.0), &tick.text, tick.font);
-                free = x + half + 5.0;
+                free = x + half + 2.5;
             }
         }
         svg.stroke(&grid, Color::FAINT, 1.0);
@@ -237,7 +237,9 @@ impl Chart {
                 pen.line(lows.chain(highs.rev()));
                 continue;
             }
-            for (low, high) in lows.zip(highs) {
+            // The whisker of a point that is out of sight would be a stray line across the chart.
+            let in_sight = |point: &Point| (0.0..=1.0).contains(&plot.y.share(point.y));
+            for ((low, high), _) in lows.zip(highs).zip(run).filter(|(_, point)| in_sight(point)) {
                 pen.line([low, high]);
             }
         }
@@ -273,5 +275,24 @@ impl Chart {
         svg.dashed(&lines, series.color, if count > 300 { 1.4 } else { 1.9 }, series.dashes);
         svg.fill(&bars, series.color);
         svg.stroke(&dots, series.color, diameter);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_point_beyond_the_axis_has_no_whisker() {
+        let whiskers = |y: f64| {
+            let series = Series::new(0, "", Mark::Dots, [Point::around(1.0, y, 100.0)]);
+            let chart = Chart::new(
+                Axis::new("x"),
+                Axis { span: Some(Span::UNIT), ..Axis::new("y") },
+                [series],
+            );
+            chart.draw("").finish().matches(r#"stroke-width="1.2""#).count()
+        };
+        assert_eq!([0.5, 50.0].map(whiskers), [1, 0]);
     }
 }

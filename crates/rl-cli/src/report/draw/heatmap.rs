@@ -57,7 +57,7 @@ impl Heatmap {
         let slanted = wide + 6.0 > cell.0 && wide > 30.0;
         let (room, font) = match slanted {
             true => (18.0, Font { anchor: "end", angle: -55.0, ..Font::TICK }),
-            false => (wide + 6.0, Font::TICK),
+            false => (wide + 4.0, Font::TICK),
         };
         for (column, name) in columns.iter().enumerate().step_by((room / cell.0).ceil() as usize) {
             let x = board.centre(0, column).0;

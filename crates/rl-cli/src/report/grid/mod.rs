@@ -17,12 +17,26 @@ const ARROWS: usize = 60;
 /// With more cells a side than this, square blocks of them are drawn as one.
 const RESOLUTION: usize = 130;
 
+/// A dot or, on a small map without dots, a character that fills more than half of it.
+fn plain_floor(layout: &Layout) -> &str {
+    let (rows, columns) = (layout.rows(), layout.columns());
+    if rows.max(columns) > READABLE {
+        return ".";
+    }
+    let cells = (0..rows * columns).map(|at| layout.symbol(at / columns, at % columns));
+    let kinds = group_by(cells, |&symbol| symbol);
+    let dotted = kinds.iter().any(|same| same[0] == ".");
+    kinds.iter().find(|same| !dotted && 2 * same.len() > rows * columns).map_or(".", |same| same[0])
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Grid<'a> {
     problem: &'a Problem,
     layout: &'a Layout,
     /// The side of a block, in cells.
     block: usize,
+    /// The character of plain floor.
+    plain: &'a str,
 }
 
 impl<'a> Grid<'a> {
@@ -30,11 +44,8 @@ impl<'a> Grid<'a> {
     pub(super) fn of(problem: &'a Problem) -> Option<Self> {
         let layout =
             problem.model.layout.as_ref().filter(|layout| !layout.directions().is_empty())?;
-        Some(Self {
-            problem,
-            layout,
-            block: layout.rows().max(layout.columns()).div_ceil(RESOLUTION),
-        })
+        let block = layout.rows().max(layout.columns()).div_ceil(RESOLUTION);
+        Some(Self { problem, layout, block, plain: plain_floor(layout) })
     }
 
     fn side(self) -> usize {
@@ -107,18 +118,43 @@ impl<'a> Grid<'a> {
     /// A state's character on the map; nothing for plain floor.
     fn symbol(self, state: usize) -> &'a str {
         let (row, column) = self.layout.position(state);
-        Some(self.layout.symbol(row, column)).filter(|&symbol| symbol != ".").unwrap_or("")
+        Some(self.layout.symbol(row, column)).filter(|&symbol| symbol != self.plain).unwrap_or("")
+    }
+
+    /// Writes a small text in the corner of each state's cell. Returns false if there is no room.
+    fn corners(self, board: &mut Board, colors: &[Color], text: impl Fn(usize) -> String) -> bool {
+        if board.cell.0 < 40.0 || self.block > 1 {
+            return false;
+        }
+        for (at, color) in colors.iter().enumerate() {
+            let text = self.state_at(at).map(&text).unwrap_or_default();
+            if !text.is_empty() && *color != Color::WALL {
+                let (x, y) = board.at((at / board.columns) as f64, (at % board.columns) as f64);
+                let color =
+                    if color.contrast() == Color::WHITE { Color::WHITE } else { Color::MUTED };
+                board.svg.text((x + 3.0, y + 8.0), &text, Font { size: 10.0, color, ..Font::LEFT });
+            }
+        }
+        true
     }
 
     /// The map, with a colour for each character. Plain floor that is not `open` is grey.
     ///
     /// `elsewhen` is what is open in the model's other version. What it opens or closes is drawn as
-    /// wall or floor, since the characters tell of the first version only.
+    /// wall or floor, whatever its character.
     pub(super) fn map(self, title: &str, open: &[bool], elsewhen: &[bool]) -> Svg {
         let symbol =
             |state: usize| if open[state] == elsewhen[state] { self.symbol(state) } else { "" };
         let marked = (0..open.len()).filter(|&state| !symbol(state).is_empty());
-        let kinds = group_by(marked, |&state| symbol(state));
+        let mut kinds = group_by(marked, |&state| symbol(state));
+        // What covers an area, unless it is the goal, is a hazard: it gets the second colour, red.
+        let is_goal = |state| kinds.len() == 2 && self.problem.mdp().space().is_terminal(state);
+        let area = (0..kinds.len()).max_by_key(|&at| kinds[at].len());
+        if let Some(area) =
+            area.filter(|&at| kinds.len() > 1 && kinds[at].len() > 1 && !is_goal(kinds[at][0]))
+        {
+            kinds.swap(area, 1);
+        }
         // Of a block's colours the lowest in rank shows, so that a lone start or goal is not lost.
         let plain = |state: usize| match (open[state], elsewhen[state]) {
             (true, _) => (usize::MAX - 1, Color::FLOOR),
@@ -146,12 +182,8 @@ impl<'a> Grid<'a> {
                     Font { size, bold: true, ..Font::PLAIN },
                 );
             }
-            if board.cell.0 >= 40.0 && colors[state].1 != Color::WALL {
-                let font = Font { size: 10.0, color: Color::MUTED, ..Font::LEFT };
-                let corner = (x - board.cell.0 / 2.0 + 3.0, y - board.cell.1 / 2.0 + 8.0);
-                board.svg.text(corner, &self.problem.state(state), font);
-            }
         }
+        self.corners(&mut board, &shown, |state| self.problem.state(state));
         keys.extend(shown.contains(&Color::WALL).then_some(("wall", Color::WALL)));
         keys.extend(shown.contains(&Color::RULE).then_some(("cannot be reached", Color::RULE)));
         board.svg.swatches(&keys);
@@ -174,6 +206,7 @@ impl<'a> Grid<'a> {
             let value = |at| self.state_at(at).map(|state| values[state]).filter(|x| !x.is_nan());
             board.write(&colors, |at| value(at).map(&write).unwrap_or_default())
         };
+        self.corners(&mut board, &colors, |state| self.symbol(state).into());
         if !written {
             board.color_bar(ramp, &Axis::new(label));
         }

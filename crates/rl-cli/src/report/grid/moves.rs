@@ -14,8 +14,9 @@ impl Grid<'_> {
     /// An arrow for each action that is chosen, longer for a likelier one.
     pub(crate) fn policy(self, title: &str, choices: &Choices, marks: &Marks) -> Svg {
         let mdp = self.problem.mdp();
+        let acts = |state| marks.shows(state) && !mdp.space().is_terminal(state);
         let color = |states: &[usize]| match states[states.len() / 2] {
-            state if !marks.shows(state) || mdp.space().is_terminal(state) => Color::FAINT,
+            state if !acts(state) => Color::FAINT,
             state if marks.is_wrong(state) => Color::RED.tint(),
             state if marks.is_visited(state) => Color::BLUE.tint(),
             _ => Color::FLOOR,
@@ -32,7 +33,7 @@ impl Grid<'_> {
                 if colors[row / self.block * board.columns + column / self.block] == Color::WALL {
                     continue;
                 }
-                if marks.shows(state) && !mdp.space().is_terminal(state) {
+                if acts(state) {
                     let pen = if marks.is_wrong(state) { &mut wrong } else { &mut right };
                     self.arrows([pen, &mut rare], centre, room, choices, state);
                 } else if stride == 1 && !self.symbol(state).is_empty() {
@@ -42,6 +43,9 @@ impl Grid<'_> {
                 }
             }
         }
+        self.corners(&mut board, &colors, |state| {
+            if acts(state) { self.symbol(state) } else { "" }.into()
+        });
         let weight = (room / 26.0).clamp(1.0, 2.0);
         board.svg.stroke(&rare, Color::MUTED, 0.5 * weight);
         board.svg.stroke(&right, Color::INK, weight);
@@ -141,7 +145,8 @@ impl Grid<'_> {
             board.svg.stroke(&pen, Color::WHITE, 0.7);
             let bold = best.of(space, pair.state).any(|(index, _)| index == pair.index);
             let font = Font { bold, color: color.contrast(), ..Font::PLAIN };
-            let size = (font.size * 0.31 * cell / font.width(&text)).min(cell / 8.0);
+            let room = cell * if wedges && hole == 0.0 { 0.35 } else { 0.31 };
+            let size = (font.size * room / font.width(&text)).min(cell / 8.0);
             board.svg.text(at, &text, Font { size, ..font });
         }
         board.outline(Color::WALL, 1.5);
@@ -153,7 +158,9 @@ impl Grid<'_> {
         let marked = |states: &[usize]| states.iter().any(|&state| !self.symbol(state).is_empty());
         let (mut board, colors) =
             self.floor(title, |states| if marked(states) { Color::FAINT } else { Color::FLOOR });
-        if self.side() <= READABLE {
+        // A path runs through the middle of a cell, and would hide a character there.
+        let cornered = self.corners(&mut board, &colors, |state| self.symbol(state).into());
+        if !cornered && self.side() <= READABLE {
             board.write(&colors, |at| {
                 self.state_at(at).map_or("", |state| self.symbol(state)).into()
             });

@@ -6,7 +6,7 @@ use super::draw::{
     Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Rule, Series, Shading, Span, drawable,
 };
 use super::metric::{Measured, by_metric};
-use super::page::{self, Page, group_by, spread};
+use super::page::{self, Page, group_by, spread, symbol};
 use super::stats::margin;
 use crate::config::sweep::brief;
 use crate::results::{Estimate, Plan, Results};
@@ -31,7 +31,7 @@ struct Measure<'a> {
 pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
     let swept = |measure: &Measure| measure.samples.iter().any(|sample| !sample.swept.is_empty());
     let measures = measures(results).into_iter().filter(swept);
-    page.within(250_000, measures, |page, measure| page::row(measure.show(page)))
+    page::row(page.within(250_000, measures, |page, measure| measure.show(page)))
 }
 
 fn measures(results: &Results) -> Vec<Measure<'_>> {
@@ -94,7 +94,7 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
             });
         }
     };
-    of_plans("Value from the start", "For each plan", |plan| {
+    of_plans("Value from the start", "Of the start distribution, for each plan", |plan| {
         plan.start_value.filter(|_| plan.gain.is_none())
     });
     of_plans("Gain", "The long-run average per step of each plan", |plan| plan.gain);
@@ -121,10 +121,14 @@ impl Measure<'_> {
         let tables: Vec<_> =
             tables.enumerate().map(|(index, table)| Table { index, ..table }).collect();
         let fixed: Vec<_> = tables.iter().filter(|table| table.keys.is_empty()).take(4).collect();
-        // Tables that sweep one number each share a figure, whatever the number is called.
-        let single = tables.iter().filter(|table| table.keys.len() == 1);
-        let shared =
-            group_by(single, |table| Some(table.keys[0].name).filter(|_| !table.keys[0].numeric));
+        let mut shared: Vec<Vec<&Table>> = Vec::new();
+        for table in tables.iter().filter(|table| table.keys.len() == 1) {
+            let suits = |other: &&Table| other.keys[0].shares_axis(&table.keys[0]);
+            match shared.iter_mut().find(|same| same.iter().any(suits)) {
+                Some(same) => same.push(table),
+                None => shared.push(vec![table]),
+            }
+        }
         let shared = shared.iter().flat_map(|same| same.chunks(CURVES));
         let several = tables.iter().filter(|table| table.keys.len() > 1);
         html! {
@@ -140,15 +144,18 @@ impl Measure<'_> {
             group_by(keys.clone(), |key| key.name).iter().map(|same| same[0].name).collect();
         let values = || keys.clone().flat_map(|key| key.values.iter().copied());
         let series = tables.iter().map(|Table { name, index, samples, keys }| {
-            let name =
-                if names.len() > 1 { format!("{name} ({})", keys[0].name) } else { name.clone() };
+            let name = if names.len() > 1 {
+                format!("{name} ({})", symbol(keys[0].name))
+            } else {
+                name.clone()
+            };
             series(*index, name, &Key::new(keys[0].name, values()), samples)
         });
-        let label = names.join(", ");
+        let label = names.iter().map(|name| symbol(name)).collect::<Vec<_>>().join(", ");
         let title = format!("{} by {label}", self.label);
         self.chart(
             page,
-            (&label, &title),
+            (&names.join(", "), &title),
             Key::new(&label, values()).axis(),
             series.collect(),
             fixed,
@@ -168,7 +175,7 @@ impl Measure<'_> {
             let mut members = group_by(samples.iter().copied(), |sample| family.setting(sample));
             members.sort_by_key(|member| places[&brief(member[0].get(family.name))]);
             let curve = |(index, member): (usize, &Vec<&Sample>)| {
-                let series = series(index, family.setting(member[0]), across, member);
+                let series = series(index, family.legend(member[0]), across, member);
                 if family.numeric {
                     series.colored(Color::ranked(index, members.len()))
                 } else {
@@ -269,7 +276,7 @@ impl Measure<'_> {
     ) -> Markup {
         let [rows, columns] = keys.map(|key| {
             let names = spread(key.values.len(), Heatmap::SIDE).map(|at| brief(key.values[at]));
-            (key.name.to_owned(), names.collect::<Vec<_>>())
+            (symbol(key.name).to_owned(), names.collect::<Vec<_>>())
         });
         let means: HashMap<_, _> = samples
             .iter()

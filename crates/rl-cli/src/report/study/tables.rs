@@ -2,7 +2,7 @@
 
 use crate::config::sweep::brief;
 use crate::report::draw::{Axis, Span, minus};
-use crate::report::page::group_by;
+use crate::report::page::{group_by, symbol};
 use crate::results::{Cell, Estimate};
 use serde_json::Value as Json;
 use std::collections::HashMap;
@@ -57,13 +57,29 @@ impl<'a> Key<'a> {
         if self.name == "method" { value } else { format!("{} = {value}", self.name) }
     }
 
+    /// A numeric setting as a legend shows it.
+    pub(super) fn legend(&self, sample: &Sample<'_>) -> String {
+        self.setting(sample).replacen(self.name, symbol(self.name), self.numeric.into())
+    }
+
+    /// Whether one axis suits both keys. Numbers whose ranges meet may have different names.
+    pub(super) fn shares_axis(&self, other: &Self) -> bool {
+        let range = |key: &Self| {
+            Span::of(key.values.iter().filter_map(|value| value.as_f64())).filter(|_| key.numeric)
+        };
+        match (range(self), range(other)) {
+            (Some(a), Some(b)) => self.name == other.name || a.low <= b.high && b.low <= a.high,
+            (a, b) => a == b && self.name == other.name,
+        }
+    }
+
     /// The place of each value among the others, by its name.
     pub(super) fn places(&self) -> HashMap<String, usize> {
         self.values.iter().map(|value| brief(value)).zip(0..).collect()
     }
 
     pub(super) fn axis(&self) -> Axis {
-        let label = self.name;
+        let label = symbol(self.name);
         if !self.numeric {
             let axis = Axis::names(label, self.values.iter().map(|value| brief(value)));
             return Axis { named: axis.ticks.len() <= 30, ..axis };
@@ -107,6 +123,8 @@ impl<'a> Table<'a> {
             .map(|(name, _)| Key::new(name, samples.iter().map(|sample| sample.get(name))))
             .collect();
         keys.retain(|key| key.values.len() > 1);
+        // Of keys with equally many values the last goes on the x axis, like an inner loop.
+        keys.reverse();
         keys.sort_by_key(|key| std::cmp::Reverse((key.numeric, key.values.len())));
         match &keys[..] {
             [number, text] if number.numeric && !text.numeric && text.values.len() <= 4 => {
