@@ -12,15 +12,19 @@ const STYLE: &str = include_str!("gallery.css");
 /// Writes the gallery, and the full report of each reproduction. Returns the gallery's path.
 pub(super) fn write(folder: &Path, findings: &[Finding], seed: Option<u32>) -> Result<PathBuf> {
     let save = |name: &str, text: &str| {
-        let path = folder.join(format!("{name}.html"));
+        let path = folder.join(name);
         let saved = fs::create_dir_all(path.parent().unwrap_or(folder))
             .and_then(|()| fs::write(&path, text));
         saved.map_err(|error| format!("cannot write {}: {error}", path.display())).map(|()| path)
     };
     for Finding { lab, report, .. } in findings {
-        report.iter().try_for_each(|Report { html, .. }| save(&lab.name, html).map(drop))?;
+        let Some(Report { html, figures }) = report else { continue };
+        save(&format!("{}/report.html", lab.name), html)?;
+        for figure in figures {
+            save(&format!("{}/{}", lab.name, figure.path()), &figure.svg)?;
+        }
     }
-    Ok(save("index", &page(findings, seed))?)
+    Ok(save("index.html", &page(findings, seed))?)
 }
 
 fn page(findings: &[Finding], seed: Option<u32>) -> String {
@@ -76,13 +80,13 @@ fn section(Finding { reproduction, lab, report, .. }: &Finding) -> Markup {
                         @for figure in reproduction.figures(&report.figures) {
                             figure { (PreEscaped(&figure.svg)) figcaption { (figure.caption) } }
                         }
-                        a href={ (lab.name) ".html" } { "The full report" }
+                        a href={ (lab.name) "/report.html" } { "The full report" }
                     }
                 }
-                table.claims {
+                .scroll { table.claims {
                     tr { th {} th { "Claim" } th { "Expected" } th { "Measured" } th { "Tolerance" } }
                     @for claim in &lab.claims { (row(claim)) }
-                }
+                } }
             }
         }
     }
@@ -112,5 +116,27 @@ fn columns(entries: &[Entry]) -> Markup {
         @for text in columns {
             td.number { @for entry in entries { .missed[!entry.holds] { (text(entry)) } } }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Args, run};
+    use std::path::Path;
+
+    /// Follows the links of a page to other files, and counts them. Panics if one is missing.
+    fn follow(page: &Path) -> usize {
+        let text = std::fs::read_to_string(page).unwrap();
+        let links = text.split("<a href=\"").skip(1).filter_map(|rest| rest.split('"').next());
+        let files = links.filter(|link| !link.starts_with('#'));
+        files.map(|link| 1 + follow(&page.with_file_name(link))).sum()
+    }
+
+    #[test]
+    fn links_lead_to_the_reports_and_their_figures() {
+        let folder = tempfile::tempdir().unwrap();
+        let (filters, out) = (vec!["zhao/detour".into()], Some(folder.path().into()));
+        run(&Args { filters, list: false, seed: None, out }).unwrap();
+        assert!(follow(&folder.path().join("index.html")) > 1);
     }
 }
