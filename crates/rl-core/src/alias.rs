@@ -17,13 +17,15 @@ pub struct Column<T> {
 #[derive(Clone, Debug)]
 pub(crate) struct Alias<T> {
     starts: Vec<usize>,
+    /// The columns in each row if all have the same number, or else 0. It saves a wait for memory.
+    width: usize,
     columns: Vec<Column<T>>,
 }
 
 impl<T: Copy> Alias<T> {
     /// Each row gives its items with probabilities that sum to 1. An empty row cannot be sampled.
     pub(crate) fn new<R: IntoIterator<Item = (T, f64)>>(rows: impl IntoIterator<Item = R>) -> Self {
-        let mut table = Self { starts: vec![0], columns: Vec::new() };
+        let mut table = Self { starts: vec![0], width: 0, columns: Vec::new() };
         let (mut shares, mut poor, mut rich) = (Vec::new(), Vec::new(), Vec::new());
         for row in rows {
             share_words(row, &mut shares);
@@ -47,6 +49,9 @@ impl<T: Copy> Alias<T> {
             table.starts.push(table.columns.len());
         }
         table.columns.shrink_to_fit();
+        let widths = || table.starts.windows(2).map(|ends| ends[1] - ends[0]);
+        table.width =
+            widths().max().filter(|&most| widths().all(|width| width == most)).unwrap_or(0);
         table
     }
 
@@ -56,8 +61,11 @@ impl<T: Copy> Alias<T> {
 
     #[inline]
     pub(crate) fn sample(&self, row: usize, word: u32) -> T {
-        let (first, end) = (self.starts[row], self.starts[row + 1]);
-        let slot = (u64::from(word) * (end - first) as u64) >> 32;
+        let (first, width) = match self.width {
+            0 => (self.starts[row], self.starts[row + 1] - self.starts[row]),
+            width => (row * width, width),
+        };
+        let slot = (u64::from(word) * width as u64) >> 32;
         let column = &self.columns[first + slot as usize];
         column.items[usize::from(word >= column.threshold)]
     }

@@ -1,19 +1,19 @@
 //! Following a policy through an environment.
 
-use crate::alias::{Alias, Column};
+use crate::alias::Alias;
 use crate::{Discount, Environment, Error, Generator, Pair, Policy, Space, discounted_return};
 use std::sync::Arc;
 
 /// Draws a policy's actions in constant time. Cheap to clone.
 ///
-/// A choice takes one word. If every probability is a multiple of 1/256, as under the uniform
-/// policy on four actions, a byte is exact, and one word serves four choices.
+/// A choice takes one word. If every probability is a multiple of ¼, as under the uniform policy
+/// on four actions, two bits are exact, and one word serves sixteen choices.
 #[derive(Clone, Debug)]
 pub struct PolicySampler {
     space: Space,
     choices: Arc<Alias<u32>>,
-    bytewise: bool,
-    /// The unused bytes of the last word, below a marker bit.
+    bits: u32,
+    /// The unused bits of the last word, below a marker bit.
     spare: u64,
 }
 
@@ -22,23 +22,18 @@ impl PolicySampler {
     pub fn new(policy: &Policy) -> Self {
         let row = |state| policy.choices(state).map(|(pair, p)| (pair.index as u32, p));
         let choices = Alias::new((0..policy.space().states()).map(row));
-        let bytewise = choices.bits() <= 8;
-        Self { space: policy.space().clone(), choices: Arc::new(choices), bytewise, spare: 1 }
+        let bits = if choices.bits() <= 2 { 2 } else { 32 };
+        Self { space: policy.space().clone(), choices: Arc::new(choices), bits, spare: 1 }
     }
 
     /// Draws an action in a state, which must not be terminal.
     #[inline(always)]
     pub fn sample(&mut self, state: usize, rng: &mut Generator) -> Pair {
-        let word = if self.bytewise {
-            if self.spare == 1 {
-                self.spare = 1 << 32 | u64::from(rng.word());
-            }
-            let word = (self.spare as u32) << 24;
-            self.spare >>= 8;
-            word
-        } else {
-            rng.word()
-        };
+        if self.spare == 1 {
+            self.spare = 1 << 32 | u64::from(rng.word());
+        }
+        let word = (self.spare as u32) << (32 - self.bits);
+        self.spare >>= self.bits;
         self.pick(state, word)
     }
 
@@ -50,7 +45,7 @@ impl PolicySampler {
         Pair { state, action: self.space.action(index), index }
     }
 
-    /// Forgets the unused bytes of the last word, as before a change of generator.
+    /// Forgets the unused bits of the last word, as before a change of generator.
     pub fn forget(&mut self) {
         self.spare = 1;
     }
@@ -60,22 +55,10 @@ impl PolicySampler {
         &self.space
     }
 
-    /// How many of a word's leading bits can matter.
+    /// How many bits of a word a choice takes, the lowest first: 2 or 32.
     #[doc(hidden)]
     pub fn bits(&self) -> u32 {
-        self.choices.bits()
-    }
-
-    /// Whether a choice takes a byte, the lowest first, and not a whole word.
-    #[doc(hidden)]
-    pub fn is_bytewise(&self) -> bool {
-        self.bytewise
-    }
-
-    /// How a word picks a state's pair: its leading bits pick one of these columns.
-    #[doc(hidden)]
-    pub fn columns(&self, state: usize) -> &[Column<u32>] {
-        self.choices.row(state)
+        self.bits
     }
 }
 

@@ -236,7 +236,7 @@ fn cliff_with(change: fn(&mut Control)) -> Result<Job> {
 
 type Case = (&'static str, fn() -> Result<Job>);
 
-const WIDTH: [Case; 25] = [
+const WIDTH: [Case; 26] = [
     ("q-learning", || cliff(TdControl::q_learning)),
     ("expected-sarsa", || cliff(TdControl::expected_sarsa)),
     ("alpha-by-visits", || cliff_with(|c| c.alpha = Schedule::Visits { scale: 1.0, omega: 0.7 })),
@@ -269,6 +269,9 @@ const WIDTH: [Case; 25] = [
     ("bandit-eps", || testbed(10, |arms| averaging(arms, Exploration::epsilon(0.1)))),
     ("bandit-ucb", || testbed(10, |arms| Ucb::new(arms, 2.0, Schedule::AVERAGE))),
     ("bandit-1000-arms", || testbed(1000, |arms| averaging(arms, Exploration::epsilon(0.1)))),
+    ("bandit-softmax", || {
+        testbed(10, |arms| averaging(arms, Exploration::Softmax(Schedule::Constant(0.2))))
+    }),
     ("bandit-gradient", || {
         testbed(10, |arms| GradientBandit::new(arms, Schedule::Constant(0.1), true))
     }),

@@ -61,7 +61,7 @@ impl<'a, const W: usize, const SLOTS: usize, const RANDOM: bool> Control<'a, W, 
     ) -> Option<Box<dyn Engine + 'a>> {
         let (space, tuning) = (&plan.space, plan.experiment.tuning);
         let width =
-            tuning.width(if W == 4 { 8 } else { 6 }, space.states() * size_of::<Row<W>>())?;
+            tuning.width(if W == 4 { 12 } else { 8 }, space.states() * size_of::<Row<W>>())?;
         let world = World::new(env, |state, slot| space.range(state).nth(slot))?;
         let constants = agent.alpha.constant().zip(agent.explorer.rate.constant());
         let constants = constants.filter(|_| W <= 6 && super::even(space).is_some());

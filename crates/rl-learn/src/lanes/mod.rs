@@ -60,12 +60,7 @@ pub(crate) fn engine<'a>(
         return None;
     }
     if let Some(bandit) = env.downcast_ref::<Bandit>() {
-        let method = agent.downcast_ref().map(bandit::Method::EpsilonGreedy);
-        return bandit::engine(
-            plan,
-            method.or(agent.downcast_ref().map(bandit::Method::Ucb))?,
-            bandit,
-        );
+        return bandit::engine(plan, agent, bandit);
     }
     let env = env.downcast_ref::<Simulator>().filter(|env| env.is_plain())?;
     // Laying a model out costs about a step for each column, which a short experiment does not repay.

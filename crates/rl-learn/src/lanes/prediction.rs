@@ -1,9 +1,11 @@
 //! TD(0) in lanes, for policies that take up to eight actions in a state.
 
 use super::crew::{Crew, Lanes, Method};
+use super::with_simd;
 use super::world::{Taken, Walker, World};
 use crate::runner::{Engine, Plan, Recorder};
 use crate::{Rate, Table, Td, rules};
+use fearless_simd::{Level, prelude::*, u32x16};
 use rl_core::{Environment, Generator, Simulator};
 
 pub(super) fn engine<'a>(
@@ -14,8 +16,8 @@ pub(super) fn engine<'a>(
     let space = &plan.space;
     match (agent.policy.bits(), env.is_random()) {
         _ if agent.policy.space() != space => None,
-        (..=2, false) => Prediction::<4, true, false>::engine(plan, agent, env),
-        (..=2, true) => Prediction::<4, true, true>::engine(plan, agent, env),
+        (2, false) => Prediction::<4, true, false>::engine(plan, agent, env),
+        (2, true) => Prediction::<4, true, true>::engine(plan, agent, env),
         _ if super::widest(space) > 8 => None,
         (_, false) => Prediction::<8, false, false>::engine(plan, agent, env),
         (_, true) => Prediction::<8, false, true>::engine(plan, agent, env),
@@ -29,6 +31,7 @@ struct Prediction<'a, const SLOTS: usize, const LISTED: bool, const RANDOM: bool
     world: World<f64, SLOTS, RANDOM>,
     /// Whether episodes can end.
     episodic: bool,
+    level: Level,
 }
 
 struct Learner<const SLOTS: usize, const RANDOM: bool> {
@@ -47,7 +50,8 @@ impl<'a, const SLOTS: usize, const LISTED: bool, const RANDOM: bool>
             true => Some(agent.policy.pick(state, (slot as u32) << 30).index),
             false => space.range(state).nth(slot),
         })?;
-        let method = Self { agent, world, episodic: env.episodic() || plan.limit < u64::MAX };
+        let episodic = env.episodic() || plan.limit < u64::MAX;
+        let method = Self { agent, world, episodic, level: plan.experiment.tuning.level() };
         Some(Box::new(Lanes { method, env, width }))
     }
 
@@ -94,14 +98,21 @@ impl<const SLOTS: usize, const LISTED: bool, const RANDOM: bool> Method
     }
 
     fn draw(&self, rng: &mut Generator, words: &mut [u32]) {
-        if !self.agent.policy.is_bytewise() {
+        if !LISTED {
             return rng.words(words);
         }
-        let mut packed = [0; Recorder::STRIDE / 4];
-        rng.words(&mut packed[..words.len().div_ceil(4)]);
-        for (word, &byte) in words.iter_mut().zip(packed.map(u32::to_le_bytes).as_flattened()) {
-            *word = if LISTED { u32::from(byte) >> 6 } else { u32::from(byte) << 24 };
-        }
+        let mut packed = [0; Recorder::STRIDE / 16];
+        let packed = &mut packed[..words.len().div_ceil(16)];
+        rng.words(packed);
+        with_simd!(self.level, simd => {
+            let shifts = u32x16::from_fn(simd, |i| 2 * i as u32);
+            let unpack = |word| u32x16::splat(simd, word) >> shifts;
+            let (whole, rest) = words.as_chunks_mut::<16>();
+            whole.iter_mut().zip(&*packed).for_each(|(slots, &word)| unpack(word).store_slice(slots));
+            if let Some(&word) = packed.get(whole.len()) {
+                rest.copy_from_slice(&unpack(word).as_slice()[..rest.len()]);
+            }
+        });
     }
 
     #[inline(always)]

@@ -203,11 +203,18 @@ proptest! {
         experiment.metrics = vec![Metric::Reward, Metric::OptimalAction(None), Metric::Regret(None)];
         experiment.metrics.push(Metric::ValueError(None));
         let alpha = dice.one_of(&[Schedule::AVERAGE, Schedule::Constant(0.1)]);
-        if dice.0.chance(0.5) {
+        if dice.0.chance(0.25) {
+            // The largest step size makes runs diverge.
+            let alpha = dice.one_of(&[0.1, 4.0, 1e308]);
+            let agent = GradientBandit::new(bandit.space(), dice.schedule(alpha), dice.0.chance(0.5));
+            experiment.metrics.pop();
+            assert_identical(&mut dice, &experiment, agent.unwrap(), bandit);
+        } else if dice.0.chance(0.3) {
             let agent = Ucb::new(bandit.space(), dice.one_of(&[0.0, 2.0]), alpha).unwrap();
             assert_identical(&mut dice, &experiment, agent, bandit);
         } else {
-            let agent = ValueBandit::new(bandit.space(), dice.exploration(), alpha, &dice.initial());
+            let explorations = [dice.exploration(), Exploration::Softmax(dice.schedule(0.2))];
+            let agent = ValueBandit::new(bandit.space(), dice.one_of(&explorations), alpha, &dice.initial());
             assert_identical(&mut dice, &experiment, agent.unwrap(), bandit);
         }
     }

@@ -129,7 +129,7 @@ impl<'a, const W: usize, const RANDOM: bool> Control<'a, W, RANDOM> {
         env: &'a Simulator,
     ) -> Option<Box<dyn Engine + 'a>> {
         let (space, tuning) = (&plan.space, plan.experiment.tuning);
-        let width = tuning.width(3, space.states() * size_of::<Row<W>>())?;
+        let width = tuning.width(4, space.states() * size_of::<Row<W>>())?;
         let world = World::new(env, |state, slot| space.range(state).nth(slot))?;
         let actions = (0..space.states()).map(|state| space.range(state).len().max(1)).chain([1]);
         let constants = || {

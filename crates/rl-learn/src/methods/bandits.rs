@@ -1,7 +1,6 @@
-//! Bandit methods that estimate values or preferences.
+//! Bandit methods that estimate the means of the arms.
 
-use crate::parts::explore::{draw, softmax};
-use crate::parts::greedy::{Best, maximum};
+use crate::parts::greedy::Best;
 use crate::parts::schedule::require;
 use crate::{
     Agent, Exploration, Explorer, Initial, QTable, Rate, Schedule, Table, Transition, rules,
@@ -179,72 +178,5 @@ impl Agent for Ucb {
     /// The estimate of each arm.
     fn values(&self, _: &Space) -> Vec<f64> {
         self.q.clone()
-    }
-}
-
-/// The gradient bandit: pull by π = softmax(H), then H(a) ← H(a) + α·(r − b)·(1[a pulled] − π(a)).
-///
-/// This is stochastic gradient ascent on the expected reward. The baseline b is the mean of all
-/// rewards so far, the latest included, or else 0. The agent's table holds the preferences H, which
-/// are not estimates of the arms' means.
-#[derive(Clone, Debug)]
-pub struct GradientBandit {
-    space: Space,
-    alpha: Rate,
-    baseline: bool,
-    preferences: Vec<f64>,
-    /// In proportion to π.
-    weights: Vec<f64>,
-    mean_reward: f64,
-    pulls: f64,
-}
-
-impl GradientBandit {
-    /// A learner with equal preferences. Unlike other step sizes, `alpha` may exceed 1.
-    pub fn new(space: &Space, alpha: Schedule, baseline: bool) -> Result<Self, Error> {
-        let (arms, first, last) = (arms(space)?, alpha.first(), alpha.last());
-        require(first > 0.0 && first.is_finite(), "the step size alpha", "above 0", first)?;
-        require(last >= 0.0 && last.is_finite(), "the last step size", "at least 0", last)?;
-        Ok(Self {
-            space: space.clone(),
-            alpha: Rate::new(alpha, 1)?,
-            baseline,
-            preferences: vec![0.0; arms],
-            weights: vec![1.0; arms],
-            mean_reward: 0.0,
-            pulls: 0.0,
-        })
-    }
-}
-
-impl Agent for GradientBandit {
-    #[inline]
-    fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
-        arm(&self.space, draw(&self.weights, rng.word()))
-    }
-
-    #[inline]
-    fn learn(&mut self, step: &Transition, _: &mut Generator) {
-        self.pulls += 1.0;
-        if self.baseline {
-            self.mean_reward = rules::average(self.mean_reward, step.reward, 1.0 / self.pulls);
-        }
-        let change = self.alpha.visit(0) * (step.reward - self.mean_reward);
-        let per_weight = change / self.weights.iter().sum::<f64>();
-        for (preference, weight) in self.preferences.iter_mut().zip(&self.weights) {
-            *preference -= per_weight * weight;
-        }
-        self.preferences[step.pair.index] += change;
-        softmax(&self.preferences, maximum(&self.preferences), 1.0, &mut self.weights);
-        self.alpha.tick(step.ends());
-    }
-
-    fn table(&self) -> Table {
-        Table::Pairs(self.preferences.clone())
-    }
-
-    /// The preference for each arm.
-    fn values(&self, _: &Space) -> Vec<f64> {
-        self.preferences.clone()
     }
 }

@@ -2,6 +2,7 @@
 
 use super::greedy::{self, Best, maximum};
 use super::schedule::require;
+use super::softmax::{Softmax, weight};
 use crate::{QTable, Rate, Schedule, rules};
 use rl_core::{Error, Generator, Pair, Space};
 
@@ -27,7 +28,7 @@ pub struct Explorer {
     /// ε or τ.
     pub(crate) rate: Rate,
     pub(crate) softmax: bool,
-    weights: Vec<f64>,
+    weights: Softmax<1>,
 }
 
 impl Explorer {
@@ -44,11 +45,11 @@ impl Explorer {
                 require((0.0..=1.0).contains(&epsilon), "epsilon", "between 0 and 1", epsilon)?;
             }
         }
-        Ok(Self { rate: Rate::new(schedule, space.states())?, softmax, weights: Vec::new() })
+        Ok(Self { rate: Rate::new(schedule, space.states())?, softmax, weights: Softmax::new() })
     }
 
     pub(crate) fn epsilon_greedy(epsilon: Rate) -> Self {
-        Self { rate: epsilon, softmax: false, weights: Vec::new() }
+        Self { rate: epsilon, softmax: false, weights: Softmax::new() }
     }
 
     /// Chooses a pair in a state that is not terminal.
@@ -67,8 +68,8 @@ impl Explorer {
     fn pick(&mut self, state: usize, row: &[f64], best: Best, word: u32) -> usize {
         let rate = self.rate.visit(state);
         if self.softmax {
-            softmax(row, best.value, rate, &mut self.weights);
-            draw(&self.weights, word)
+            self.weights.weigh(row.as_chunks().0, [best.value], rate);
+            self.weights.draw([word])[0]
         } else if greedy::explores(word, rate) {
             greedy::any(row.len(), word)
         } else {
@@ -101,27 +102,4 @@ impl Explorer {
     pub fn tick(&mut self, ended: bool) {
         self.rate.tick(ended);
     }
-}
-
-/// exp((q − max) / τ): measured from the maximum, it cannot overflow. At τ = 0 it is greedy.
-#[inline(always)]
-fn weight(q: f64, max: f64, temperature: f64) -> f64 {
-    if q == max { 1.0 } else { ((q - max) / temperature).exp() }
-}
-
-/// Fills `weights` in proportion to the softmax probabilities of `row`.
-pub(crate) fn softmax(row: &[f64], max: f64, temperature: f64, weights: &mut Vec<f64>) {
-    weights.clear();
-    weights.extend(row.iter().map(|&q| weight(q, max, temperature)));
-}
-
-/// The position that a word picks, in proportion to the weights.
-pub(crate) fn draw(weights: &[f64], word: u32) -> usize {
-    let point = (f64::from(word) + 0.5) / Generator::WORDS * weights.iter().sum::<f64>();
-    let mut total = 0.0;
-    let passed = weights[..weights.len() - 1].iter().filter(|&weight| {
-        total += weight;
-        total < point
-    });
-    passed.count()
 }

@@ -9,6 +9,7 @@ pub(crate) mod one_step;
 pub(crate) mod queue;
 pub(crate) mod schedule;
 pub(crate) mod settings;
+pub(crate) mod softmax;
 pub(crate) mod table;
 pub(crate) mod traces;
 pub(crate) mod window;
