@@ -2,6 +2,7 @@
 
 use super::front::Front;
 use super::greedy::Greedy;
+use super::mixing::Evaluator;
 use super::model::Model;
 use super::order::{self, Layers};
 use super::{Aim, acyclic, iterate, mixing, small};
@@ -20,16 +21,29 @@ pub(super) fn solve(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Ve
         aim.spend(1);
         return values;
     }
-    if model.gamma >= MYOPIC && order::is_local(model) {
+    if model.gamma >= MYOPIC && (is_steered(model) || order::is_local(model)) {
         return solve_local(model, start, aim);
     }
     debug!("moves scatter or the discount is strong: modified policy iteration");
     let mut greedy = Greedy::new(model, start);
-    if mixing::solve(&mut greedy, aim) || aim.is_spent() {
+    if mixing::solve(&mut greedy, Evaluator::plain(model), aim) || accelerate(&mut greedy, aim) {
         return greedy.values;
     }
-    debug!("the model mixes slowly: policy iteration with Krylov evaluation");
+    debug!("the model mixes slowly: policy iteration with multilevel evaluation");
     iterate::solve(greedy, None, None, aim)
+}
+
+/// Whether a few actions lead all but surely along routes, which a front follows however far the
+/// moves jump.
+fn is_steered(model: &Model) -> bool {
+    let certain = model.width() == 1 && model.gamma >= 0.99;
+    model.chooses && model.actions() <= 32 && (certain || model.width() < 4 && model.has_goals())
+}
+
+/// Goes on with a Krylov method over plain sweeps, and says whether there is nothing more to do.
+fn accelerate(greedy: &mut Greedy, aim: &mut Aim) -> bool {
+    debug!("plain sweeps are slow: accelerating them");
+    mixing::solve(greedy, Evaluator::accelerated(greedy.model), aim)
 }
 
 fn solve_local(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Vec<f64> {
@@ -38,17 +52,22 @@ fn solve_local(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Vec<f64
     let regular = model.width() > 1 && 16 * layers.ends.len().pow(2) > model.states();
     let order = regular.then(|| layers.order.clone());
     if !model.chooses {
-        debug!(layers = layers.ends.len(), "moves are local: Krylov evaluation");
+        debug!(layers = layers.ends.len(), "moves are local: multilevel evaluation");
         return iterate::solve(Greedy::new(model, start), order, None, aim);
     }
     debug!(
         layers = layers.ends.len(),
-        layers.goals, "moves are local: Gauss–Seidel on a moving front"
+        layers.goals, "moves are local or steered: Gauss–Seidel on a moving front"
     );
     let mut front = Front::new(model, layers);
     if front.solve(start.as_deref(), aim) || aim.is_spent() {
         return front.values();
     }
-    debug!("the values settle slowly: policy iteration with Krylov evaluation");
-    iterate::solve(Greedy::new(model, Some(front.values())), order, Some(front), aim)
+    let mut greedy = Greedy::new(model, Some(front.values()));
+    // With fewer successors, as on a chain, elimination is cheaper than any sweeps.
+    if model.width() >= 3 && accelerate(&mut greedy, aim) {
+        return greedy.values;
+    }
+    debug!("the values settle slowly: policy iteration with multilevel evaluation");
+    iterate::solve(greedy, order, Some(front), aim)
 }

@@ -11,9 +11,6 @@ use super::model::Model;
 use super::order::Layers;
 use fearless_simd::{Level, dispatch};
 
-/// The updates of each state after which policy iteration takes over, if there is a goal.
-const PATIENCE: usize = 300;
-
 pub(super) struct Front {
     layers: Layers,
     blocks: Blocks,
@@ -25,6 +22,8 @@ pub(super) struct Front {
     first: usize,
     /// The number of block updates so far.
     work: usize,
+    /// The updates of each state after which policy iteration takes over, if there is a goal.
+    patience: usize,
 }
 
 /// The number of blocks that a sweep updated, and the largest change.
@@ -37,7 +36,9 @@ impl Front {
     pub(super) fn new(model: &Model, layers: Layers) -> Self {
         let (blocks, values) = (Blocks::new(model, &layers.order), vec![0.0; model.states()]);
         let pending = vec![f64::INFINITY; values.len().div_ceil(BLOCK)];
-        Self { layers, blocks, values, pending, first: 0, work: 0 }
+        // A policy whose moves are certain is evaluated in one pass.
+        let patience = if model.width() == 1 { 32 } else { 300 };
+        Self { layers, blocks, values, pending, first: 0, work: 0, patience }
     }
 
     /// Moves the front over the model and sweeps on while that pays. Says whether all has settled.
@@ -94,7 +95,7 @@ impl Front {
             let lags = changes.iter().nth_back(WINDOW).is_some_and(|&old| change > 0.1 * old);
             if blocks == 0 {
                 return Some(());
-            } else if lags && 20 * blocks > 19 * all || self.work > PATIENCE * all {
+            } else if lags && 20 * blocks > 19 * all || self.work > self.patience * all {
                 return None;
             }
         }

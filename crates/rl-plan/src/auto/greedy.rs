@@ -167,14 +167,18 @@ fn candidates(base: u32, gaps: &mut [f32], drift: f32) -> Vec<u32> {
 
 /// The action values of some pairs.
 fn backups(model: &Model, pairs: &[u32], scattered: bool, v: &[f64]) -> Vec<f64> {
-    let (rows, mut q) = (&model.rows, vec![0.0; pairs.len()]);
-    dispatch!(Level::new(), simd => for (at, (q, &pair)) in q.iter_mut().zip(pairs).enumerate() {
-        if scattered {
-            prefetch::ahead(rows, pairs, at);
-        } else {
-            prefetch::beyond(rows, pair as usize);
+    let mut q = vec![0.0; pairs.len()];
+    dispatch!(Level::new(), simd => {
+        // Copies stay in registers, where the originals would be read again after each store.
+        let (Model { rows, gamma, .. }, pairs, scattered, v) = (*model, pairs, scattered, v);
+        for (at, (q, &pair)) in q.iter_mut().zip(pairs).enumerate() {
+            if scattered {
+                prefetch::ahead(&rows, pairs, at);
+            } else {
+                prefetch::beyond(&rows, pair as usize);
+            }
+            *q = rows.reward[pair as usize] + gamma * dot(simd, &rows, pair as usize, v);
         }
-        *q = rows.reward[pair as usize] + model.gamma * dot(simd, rows, pair as usize, v);
     });
     q
 }

@@ -6,9 +6,10 @@
 //! |---|---|---|
 //! | A few states | Policy iteration on a dense table | [`small`] |
 //! | No cycles | One backward pass | [`acyclic`] |
-//! | Local moves | Gauss–Seidel on a moving front | [`order`], [`blocks`], [`front`] |
+//! | Local or steered moves | Gauss–Seidel on a moving front | [`order`], [`blocks`], [`front`] |
 //! | Fast mixing | Modified policy iteration | [`mixing`], [`greedy`], [`relax`], [`compact`] |
-//! | Any other, or if those are slow | Policy iteration with Krylov evaluation | [`iterate`], [`greedy`], [`multilevel`], [`krylov`], [`factors`], [`matrix`] |
+//! | Moderate mixing | The same, with accelerated sweeps | [`series`], [`krylov`] |
+//! | Any other, or if those are slow | Policy iteration with multilevel evaluation | [`iterate`], [`greedy`], [`multilevel`], [`krylov`], [`factors`], [`matrix`] |
 
 mod acyclic;
 mod blocks;
@@ -27,6 +28,7 @@ mod multilevel;
 mod order;
 pub(crate) mod prefetch;
 mod relax;
+mod series;
 mod small;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,8 @@
 //! The engine's view of a problem: rows, rewards and a discount.
 
-use super::kernel::{Extent, Split};
+use super::kernel::{Extent, Split, dot};
+use super::prefetch;
+use fearless_simd::{Level, dispatch};
 use rl_core::{Csr, Mdp, Policy};
 use std::ops::Range;
 
@@ -40,6 +42,11 @@ impl<'a> Model<'a> {
         self.rows.next.len()
     }
 
+    /// The mean number of pairs of a state.
+    pub(super) fn actions(&self) -> usize {
+        self.rows.reward.len().div_ceil(self.states())
+    }
+
     /// The mean number of successors of a pair.
     pub(super) fn width(&self) -> usize {
         self.transitions() / self.rows.reward.len()
@@ -64,6 +71,23 @@ impl<'a> Model<'a> {
     #[inline]
     pub(super) fn successors(&self, state: usize) -> impl Iterator<Item = usize> {
         self.pairs(state).flat_map(|pair| self.rows.row(pair).next).map(|&next| next as usize)
+    }
+
+    /// Whether the process ends, or stays for good, in some state.
+    pub(super) fn has_goals(&self) -> bool {
+        !self.closed
+            || (0..self.states()).any(|state| self.successors(state).all(|next| next == state))
+    }
+
+    /// Sets `out` to the part of γP_π x that begins with state `first`.
+    pub(super) fn product(&self, policy: &[u32], first: usize, x: &[f64], out: &mut [f64]) {
+        dispatch!(Level::new(), simd => for (state, out) in (first..).zip(out) {
+            *out = 0.0;
+            if !self.pairs(state).is_empty() {
+                prefetch::ahead(&self.rows, policy, state);
+                *out = self.gamma * dot(simd, &self.rows, policy[state] as usize, x);
+            }
+        });
     }
 
     /// The probability that a pair ends the episode.

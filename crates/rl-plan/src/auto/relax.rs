@@ -62,6 +62,8 @@ pub(super) enum Progress {
 /// What an evaluation starts from and should achieve.
 pub(super) struct Request<'a> {
     pub(super) policy: &'a [u32],
+    /// The share of the states whose action has just changed.
+    pub(super) changed: f64,
     /// On entry the policy's residual; on return the correction to the values.
     pub(super) residual: &'a mut [f64],
     pub(super) extent: Extent,

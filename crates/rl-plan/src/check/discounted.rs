@@ -89,11 +89,11 @@ pub(crate) fn check(
 impl Checker<'_> {
     /// The advantages of the pairs of some states, with care where rounding would exceed `allowed`.
     fn advantages(&self, states: Range<usize>, allowed: f64) -> Vec<Advantage> {
-        let Self { mdp, gamma, values, size } = *self;
-        let (rows, offsets) = (mdp.csr(), mdp.space().offsets());
+        let (mdp, offsets) = (self.mdp, self.mdp.space().offsets());
         let base = offsets[states.start] as usize;
         let mut advantages = vec![Advantage::default(); offsets[states.end] as usize - base];
         dispatch!(Level::new(), simd => for state in states {
+            let (&Self { gamma, values, size, .. }, rows) = (self, mdp.csr());
             for pair in mdp.space().range(state) {
                 prefetch::beyond(&rows, pair);
                 let terms = 2.0 * f64::from(rows.starts[pair + 1] - rows.starts[pair]) + 4.0;
