@@ -58,7 +58,10 @@ fn by_sweeps(model: &Model<'_>, start: Option<&[f64]>, tolerance: f64, budget: B
         });
         sweeps += found.sweeps;
         let choice = model.greedy(&found.values);
-        let bound = witness::quick(model, &found.values, &choice);
+        let mut bound = witness::quick(model, &found.values, &choice);
+        if bound > tolerance {
+            bound = bound.min(witness::ranked(model, &found.values, &choice));
+        }
         if bound <= tolerance {
             return Answer::new(found.values, choice, bound, sweeps).judged(tolerance, false);
         }

@@ -6,6 +6,7 @@
 //! v\* ≤ v + u. The same argument, with −A and the pairs of one policy, bounds that policy's
 //! values, and so v\*, from below. Witnesses are found by any means and then verified.
 
+use crate::graph::Graph;
 use crate::howard::Howard;
 use crate::model::{Bounded, Model};
 use crate::vector::{norm, rounded_up};
@@ -17,17 +18,45 @@ use crate::vector::{norm, rounded_up};
 /// left would. A finite bound also proves that `choice` ends every episode.
 pub(crate) fn quick(model: &Model<'_>, values: &[f64], choice: &[u32]) -> f64 {
     let (sign, constant) = shape(model);
+    let fall = |_, pair, drift: Bounded| {
+        let leaked = constant * model.leak(pair);
+        Bounded { value: leaked, error: leaked * model.rounding(pair) }
+            + Bounded { value: -sign * drift.value, error: sign.abs() * drift.error }
+    };
+    multiple(model, values, choice, |state| constant + sign * values[state], fall)
+}
+
+/// Tries the witness δ·w with w counting the states downstream; ∞ if the model has a cycle.
+pub(crate) fn ranked(model: &Model<'_>, values: &[f64], choice: &[u32]) -> f64 {
+    let components = Graph::of_moves(&model.mdp, |_, _| true).components();
+    if components.parts() < model.states() {
+        return f64::INFINITY;
+    }
+    let ranks: Vec<_> = components.part.iter().map(|&rank| f64::from(rank) + 1.0).collect();
+    let fall = |state, pair, _| {
+        let rise = model.drift(&ranks, state, pair);
+        Bounded { value: -rise.value, ..rise }
+    };
+    multiple(model, values, choice, |state| ranks[state], fall)
+}
+
+/// The largest entry of the least multiple of `w` that is a witness for both sides, or ∞. Given a
+/// state, its pair and the drift of the values there, `fall` tells how far w falls on average.
+fn multiple(
+    model: &Model<'_>,
+    values: &[f64],
+    choice: &[u32],
+    w: impl Fn(usize) -> f64 + Sync,
+    fall: impl Fn(usize, usize, Bounded) -> Bounded + Sync,
+) -> f64 {
     let scales = model.map_chunks(|states| {
         let mut scale = Scale::ANY;
         for state in states.filter(|&state| !model.mdp.space().is_terminal(state)) {
-            scale.height = scale.height.max(constant + sign * values[state]);
+            scale.height = scale.height.max(w(state));
             for pair in model.mdp.space().range(state) {
                 let drift = model.drift(values, state, pair);
                 let advantage = model.reward(pair) + drift;
-                let leaked = constant * model.leak(pair);
-                let fall = Bounded { value: leaked, error: leaked * model.rounding(pair) }
-                    + Bounded { value: -sign * drift.value, error: sign.abs() * drift.error };
-                let (fall, mut excess) = (fall.lower(), advantage.upper());
+                let (fall, mut excess) = (fall(state, pair, drift).lower(), advantage.upper());
                 let chosen = pair == choice[state] as usize;
                 if chosen {
                     excess = excess.max(-advantage.lower());

@@ -70,6 +70,25 @@ fn a_fair_walk_takes_the_square_of_its_length() {
 }
 
 #[test]
+fn stages_that_pay_only_at_the_end_are_certified_after_one_pass() {
+    // Each stage is survived with probability 0.999, or with 0.99 by the other action.
+    let n = 1_000;
+    let mdp = generate(n + 1, 2, |state, action| {
+        let survival = [0.999, 0.99][action];
+        let on = Outcome::to(state + 1).reward(f64::from(state + 1 == n));
+        let wait = Outcome::to(state).probability(0.5);
+        match state % 2 {
+            _ if state == n => vec![],
+            0 => vec![on.probability(0.5), wait],
+            _ => vec![on.probability(survival), Outcome::to(n).probability(1.0 - survival)],
+        }
+    });
+    let solution = Planner::new(&mdp, Criterion::TOTAL).optimize().unwrap();
+    assert_solves(&solution, &[0.999f64.powi(500)]);
+    assert_eq!(solution.iterations, 1);
+}
+
+#[test]
 fn a_sure_goal_is_certified_however_long_it_takes() {
     let n = 3_000;
     let mdp = generate(n + 1, 1, |s, _| {
