@@ -81,6 +81,7 @@ impl Log {
     }
 
     /// All transitions, in order.
+    #[inline]
     pub fn transitions(&self) -> &[Transition] {
         &self.transitions
     }

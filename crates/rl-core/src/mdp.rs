@@ -177,7 +177,7 @@ impl Mdp {
 
     /// The probability that a pair ends the episode.
     #[inline]
-pub fn termination(&self, pair: usize) -> f64 {
+    pub fn termination(&self, pair: usize) -> f64 {
         let Csr { starts, stops, probability, .. } = self.csr();
         probability[stops[pair] as usize..starts[pair + 1] as usize].iter().fold(0.0, |a, p| a + p)
     }

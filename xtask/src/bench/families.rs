@@ -10,14 +10,14 @@ use rl_core::{Labels, Mdp, Outcome, Rows};
 use rl_models::problems::{Forest, Garnet};
 
 /// Successors with weights in proportion to their probabilities.
-type Weights = Vec<(usize, f64)>;
+pub(super) type Weights = Vec<(usize, f64)>;
 
 fn random() -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(0)
 }
 
 /// Makes a model from a function that fills in the row of a pair and returns its reward.
-fn tabulate(
+pub(super) fn tabulate(
     states: usize,
     actions: usize,
     mut pair: impl FnMut(usize, usize, &mut Weights) -> f64,
@@ -232,5 +232,51 @@ pub(super) fn cycle(length: usize) -> Mdp {
     tabulate(length, 3, |state, action, row| {
         row.extend([(1, 0.9), (2, 0.1)].map(|(step, p)| ((state + action + step) % length, p)));
         rng.random()
+    })
+}
+
+/// A hunter on a square pays 1 a step until it meets a prey that moves at random. Either may stay.
+pub(super) fn pursuit(side: usize) -> Mdp {
+    let cells = side * side;
+    let step = |cell, way| neighbour(side, cell, way).filter(|_| way < 4).unwrap_or(cell);
+    tabulate(cells * cells, 5, |state, action, row| {
+        let (hunter, prey) = (state / cells, state % cells);
+        if hunter == prey {
+            row.push((state, 1.0));
+            return 0.0;
+        }
+        row.extend((0..5).map(|way| (step(hunter, action) * cells + step(prey, way), 1.0)));
+        -1.0
+    })
+}
+
+/// A battery buys or sells up to four units a step, at a price that wanders around its mean.
+pub(super) fn storage(levels: usize, prices: usize) -> Mdp {
+    tabulate(levels * prices, 9, |state, action, row| {
+        let (level, price) = (state / prices, state % prices);
+        let next = (level + action).saturating_sub(4).min(levels - 1);
+        let pull = 0.03 * (price as f64 - prices as f64 / 2.0);
+        row.extend((-3..=3).map(|change| {
+            let price = price.saturating_add_signed(change).min(prices - 1);
+            (next * prices + price, (-(change as f64 + pull).powi(2) / 3.0).exp())
+        }));
+        let bought = next as f64 - level as f64;
+        -bought * price as f64 / prices as f64 - 0.02 * bought.abs()
+    })
+}
+
+/// Pages that link mostly to near ones, and at times to a few popular ones. Few pages pay much.
+pub(super) fn hubs(pages: usize) -> Mdp {
+    let mut rng = random();
+    tabulate(pages, 3, |page, _, row| {
+        for _ in 0..2 {
+            let near = (page + pages + rng.random_range(0..40) - 20) % pages;
+            let popular = (pages as f64 * rng.random::<f64>().powi(4)) as usize;
+            row.extend([
+                (near, 0.5 + rng.random::<f64>()),
+                (popular, 0.3 * rng.random::<f64>().powi(3)),
+            ]);
+        }
+        rng.random::<f64>().powi(6)
     })
 }

@@ -4,6 +4,7 @@
 
 mod families;
 mod learn;
+mod physics;
 mod plan;
 mod workloads;
 

@@ -1,9 +1,10 @@
 //! The planning workloads, each with the fastest peer known for it.
 
 use super::families::{
-    averaged, car_rental, clusters, cycle, forest, garnet, grid, inventory, maze, queues, shuffled,
-    stages,
+    averaged, car_rental, clusters, cycle, forest, garnet, grid, hubs, inventory, maze, pursuit,
+    queues, shuffled, stages, storage,
 };
+use super::physics::{mountain_car, pendulum};
 use rl_core::Mdp;
 
 /// A model to solve. One with a single action is a policy to evaluate.
@@ -25,6 +26,7 @@ const fn workload(
 }
 
 const STORM: &str = "stormpy:topological";
+const BICGSTAB: &str = "scipy:bicgstab";
 const SUPER_LU: &str = "scipy:splu-MMD_AT_PLUS_A";
 
 /// The kinds of model that planners are usually compared on.
@@ -61,6 +63,13 @@ pub(super) const VARIED: &[Workload] = &[
     workload("cycle-0.99", 0.99, "quantecon:pi", || shuffled(&cycle(50_000))),
     workload("cycle-0.9999", 0.9999, "quantecon:pi", || shuffled(&cycle(50_000))),
     workload("jumps-0.999", 0.999, "quantecon:pi", || garnet(50_000, 4, 1)),
+    workload("mountain-car-0.999", 0.999, "quantecon:mpi-10", || shuffled(&mountain_car(250))),
+    workload("pendulum-0.99", 0.99, "quantecon:mpi-10", || shuffled(&pendulum(150))),
+    workload("pursuit-0.995", 0.995, "quantecon:mpi-10", || shuffled(&pursuit(16))),
+    workload("storage-0.999", 0.999, "quantecon:mpi-50", || shuffled(&storage(60, 120))),
+    workload("hubs-0.98", 0.98, "quantecon:mpi-50", || shuffled(&hubs(100_000))),
+    workload("eval-pursuit-0.995", 0.995, BICGSTAB, || shuffled(&averaged(&pursuit(16)))),
+    workload("eval-storage-0.999", 0.999, BICGSTAB, || shuffled(&averaged(&storage(60, 120)))),
     workload("eval-maze-0.9999", 0.9999, SUPER_LU, || shuffled(&averaged(&maze(250, 0.25)))),
     workload("eval-queues-0.9999", 0.9999, SUPER_LU, || shuffled(&averaged(&queues(2, 250)))),
 ];

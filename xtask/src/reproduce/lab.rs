@@ -5,7 +5,7 @@ use super::claim::{Claim, Measured};
 use super::expected::Expected;
 use super::measure::Tape;
 use rl_cli::Config;
-use rl_cli::results::{Cell, Learning, Plan, Problem, Results};
+use rl_cli::results::{Cell, Estimate, Learning, Plan, Problem, Results};
 use rl_learn::Metric;
 use std::rc::Rc;
 
@@ -41,6 +41,14 @@ impl Lab {
     /// Runs the config with some settings changed, as by `--set`.
     pub(super) fn vary(&self, settings: &[&str]) -> Result<Outcome> {
         Outcome::new(self.config(settings)?.resolve()?.run()?)
+    }
+
+    /// Gives every learner of the shown results this statistic, by its name, in place of its own.
+    pub(super) fn show_statistic(&mut self, statistic: &str, of: impl Fn(&str) -> Estimate) {
+        for cell in self.shown.iter_mut().flat_map(|shown| &mut Rc::make_mut(&mut shown.0).learners)
+        {
+            cell.result.statistics = vec![(statistic.into(), of(&cell.name))];
+        }
     }
 
     /// The config's problem, with nothing run.

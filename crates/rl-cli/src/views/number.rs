@@ -32,6 +32,10 @@ pub(crate) fn rounded(x: f64, decimals: usize) -> String {
 
 /// An error bound, rounded up.
 pub(crate) fn bound(x: f64) -> String {
+    if (0.1..1e6).contains(&x) {
+        let (decimals, scale) = if x < 10.0 { (2, 100.0) } else { (0, 1.0) };
+        return rounded((x * scale).ceil() / scale, decimals);
+    }
     let nearest = format!("{x:.1e}");
     match nearest.parse::<f64>() {
         _ if x == 0.0 || !x.is_finite() => rounded(x, 0),
@@ -75,6 +79,7 @@ mod tests {
         assert_eq!([8.854_685, -1e-9, f64::NEG_INFINITY].map(write), ["8.8547", "0.0000", "-∞"]);
         assert_eq!([-13.0, 2.5e-9].map(plain), ["-13", "2.5000e-9"]);
         assert_eq!([1.01e-7, 9.99e-7, 0.0].map(bound), ["1.1e-7", "1.0e-6", "0"]);
+        assert_eq!([0.123, 9.1, 20.2].map(bound), ["0.13", "9.10", "21"]);
         assert_eq!(estimate(Estimate { mean: -26.9312, se: 0.2149, n: 9 }), "-26.93 ± 0.21");
         assert_eq!([count(1, "run"), count(1_234_567, "run")], ["1 run", "1,234,567 runs"]);
     }

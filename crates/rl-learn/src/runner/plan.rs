@@ -104,7 +104,7 @@ impl<'a> Plan<'a> {
             env.episodic() || max_episode_steps.is_some() || matches!(restarts, Restarts::Every(_));
         if !episodic && budget.clock() == Clock::Episodes {
             return invalid(
-                "this task has no episodes: set `steps` instead, or `max_episode_steps`",
+                "this task has no episodes, since no step can end one: set `steps` instead, or `max_episode_steps`",
             );
         }
         if !episodic && agent.needs_episodes() {

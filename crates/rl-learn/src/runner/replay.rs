@@ -2,7 +2,6 @@
 
 use crate::{Agent, Experiment, Restarts, Results, Table, Transition};
 use rl_core::{Environment, Error, Generator, Log, Pair, Space, Step};
-use std::sync::Arc;
 
 impl Experiment<'_> {
     /// Like [`run`](Self::run), but the agent does not act: it learns from the steps of a log, in
@@ -21,9 +20,10 @@ impl Experiment<'_> {
                     .into(),
             ));
         }
-        let tape = Tape { space: log.space().clone(), steps: log.transitions().into(), at: 0 };
+        let tape = Tape { log: log.clone(), at: 0 };
         // No episode is longer than the log, but one may be longer than the default guard.
-        let unlimited = Self { max_episode_steps: Some(tape.steps.len() as u64), ..self.clone() };
+        let unlimited =
+            Self { max_episode_steps: Some(log.transitions().len() as u64), ..self.clone() };
         unlimited.run(&Listener { agent: agent.clone(), tape: tape.clone() }, &tape)
     }
 }
@@ -31,28 +31,28 @@ impl Experiment<'_> {
 /// A place in a log. As an environment, it tells the runner what happened whatever the action.
 #[derive(Clone)]
 struct Tape {
-    space: Space,
-    steps: Arc<[Transition]>,
+    log: Log,
     at: usize,
 }
 
 impl Tape {
     #[inline]
     fn pair(&self) -> Pair {
-        self.steps[self.at].pair
+        self.log.transitions()[self.at].pair
     }
 
     #[inline]
     fn advance(&mut self) -> Transition {
-        let step = self.steps[self.at];
-        self.at = if self.at + 1 == self.steps.len() { 0 } else { self.at + 1 };
+        let steps = self.log.transitions();
+        let step = steps[self.at];
+        self.at = if self.at + 1 == steps.len() { 0 } else { self.at + 1 };
         step
     }
 }
 
 impl Environment for Tape {
     fn space(&self) -> &Space {
-        &self.space
+        self.log.space()
     }
 
     #[inline]
@@ -67,7 +67,7 @@ impl Environment for Tape {
     }
 
     fn reward_scale(&self) -> f64 {
-        self.steps.iter().map(|step| step.reward.abs()).fold(0.0, f64::max)
+        self.log.transitions().iter().map(|step| step.reward.abs()).fold(0.0, f64::max)
     }
 }
 

@@ -91,6 +91,10 @@ impl Aim {
         !self.is_spent()
     }
 
+    fn left(&self) -> u64 {
+        self.budget.after(self.sweeps).sweeps
+    }
+
     fn is_spent(&self) -> bool {
         self.budget.is_spent(self.sweeps)
     }

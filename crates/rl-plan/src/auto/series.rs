@@ -63,9 +63,11 @@ impl Series {
         };
         // While many actions change, evaluating should cost little more than improving does.
         let enough = (2.0 / request.changed).max(3.0 * model.actions() as f64);
-        let (terms, mut lengths) = (proposer.terms, vec![krylov.length()]);
-        let window = WINDOW.div_ceil(terms).min(30);
+        let (window, mut lengths) =
+            (WINDOW.div_ceil(proposer.terms).min(30), vec![krylov.length()]);
         let progress = loop {
+            proposer.terms = request.aim.left().clamp(1, proposer.terms as u64) as usize;
+            let terms = proposer.terms;
             krylov.step(MEMORY, Criterion::Residual, |r, z, image| {
                 proposer.propose(model, request.policy, r, z, image);
                 let offset = model.offset(centre(model, image));

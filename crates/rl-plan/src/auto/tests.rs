@@ -1,6 +1,9 @@
 //! The engine must reach the tolerance by itself, with no help from the planner's fallback.
 
-use super::{Estimate, Task, solve};
+use super::greedy::Greedy;
+use super::mixing::{self, Evaluator};
+use super::model::Model;
+use super::{Aim, Estimate, Task, solve};
 use crate::budget::Budget;
 use crate::check::discounted::check;
 use rl_core::{Discount, Labels, Mdp, Outcome, Policy, Probability, Rows, bellman};
@@ -157,6 +160,24 @@ fn the_scale_of_the_rewards_does_not_matter() {
     }
 }
 
+/// A ring that is walked in steps of several sizes takes hundreds of sweeps to mix.
+#[test]
+fn accelerated_sweeps_solve_a_model_that_mixes_at_a_moderate_pace() {
+    let n = 2000;
+    let steps =
+        |s: usize, a: usize| [1, 7 + a, 49, n - 3].map(|step| ((s + step) % n, 1.0)).to_vec();
+    let mdp = model(n, |_| 2, |s, a| (noise(s, a) + f64::from(s < n / 2), steps(s, a)));
+    let model = Model::new(&mdp, 0.999);
+    let bound = |evaluator| {
+        let mut aim = Aim { residual: 1e-10, budget: Budget::UNLIMITED, sweeps: 0 };
+        let mut greedy = Greedy::new(&model, None);
+        let solved = mixing::solve(&mut greedy, evaluator, &mut aim);
+        solved.then(|| check(&mdp, 0.999, None, &greedy.values, TOLERANCE).error_bound)
+    };
+    assert_eq!(bound(Evaluator::plain(&model)), None);
+    assert!(bound(Evaluator::accelerated(&model)).is_some_and(|bound| bound <= TOLERANCE));
+}
+
 #[test]
 fn a_tolerance_below_rounding_ends_the_search_near_the_answer() {
     for (name, mdp, _) in shapes(6, 1.0).into_iter().chain(shapes(33, 1.0)) {
@@ -181,7 +202,7 @@ fn a_good_start_saves_work_and_a_bad_one_does_no_harm() {
 #[test]
 fn a_spent_budget_stops_the_work_with_finite_values() {
     for (name, mdp, _) in shapes(33, 1.0) {
-        for cap in [0, 1, 2, 5, 12] {
+        for cap in [0, 1, 2, 5, 12, 40] {
             let budget = Budget::UNLIMITED.at_most(cap);
             let Estimate { values, sweeps } = solve(&Task { budget, ..task(&mdp, 0.999) });
             assert!(sweeps <= cap.max(1), "{name} took {sweeps} of {cap} sweeps");

@@ -147,7 +147,7 @@ impl<'a> Model<'a> {
     /// γ Σ p(s′) v(s′) − v(s), summed as differences v(s′) − v(s). Its error then scales with how
     /// much the values change in a step, not with their size.
     #[inline(always)]
-pub(crate) fn drift(&self, values: &[f64], state: usize, pair: usize) -> Bounded {
+    pub(crate) fn drift(&self, values: &[f64], state: usize, pair: usize) -> Bounded {
         let (here, mut sum, mut size) = (values[state], 0.0, 0.0);
         for (next, p) in self.mdp.row(pair).iter() {
             let term = p * (values[next] - here);

@@ -64,7 +64,7 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
             &same[0].1.0,
             same.iter().map(|(cell, own)| Sample::new(cell, cell.result.runs, own.1)).collect(),
         );
-        let caption = "At the end of each run; the mean across runs";
+        let caption = "One number for each run; the mean across runs";
         measures.push(Measure {
             name: name.clone(),
             label: name.clone(),

@@ -123,15 +123,14 @@ pub(super) fn sweeping(lab: &mut Lab) -> Result {
     let paths = plans.iter().map(|plan| shortest(&found, plan));
     lab.claim("their shortest paths", paths, reference("14 27 40").within(1e-6));
 
-    let needed = |method| {
-        [1, 2, 3].map(|scale| {
-            let name = format!("{method} scale={scale}");
-            // The rare run that never gets there counts with all that it has spent.
-            mean(spent.runs(&name).iter().zip(good.runs(&name)).map(|(spent, good)| {
-                spent[good.iter().position(|&good| good == 1.0).unwrap_or(spent.len() - 1)]
-            }))
-        })
+    let until_good = |name: &str| {
+        // The rare run that never gets there counts with all that it has spent.
+        mean(spent.runs(name).iter().zip(good.runs(name)).map(|(spent, good)| {
+            spent[good.iter().position(|&good| good == 1.0).unwrap_or(spent.len() - 1)]
+        }))
     };
+    lab.show_statistic("updates until a good path", until_good);
+    let needed = |method| [1, 2, 3].map(|scale| until_good(&format!("{method} scale={scale}")));
     let (dyna, sweeping) = (needed("dyna-q"), needed("prioritized-sweeping"));
 
     let subject = "updates until the greedy path is within 20% of the shortest";

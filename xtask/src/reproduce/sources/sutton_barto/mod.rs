@@ -26,16 +26,17 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("gridworld", "figures 3.2 and 3.5", planning::gridworld)
             .showing("plan-*-value plan-optimal-policy"),
         Reproduction::new("small-gridworld", "figure 4.1", planning::small_gridworld)
-            .showing("plan-random-*-value plan-optimal-policy"),
+            .showing("plan-random-*-value plan-*-greedy plan-optimal-policy"),
         Reproduction::new("car-rental", "figure 4.2", planning::car_rental)
             .showing("plan-*-value plan-*-policy"),
         Reproduction::new("gambler", "figure 4.3", planning::gambler)
-            .showing("plan-optimal-value plan-optimal-policy"),
+            .showing("plans plan-optimal-policy"),
         Reproduction::new("blackjack", "examples 5.1, 5.3 and 5.4", blackjack::exact)
             .showing("plan-*-value plan-optimal-policy"),
         Reproduction::new("blackjack-prediction", "figure 5.1", blackjack::prediction)
-            .showing("curve-*"),
-        Reproduction::new("blackjack-control", "figure 5.2", blackjack::control).showing("curve-*"),
+            .showing("learn-*-values curve-*"),
+        Reproduction::new("blackjack-control", "figure 5.2", blackjack::control)
+            .showing("learn-*-policy learn-*-values curve-*"),
         Reproduction::new("blackjack-off-policy", "figure 5.3", blackjack::off_policy)
             .showing("curve-*"),
         Reproduction::new("random-walk", "example 6.2", walks::online)
@@ -55,7 +56,7 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("blocking-maze", "figure 8.4", mazes::blocking).showing("curve-* map*"),
         Reproduction::new("shortcut-maze", "figure 8.5", mazes::shortcut).showing("curve-* map*"),
         Reproduction::new("prioritized-sweeping", "example 8.4", mazes::sweeping)
-            .showing("curve-*"),
+            .showing("study-*"),
         Reproduction::new("access-control", "example 10.2", control::access_control)
             .showing("curve-* plan-optimal-policy plan-optimal-bias"),
         Reproduction::new("lambda", "figures 12.3, 12.6 and 12.8", traces::lambda)
