@@ -47,6 +47,13 @@ fn accelerate(greedy: &mut Greedy, aim: &mut Aim) -> bool {
 }
 
 fn solve_local(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Vec<f64> {
+    if let Some(start) = &start {
+        let mut greedy = Greedy::new(model, Some(start.clone()));
+        if greedy.improve(aim.margin()).residual.size() <= aim.residual {
+            debug!("the start is close enough");
+            return greedy.values;
+        }
+    }
     let layers = Layers::new(model);
     // Few layers mean a hub. Then, and where moves are certain, each policy has a better order.
     let regular = model.width() > 1 && 16 * layers.ends.len().pow(2) > model.states();
