@@ -21,23 +21,21 @@ pub(super) fn solve(model: &Model, start: Option<Vec<f64>>, aim: &mut Aim) -> Ve
         aim.spend(1);
         return values;
     }
-    if model.gamma >= MYOPIC && (is_steered(model) || order::is_local(model)) {
+    let routed = || model.width() == 1 && order::is_steered(model);
+    if model.gamma >= MYOPIC && (routed() || order::is_local(model)) {
         return solve_local(model, start, aim);
     }
     debug!("moves scatter or the discount is strong: modified policy iteration");
-    let mut greedy = Greedy::new(model, start);
-    if mixing::solve(&mut greedy, Evaluator::plain(model), aim) || accelerate(&mut greedy, aim) {
+    let mut greedy = Greedy::new(model, start.clone());
+    if mixing::solve(&mut greedy, Evaluator::plain(model), aim) {
+        return greedy.values;
+    } else if order::is_steered(model) {
+        return solve_local(model, start, aim);
+    } else if accelerate(&mut greedy, aim) {
         return greedy.values;
     }
     debug!("the model mixes slowly: policy iteration with multilevel evaluation");
     iterate::solve(greedy, None, None, aim)
-}
-
-/// Whether a few actions lead all but surely along routes, which a front follows however far the
-/// moves jump.
-fn is_steered(model: &Model) -> bool {
-    let certain = model.width() == 1 && model.gamma >= 0.99;
-    model.chooses && model.actions() <= 32 && (certain || model.width() < 4 && model.has_goals())
 }
 
 /// Goes on with a Krylov method over plain sweeps, and says whether there is nothing more to do.

@@ -133,17 +133,19 @@ pub(crate) struct Extent {
 impl Extent {
     pub(crate) const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
 
-    pub(crate) fn of(numbers: &[f64]) -> Self {
+    pub(crate) fn of<T: Copy + PartialOrd + Into<f64>>(numbers: &[T]) -> Self {
+        let Some(&first) = numbers.first() else { return Self::EMPTY };
         let (groups, rest) = numbers.as_chunks::<8>();
-        let (mut low, mut high) = ([Self::EMPTY.low; 8], [Self::EMPTY.high; 8]);
+        let (mut low, mut high) = ([first; 8], [first; 8]);
         for group in groups {
             for lane in 0..8 {
                 low[lane] = if low[lane] < group[lane] { low[lane] } else { group[lane] };
                 high[lane] = larger(high[lane], group[lane]);
             }
         }
-        let lanes = low.into_iter().zip(high).map(|(low, high)| Self { low, high });
-        lanes.chain(rest.iter().map(|&x| Self { low: x, high: x })).fold(Self::EMPTY, Self::join)
+        let ends = low.into_iter().zip(high).chain(rest.iter().map(|&x| (x, x)));
+        ends.map(|(low, high)| Self { low: low.into(), high: high.into() })
+            .fold(Self::EMPTY, Self::join)
     }
 
     pub(crate) fn join(self, other: Self) -> Self {

@@ -73,12 +73,6 @@ impl<'a> Model<'a> {
         self.pairs(state).flat_map(|pair| self.rows.row(pair).next).map(|&next| next as usize)
     }
 
-    /// Whether the process ends, or stays for good, in some state.
-    pub(super) fn has_goals(&self) -> bool {
-        !self.closed
-            || (0..self.states()).any(|state| self.successors(state).all(|next| next == state))
-    }
-
     /// Sets `out` to the part of γP_π x that begins with state `first`.
     pub(super) fn product(&self, policy: &[u32], first: usize, x: &[f64], out: &mut [f64]) {
         dispatch!(Level::new(), simd => for (state, out) in (first..).zip(out) {

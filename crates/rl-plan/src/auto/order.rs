@@ -32,6 +32,27 @@ pub(super) fn is_local(model: &Model) -> bool {
     (0..SAMPLES).filter(is_small).nth(SAMPLES / 2).is_some()
 }
 
+/// Whether a few actions steer along routes, which a front follows however far the moves jump: most
+/// moves have a likely outcome, and they lead to a goal or else are certain and far-sighted.
+pub(super) fn is_steered(model: &Model) -> bool {
+    if !model.chooses || model.actions() > 32 || model.width() >= 8 {
+        return false;
+    }
+    let pairs = (0..model.rows.reward.len()).step_by(1 + model.rows.reward.len() / 61);
+    let likely = |&pair: &usize| model.rows.row(pair).probability.iter().any(|&p| p > 0.3);
+    let is_goal = |state| {
+        model.successors(state).all(|next| next == state)
+            || model.pairs(state).any(|pair| ends_often(model, pair))
+    };
+    2 * pairs.clone().filter(likely).count() > pairs.len()
+        && (model.width() == 1 && model.gamma >= 0.99 || (0..model.states()).any(is_goal))
+}
+
+#[inline]
+fn ends_often(model: &Model, pair: usize) -> bool {
+    !model.closed && model.termination(pair) >= 0.25
+}
+
 /// States in breadth-first order, backwards from the goals or else from the best-paying state.
 pub(super) struct Layers {
     pub(super) order: Vec<u32>,
@@ -62,7 +83,7 @@ impl Survey {
             let (start, mut pay, mut ends) = (successors.targets.len(), f64::NEG_INFINITY, false);
             for pair in model.pairs(state) {
                 pay = larger(pay, model.rows.reward[pair]);
-                ends |= !model.closed && model.termination(pair) >= 0.25;
+                ends |= ends_often(model, pair);
                 for &next in model.rows.row(pair).next {
                     merger.slot(&mut successors.targets, start, next);
                 }

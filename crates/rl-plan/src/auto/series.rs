@@ -4,7 +4,7 @@
 //! r − (γP)ᵏr. The k products are cheap and parallel, and between them repay the work of a step.
 
 use super::compact::Compact;
-use super::kernel::Split;
+use super::kernel::{Extent, Split};
 use super::krylov::{Criterion, Krylov};
 use super::model::Model;
 use super::relax::{Progress, Real, Request};
@@ -63,24 +63,30 @@ impl Series {
         };
         // While many actions change, evaluating should cost little more than improving does.
         let enough = (2.0 / request.changed).max(3.0 * model.actions() as f64);
-        let (window, mut lengths) =
-            (WINDOW.div_ceil(proposer.terms).min(30), vec![krylov.length()]);
+        let terms = proposer.terms.min(enough.max(12.0) as usize);
+        let (window, mut lengths) = (WINDOW.div_ceil(terms).min(30), vec![krylov.length()]);
         let progress = loop {
-            proposer.terms = request.aim.left().clamp(1, proposer.terms as u64) as usize;
-            let terms = proposer.terms;
+            let mut used = request.aim.left().clamp(1, terms as u64) as usize;
             krylov.step(MEMORY, Criterion::Residual, |r, z, image| {
-                proposer.propose(model, request.policy, r, z, image);
+                used = proposer.propose(
+                    model,
+                    request.policy,
+                    (used, request.goal / scale),
+                    r,
+                    z,
+                    image,
+                );
                 let offset = model.offset(centre(model, image));
                 z.iter_mut().for_each(|z| *z -= offset);
             });
-            *allowance -= terms as f64;
+            *allowance -= used as f64;
             let (length, size) = (krylov.length(), krylov.size());
             lengths.push(length);
             let lasts = lengths.iter().nth_back(window).is_none_or(|old| {
                 let rate = (old / length).ln() / (window * terms) as f64;
                 (size * scale / request.aim.residual).ln() < rate * *allowance
             });
-            if !request.aim.spend(terms) || !lasts || *allowance < 0.0 {
+            if !request.aim.spend(used) || !lasts || *allowance < 0.0 {
                 break Progress::Slow;
             } else if size * scale <= request.goal {
                 break reached;
@@ -95,38 +101,47 @@ impl Series {
 }
 
 impl Proposer {
-    /// Sets z to the series of `r`, and `image` to (I − γP)z.
+    /// Sets z to the series of `r`, and `image` to (I − γP)z. Gives the number of terms, which is
+    /// fewer than `most` if one is already down to `goal`.
     fn propose(
         &mut self,
         model: &Model,
         policy: &[u32],
+        (most, goal): (usize, f64),
         r: &[f64],
         z: &mut [f64],
         image: &mut [f64],
-    ) {
+    ) -> usize {
         let (split, [term, next, sum]) = (self.split, &mut self.vectors);
         let Some(rows) = &self.rows else {
             split.map(image.chunks_mut(split.size), |first, out| {
                 model.product(policy, first, r, out)
             });
             image.iter_mut().zip(r).for_each(|(image, r)| *image = r - *image);
-            return z.copy_from_slice(r);
+            z.copy_from_slice(r);
+            return 1;
         };
         term.iter_mut().zip(r).for_each(|(term, &r)| *term = r as f32);
         sum.fill(0.0);
-        for _ in 0..self.terms {
+        let mut used = 0;
+        while used < most {
             let parts = next.chunks_mut(split.size).zip(sum.chunks_mut(split.size));
             split.map(parts, |first, (next, sum)| {
                 rows.product(first, term, next);
                 sum.iter_mut().zip(&term[first..]).for_each(|(sum, term)| *sum += term);
             });
             std::mem::swap(term, next);
+            used += 1;
+            if used % 4 == 0 && model.centred(Extent::of(term)).1 <= goal {
+                break;
+            }
         }
         z.iter_mut().zip(&*sum).for_each(|(z, &sum)| *z = sum.into());
         image
             .iter_mut()
             .zip(r.iter().zip(&*term))
             .for_each(|(image, (r, &last))| *image = r - f64::from(last));
+        used
     }
 }
 
