@@ -70,7 +70,10 @@ pub(crate) fn engine<'a>(
     };
     let columns: usize = (0..plan.space.pairs()).map(|pair| env.columns(pair).len()).sum();
     let repaid = steps.saturating_mul(plan.experiment.runs as u64) > 4 * columns as u64;
-    if columns > MOST_COLUMNS || !(repaid || plan.experiment.tuning.lanes.is_some()) {
+    // A lone run waits for each outcome in turn, and the simulator's own tables are nearer at hand.
+    let lone =
+        plan.experiment.runs <= rayon::current_num_threads() && env.is_random() && columns > 10_000;
+    if columns > MOST_COLUMNS || !(repaid && !lone || plan.experiment.tuning.lanes.is_some()) {
         None
     } else if let Some(agent) = agent.downcast_ref::<TdControl>() {
         control::engine(plan, agent, env)
