@@ -144,3 +144,38 @@ fn ceiling(howard: &mut Howard<'_>, terms: &[f64]) -> f64 {
     }
     f64::INFINITY
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rl_core::{Mdp, Outcome};
+
+    /// Each of ten states is left for the next half the time, and nothing pays: every value is 0.
+    fn stages(last: Outcome) -> Mdp {
+        let mut model = Mdp::builder();
+        for state in 0..10 {
+            let on = if state < 9 { Outcome::to(state + 1) } else { last };
+            model.add(state, 0, on.probability(0.5));
+            model.add(state, 0, Outcome::to(state).probability(0.5));
+        }
+        model.build().unwrap()
+    }
+
+    #[test]
+    fn ranks_add_up_small_advantages_of_either_sign() {
+        let (mdp, choice) = (stages(Outcome::to(9).terminated(true)), Vec::from_iter(0..10));
+        for slope in [1e-3, -1e-3] {
+            let values: Vec<_> = (0..10).map(|state| slope * f64::from(10 - state)).collect();
+            let bound = ranked(&Model::new(&mdp, 1.0), &values, &choice);
+            assert!((0.01..0.010_001).contains(&bound), "{bound}");
+        }
+    }
+
+    #[test]
+    fn ranks_prove_nothing_where_episodes_need_not_end() {
+        for last in [0, 9] {
+            let (mdp, choice) = (stages(Outcome::to(last)), Vec::from_iter(0..10));
+            assert_eq!(ranked(&Model::new(&mdp, 1.0), &[5.0; 10], &choice), f64::INFINITY);
+        }
+    }
+}
