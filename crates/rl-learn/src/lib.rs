@@ -40,7 +40,7 @@ mod runner;
 
 pub use agent::{Agent, Table};
 #[doc(hidden)]
-pub use lanes::Tuning;
+pub use lanes::{Tuning, Vectors};
 pub use methods::*;
 pub use parts::episode::Visits;
 pub use parts::explore::{Exploration, Explorer};

@@ -83,22 +83,28 @@ impl<'a> Job<'a, '_> {
             Rule::Follow(policy, _) => Some(policy),
             Rule::Explore(_) => return Ok((self.solve()?, None)),
         };
-        let (start, tolerance) = (self.given(self.options.warm_start), self.options.tolerance());
-        let auto::Estimate { values, sweeps } = auto::solve(&auto::Task {
-            mdp: self.mdp,
-            gamma,
-            policy,
-            start: start.as_deref(),
-            tolerance,
-            budget: self.budget.at_most(ending::PATIENCE),
-        });
-        let proof = check::discounted::check(self.mdp, gamma, policy, &values, tolerance);
-        if proof.error_bound <= tolerance || self.budget.is_spent(sweeps) {
-            let answer = Answer::new(values, proof.greedy, proof.error_bound, sweeps);
-            return Ok((answer.judged(tolerance, true), Some(proof.ties)));
+        let (mut estimate, tolerance) =
+            (self.given(self.options.warm_start), self.options.tolerance());
+        let mut sweeps = 0;
+        // The fast solver may stop on a forecast. If that was wrong, it is still the cheapest way on.
+        for _ in 0..2 {
+            let found = auto::solve(&auto::Task {
+                mdp: self.mdp,
+                gamma,
+                policy,
+                start: estimate.as_deref(),
+                tolerance,
+                budget: self.budget.at_most(ending::PATIENCE).after(sweeps),
+            });
+            sweeps += found.sweeps;
+            let proof = check::discounted::check(self.mdp, gamma, policy, &found.values, tolerance);
+            if proof.error_bound <= tolerance || self.budget.is_spent(sweeps) {
+                let answer = Answer::new(found.values, proof.greedy, proof.error_bound, sweeps);
+                return Ok((answer.judged(tolerance, true), Some(proof.ties)));
+            }
+            estimate = Some(found.values);
         }
-        drop(proof);
-        Ok((ending::finish(&self.model()?, Some(values), sweeps, tolerance, self.budget), None))
+        Ok((ending::finish(&self.model()?, estimate, sweeps, tolerance, self.budget), None))
     }
 
     fn solve(&mut self) -> Result<Answer, Error> {

@@ -161,9 +161,9 @@ fn jump_grid() -> Result<Job> {
     Job::new(Experiment::new(4096, Budget::Steps(100_000)), agent, Simulator::new(&mdp))
 }
 
-/// The standard workloads on two threads, on one, and without wide vector instructions.
+/// The standard workloads on two threads, on one, and with narrower vector instructions.
 pub(super) fn against_peers(options: &Options) -> Result {
-    let ours = "Workload | Two threads | One thread | Two threads, baseline instructions";
+    let ours = "Workload | Two threads | One thread | Two threads, no AVX-512 | Two threads, baseline instructions";
     header(&format!("{ours}{}", if options.peers { " | numba | numba-tuned" } else { "" }));
     let mut ratios = [Vec::new(), Vec::new()];
     for Workload { name, job, quality: (quality, allowed) } in
@@ -172,8 +172,9 @@ pub(super) fn against_peers(options: &Options) -> Result {
         let job = job()?;
         let (speed, results) = job.speed(2, |_| {})?;
         let single = job.speed(1, |experiment| experiment.runs /= 2)?.0;
-        let baseline = job.speed(2, |experiment| experiment.tuning.baseline = true)?.0;
-        let mut row = format!("| {name} | {speed:.0} | {single:.0} | {baseline:.0} |");
+        let held = |vectors| job.speed(2, |experiment| experiment.tuning.vectors = vectors);
+        let (avx2, baseline) = (held(Vectors::Avx2)?.0, held(Vectors::Baseline)?.0);
+        let mut row = format!("| {name} | {speed:.0} | {single:.0} | {avx2:.0} | {baseline:.0} |");
         for (peer, ratios) in
             ["numba", "numba-tuned"].iter().zip(&mut ratios).filter(|_| options.peers)
         {

@@ -33,13 +33,32 @@ const MOST_LANES: usize = 32;
 pub struct Tuning {
     /// The most lanes; 0 forces the step-at-a-time engine.
     pub lanes: Option<usize>,
-    /// Whether the lanes keep to the instructions that every processor of this architecture has.
-    pub baseline: bool,
+    /// The widest vector instructions that the lanes may use.
+    pub vectors: Vectors,
+}
+
+/// A limit on vector instructions.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Vectors {
+    /// The widest that this processor has.
+    #[default]
+    Widest,
+    /// No AVX-512.
+    Avx2,
+    /// Those that every processor of this architecture has.
+    Baseline,
 }
 
 impl Tuning {
     fn level(self) -> Level {
-        if self.baseline { Level::baseline() } else { Level::new() }
+        let widest = Level::new();
+        match self.vectors {
+            Vectors::Baseline => Level::baseline(),
+            #[cfg(target_arch = "x86_64")]
+            Vectors::Avx2 => widest.as_avx2().map_or(widest, Level::Avx2),
+            _ => widest,
+        }
     }
 
     /// How many lanes to use, if `best` is fastest and each needs `bytes`. `None` if not even one fits.

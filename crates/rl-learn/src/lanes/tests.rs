@@ -124,7 +124,7 @@ where
     A: Agent + Clone + Sync + 'static,
     E: Environment + Clone + Sync + 'static,
 {
-    let expected = play(experiment, Tuning { lanes: Some(0), baseline: false }, &agent, &env);
+    let expected = play(experiment, Tuning { lanes: Some(0), ..Tuning::default() }, &agent, &env);
     for (k, table) in expected.1.iter().enumerate() {
         let (mut run, mut left) =
             (experiment.single(agent.clone(), env.clone(), k).unwrap(), experiment.budget.length());
@@ -135,8 +135,8 @@ where
         assert_eq!(*table, bits(&run.agent.table()), "run {k}");
     }
     for lanes in [1, dice.upto(32), 32] {
-        for baseline in [false, true] {
-            let tuning = Tuning { lanes: Some(lanes), baseline };
+        for vectors in [Vectors::Widest, Vectors::Avx2, Vectors::Baseline] {
+            let tuning = Tuning { lanes: Some(lanes), vectors };
             assert_eq!(play(experiment, tuning, &agent, &env), expected, "{tuning:?}");
         }
     }

@@ -67,15 +67,9 @@ impl Series {
         let (window, mut lengths) = (WINDOW.div_ceil(terms).min(30), vec![krylov.length()]);
         let progress = loop {
             let mut used = request.aim.left().clamp(1, terms as u64) as usize;
+            let goal = request.goal / scale;
             krylov.step(MEMORY, Criterion::Residual, |r, z, image| {
-                used = proposer.propose(
-                    model,
-                    request.policy,
-                    (used, request.goal / scale),
-                    r,
-                    z,
-                    image,
-                );
+                used = proposer.propose(model, request.policy, (used, goal), r, z, image);
                 let offset = model.offset(centre(model, image));
                 z.iter_mut().for_each(|z| *z -= offset);
             });
@@ -88,7 +82,7 @@ impl Series {
             });
             if !request.aim.spend(used) || !lasts || *allowance < 0.0 {
                 break Progress::Slow;
-            } else if size * scale <= request.goal {
+            } else if size <= goal {
                 break reached;
             } else if size <= precision || (lengths.len() * terms) as f64 > enough {
                 break Progress::Partial;
