@@ -248,7 +248,7 @@ pub(super) fn ration_gap(
     /// An evaluation takes about as long as this many learning steps for each transition.
     const COST: f64 = 4.0;
     /// The share of the learning steps that evaluations may cost.
-    const SHARE: f64 = 0.0625;
+    const SHARE: f64 = 1.0 / 32.0;
     /// This many steps' worth take some hundredths of a second, and are always allowed.
     const FREE: f64 = 1e7;
 

@@ -163,7 +163,7 @@ fn improvement(page: &mut Page, Cell { name, problem, result: plan, .. }: &Cell<
         plan.task == Task::Evaluate && plan.stop == "sweeps" && problem.mdp().space().actions() > 1;
     let Some(q) = plan.q.as_ref().filter(|_| wanted) else { return html! {} };
     let (choices, marks) = (states::greedy(problem, q), Marks::default());
-    let svg = states::policy(problem, &format!("Greedy policy: {name}"), &choices, &marks);
+    let svg = states::policy(problem, &format!("Greedy: {name}"), &choices, &marks);
     let caption = format!("{GREEDY}.{}", states::policy_remark(problem, &choices, &marks));
     page.figure(&format!("plan {name} greedy"), svg, &caption)
 }

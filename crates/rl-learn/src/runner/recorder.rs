@@ -4,6 +4,7 @@ use super::Plan;
 use super::plan::{Signal, Source};
 use super::series::Series;
 use crate::{Clock, Snapshot, Table};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use std::ops::Range;
 
 /// How many episodes are filed at a time.
@@ -258,7 +259,8 @@ impl<'a> Recorder<'a> {
             let value = match source {
                 Source::ValueError(_) | Source::PolicyGap(_) if diverged => f64::NAN,
                 Source::ValueError(target) => {
-                    rms(table, target.as_deref().or(truth).unwrap_or(&[]))
+                    let target = target.as_deref().or(truth).unwrap_or(&[]);
+                    dispatch!(Level::new(), simd => rms(simd, table, target))
                 }
                 Source::PolicyGap(_) if self.run >= self.plan.experiment.gap_runs => f64::NAN,
                 Source::PolicyGap(gap) => {
@@ -281,7 +283,9 @@ impl<'a> Recorder<'a> {
     }
 
     fn diverged(&self, table: &[f64]) -> bool {
-        !table.iter().fold(true, |sound, x| sound & (x.abs() <= self.plan.ceiling))
+        let ceiling = self.plan.ceiling;
+        dispatch!(Level::new(), _ => table.iter().filter(|x| x.abs() <= ceiling).count())
+            < table.len()
     }
 
     /// Ends the run, given the last look at it and the agent's [values](crate::Agent::values).
@@ -308,20 +312,26 @@ fn mapped<T: Copy>(items: &[T], map: impl Fn(T) -> f64, mut take: impl FnMut(&[f
 }
 
 /// The root mean square error over the entries with a finite target.
-fn rms(table: &[f64], target: &[f64]) -> f64 {
-    let (mut squares, mut counts) = ([0.0; 4], [0.0; 4]);
-    let mut add = |estimates: &[f64], targets: &[f64]| {
-        for (lane, (estimate, target)) in estimates.iter().zip(targets).enumerate() {
-            let (error, count) =
-                if target.is_finite() { (estimate - target, 1.0) } else { (0.0, 0.0) };
-            squares[lane] += error * error;
-            counts[lane] += count;
+#[inline(always)]
+fn rms<S: Simd>(simd: S, table: &[f64], target: &[f64]) -> f64 {
+    let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+    let (mut squares, mut counts) = (zero, zero);
+    let mut add = {
+        #[inline(always)]
+        |estimates: &[f64; 8], targets: &[f64; 8]| {
+            let targets = f64x8::load_array_ref(simd, targets);
+            let finite = targets.abs().simd_lt(f64::INFINITY);
+            let errors = finite.select(f64x8::load_array_ref(simd, estimates) - targets, zero);
+            squares += errors * errors;
+            counts += finite.select(one, zero);
         }
     };
-    // Chunks of a fixed size compile to vector instructions.
     let ((estimates, last_estimates), (targets, last_targets)) =
-        (table.as_chunks::<4>(), target.as_chunks::<4>());
-    estimates.iter().zip(targets).for_each(|(estimates, targets)| add(estimates, targets));
-    add(last_estimates, last_targets);
-    (squares.iter().sum::<f64>() / counts.iter().sum::<f64>()).sqrt()
+        (table.as_chunks(), target.as_chunks());
+    for (estimates, targets) in estimates.iter().zip(targets) {
+        add(estimates, targets);
+    }
+    let padded = |last: &[f64]| std::array::from_fn(|i| last.get(i).copied().unwrap_or(f64::NAN));
+    add(&padded(last_estimates), &padded(last_targets));
+    (squares.to_array().iter().sum::<f64>() / counts.to_array().iter().sum::<f64>()).sqrt()
 }

@@ -129,7 +129,7 @@ pub(super) fn sweeping(lab: &mut Lab) -> Result {
             spent[good.iter().position(|&good| good == 1.0).unwrap_or(spent.len() - 1)]
         }))
     };
-    lab.show_statistic("updates until a good path", until_good);
+    lab.show_statistic("Updates until a good path", until_good);
     let needed = |method| [1, 2, 3].map(|scale| until_good(&format!("{method} scale={scale}")));
     let (dyna, sweeping) = (needed("dyna-q"), needed("prioritized-sweeping"));
 

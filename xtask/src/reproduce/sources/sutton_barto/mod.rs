@@ -22,7 +22,7 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("bandit-gradient", "figure 2.5", bandits::gradient)
             .showing("curve-optimal-action"),
         Reproduction::new("bandit-parameters", "figure 2.6", bandits::parameters)
-            .showing("study-*"),
+            .showing("study-updates-*"),
         Reproduction::new("gridworld", "figures 3.2 and 3.5", planning::gridworld)
             .showing("plan-*-value plan-optimal-policy"),
         Reproduction::new("small-gridworld", "figure 4.1", planning::small_gridworld)
@@ -50,13 +50,13 @@ pub(super) const SOURCE: Source = Source {
             .showing("study-return-interim study-return-asymptotic study-return-alpha"),
         Reproduction::new("maximization-bias", "figure 6.5", control::maximization_bias)
             .showing("curve-left-in-a"),
-        Reproduction::new("n-step", "figure 7.2", traces::n_step).showing("study-*"),
+        Reproduction::new("n-step", "figure 7.2", traces::n_step).showing("study-updates-*"),
         Reproduction::new("dyna-maze", "figure 8.2", mazes::dyna)
             .showing("curve-* plan-shortest-from-*"),
         Reproduction::new("blocking-maze", "figure 8.4", mazes::blocking).showing("curve-* map*"),
         Reproduction::new("shortcut-maze", "figure 8.5", mazes::shortcut).showing("curve-* map*"),
         Reproduction::new("prioritized-sweeping", "example 8.4", mazes::sweeping)
-            .showing("study-*"),
+            .showing("study-updates-*"),
         Reproduction::new("access-control", "example 10.2", control::access_control)
             .showing("curve-* plan-optimal-policy plan-optimal-bias"),
         Reproduction::new("lambda", "figures 12.3, 12.6 and 12.8", traces::lambda)
