@@ -70,10 +70,14 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             lab.claims.push(Claim::broken(&error.to_string()));
         }
         let seconds = start.elapsed().as_secs_f64();
+        let report = lab.shown.as_ref().map(|outcome| Report::new(&outcome.0));
+        for pattern in report.iter().flat_map(|report| reproduction.missing(&report.figures)) {
+            lab.claims.push(Claim::broken(&format!("the report has no figure `{pattern}`")));
+        }
         writeln!(out, "{name}: {}, {} ({seconds:.1} s)", source.title, reproduction.place)?;
         lab.claims.iter().try_for_each(|claim| writeln!(out, "{claim}"))?;
         writeln!(out)?;
-        let report = lab.shown.as_ref().map(|outcome| Report::new(&outcome.0));
+
         findings.push(Finding { source, reproduction, lab, report });
     }
 

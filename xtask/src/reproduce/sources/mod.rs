@@ -68,15 +68,20 @@ impl Reproduction {
 
     /// Picks the gallery's figures from those of the report.
     pub(super) fn figures<'a>(&self, all: &'a [Figure]) -> impl Iterator<Item = &'a Figure> {
-        self.figures.split(' ').flat_map(move |pattern| {
-            all.iter().filter(move |Figure { name, .. }| match pattern.split_once('*') {
-                Some((start, end)) => {
-                    name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
-                }
-                None => name == pattern,
-            })
-        })
+        self.figures.split(' ').flat_map(move |pattern| matching(pattern, all))
     }
+
+    /// The names that pick no figure.
+    pub(super) fn missing(&self, all: &[Figure]) -> impl Iterator<Item = &str> {
+        self.figures.split(' ').filter(|pattern| matching(pattern, all).next().is_none())
+    }
+}
+
+fn matching<'a>(pattern: &str, all: &'a [Figure]) -> impl Iterator<Item = &'a Figure> {
+    all.iter().filter(move |Figure { name, .. }| match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => name == pattern,
+    })
 }
 
 pub(super) fn all() -> impl Iterator<Item = (&'static Source, &'static Reproduction)> {

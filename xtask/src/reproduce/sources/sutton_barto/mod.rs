@@ -22,7 +22,7 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("bandit-gradient", "figure 2.5", bandits::gradient)
             .showing("curve-optimal-action"),
         Reproduction::new("bandit-parameters", "figure 2.6", bandits::parameters)
-            .showing("study-updates-*"),
+            .showing("study-*"),
         Reproduction::new("gridworld", "figures 3.2 and 3.5", planning::gridworld)
             .showing("plan-*-value plan-optimal-policy"),
         Reproduction::new("small-gridworld", "figure 4.1", planning::small_gridworld)
@@ -47,10 +47,10 @@ pub(super) const SOURCE: Source = Source {
             .showing("curve-* plan-shortest-from-*"),
         Reproduction::new("cliff", "example 6.6", control::cliff).showing("curve-* learn-*-policy"),
         Reproduction::new("cliff-step-sizes", "figure 6.3", control::cliff_step_sizes)
-            .showing("study-return-interim study-return-asymptotic study-return-alpha"),
+            .showing("study-return-alpha"),
         Reproduction::new("maximization-bias", "figure 6.5", control::maximization_bias)
             .showing("curve-left-in-a"),
-        Reproduction::new("n-step", "figure 7.2", traces::n_step).showing("study-updates-*"),
+        Reproduction::new("n-step", "figure 7.2", traces::n_step).showing("study-*"),
         Reproduction::new("dyna-maze", "figure 8.2", mazes::dyna)
             .showing("curve-* plan-shortest-from-*"),
         Reproduction::new("blocking-maze", "figure 8.4", mazes::blocking).showing("curve-* map*"),
