@@ -49,10 +49,13 @@ impl<T: Copy> Alias<T> {
             table.starts.push(table.columns.len());
         }
         table.columns.shrink_to_fit();
-        let widths = || table.starts.windows(2).map(|ends| ends[1] - ends[0]);
-        table.width =
-            widths().max().filter(|&most| widths().all(|width| width == most)).unwrap_or(0);
+        let widest = table.widths().max();
+        table.width = widest.filter(|&most| table.widths().all(|width| width == most)).unwrap_or(0);
         table
+    }
+
+    fn widths(&self) -> impl Iterator<Item = usize> {
+        self.starts.windows(2).map(|ends| ends[1] - ends[0])
     }
 
     pub(crate) fn row(&self, row: usize) -> &[Column<T>] {
@@ -72,7 +75,7 @@ impl<T: Copy> Alias<T> {
 
     /// How many of a word's leading bits can matter.
     pub(crate) fn bits(&self) -> u32 {
-        let widest = self.starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(1);
+        let widest = self.widths().max().unwrap_or(1);
         let thresholds = self.columns.iter().fold(0, |bits, column| bits | column.threshold);
         widest.ilog2().max(32 - thresholds.trailing_zeros())
     }

@@ -87,7 +87,10 @@ impl Case {
         let (Some(log), Objective::Minimize) = (&self.problem.log, self.problem.objective) else {
             return Ok(self.problem.log.clone());
         };
-        let paying = |step: &Transition| Transition { reward: -step.reward, ..*step };
+        let paying = |step: &Transition| Transition {
+            reward: Objective::Minimize.signed(step.reward),
+            ..*step
+        };
         Ok(Some(Log::new(log.space(), log.transitions().iter().map(paying).collect())?))
     }
 

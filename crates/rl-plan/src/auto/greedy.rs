@@ -140,6 +140,11 @@ impl<'a> Greedy<'a> {
 }
 
 impl Pass {
+    /// The share of the states whose action changed. To an evaluator, its `first` policy is all new.
+    pub(super) fn share(self, model: &Model, first: bool) -> f64 {
+        if first && model.chooses { 1.0 } else { self.changed as f64 / model.states() as f64 }
+    }
+
     fn total(parts: Vec<Self>) -> Self {
         parts.into_iter().fold(Self { residual: Extent::EMPTY, changed: 0 }, |a, b| Self {
             residual: a.residual.join(b.residual),

@@ -48,13 +48,12 @@ pub(super) fn solve(
         if !aim.spend(1) || size <= floor || stalled {
             break;
         }
-        let changed = if round == 0 && model.chooses { model.states() } else { pass.changed };
-        let share = changed as f64 / model.states() as f64;
-        if round == 0 || changed > 0 || damping > last {
+        let share = pass.share(model, round == 0);
+        if round == 0 || share > 0.0 || damping > last {
             damping = (damping / 30.0).max(last);
             evaluator.update(model, &greedy.policy, damping, share);
         }
-        if idle >= SLOW && front.is_none() && changed > 0 {
+        if idle >= SLOW && front.is_none() && share > 0.0 {
             tracing::debug!("the policy improves slowly: adding Gauss–Seidel sweeps");
             front = Some(Front::new(model, Layers::new(model)));
         }
@@ -63,7 +62,7 @@ pub(super) fn solve(
         let goal = rough.max(floor / size / 1.5).max(1e-7);
         greedy.advance(|values, _, residual| {
             evaluator.correct(residual, size, goal, aim);
-            if let Some(front) = front.as_mut().filter(|_| changed > 0 && !aim.is_spent()) {
+            if let Some(front) = front.as_mut().filter(|_| share > 0.0 && !aim.is_spent()) {
                 front.spread(values, residual, 4 + 2 * idle.min(16), aim);
             }
         });

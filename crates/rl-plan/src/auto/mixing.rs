@@ -23,7 +23,7 @@ pub(super) enum Evaluator {
 /// Iterates while the evaluator keeps up, and says whether there is nothing more to do.
 pub(super) fn solve(greedy: &mut Greedy, mut evaluator: Evaluator, aim: &mut Aim) -> bool {
     let model = greedy.model;
-    let (mut least, mut idle, mut first) = (f64::INFINITY, 0, model.chooses);
+    let (mut least, mut idle, mut first) = (f64::INFINITY, 0, true);
     while idle < PATIENCE && !aim.is_spent() {
         let pass = greedy.improve(aim.margin());
         let (centre, size) = model.centred(pass.residual);
@@ -35,11 +35,7 @@ pub(super) fn solve(greedy: &mut Greedy, mut evaluator: Evaluator, aim: &mut Aim
         }
         (least, idle) = if size < least / 2.0 { (size, 0) } else { (least, idle + 1) };
         // While the policy is changing, evaluating it closely is wasted work.
-        let share = if std::mem::take(&mut first) {
-            1.0
-        } else {
-            pass.changed as f64 / model.states() as f64
-        };
+        let share = pass.share(model, std::mem::take(&mut first));
         let rough = size * (share / 2.0).min(0.1);
         let goal = if rough < 30.0 * floor { floor } else { rough };
         let progress = greedy.advance(|_, policy, residual| {

@@ -65,9 +65,9 @@ impl Series {
         let enough = (2.0 / request.changed).max(3.0 * model.actions() as f64);
         let terms = proposer.terms.min(enough.max(12.0) as usize);
         let (window, mut lengths) = (WINDOW.div_ceil(terms).min(30), vec![krylov.length()]);
+        let goal = request.goal / scale;
         let progress = loop {
             let mut used = request.aim.left().clamp(1, terms as u64) as usize;
-            let goal = request.goal / scale;
             krylov.step(MEMORY, Criterion::Residual, |r, z, image| {
                 used = proposer.propose(model, request.policy, (used, goal), r, z, image);
                 let offset = model.offset(centre(model, image));

@@ -26,7 +26,7 @@ pub(crate) fn quick(model: &Model<'_>, values: &[f64], choice: &[u32]) -> f64 {
     multiple(model, values, choice, |state| constant + sign * values[state], fall)
 }
 
-/// Tries the witness δ·w with w counting the states downstream; ∞ if the model has a cycle.
+/// Tries the witness δ·w with w a rank that every move lowers; ∞ if the model has a cycle.
 pub(crate) fn ranked(model: &Model<'_>, values: &[f64], choice: &[u32]) -> f64 {
     let components = Graph::of_moves(&model.mdp, |_, _| true).components();
     if components.parts() < model.states() {
