@@ -1,6 +1,8 @@
 //! Where the states of a grid lie, and where its actions point.
 
 use crate::{Error, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -8,7 +10,9 @@ pub(super) const WALL: &str = "#";
 const NO_STATE: u32 = u32::MAX;
 
 /// Where an action tries to go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(extend("plural" = "moves"))]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Direction {
     Up,

@@ -3,6 +3,8 @@
 use super::model;
 use crate::{Error, Model};
 use rl_core::{Labels, Outcome, Policy, Rows, Space};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 
 const HIT: usize = 0;
@@ -15,7 +17,8 @@ const HANDS: usize = 200;
 /// The states are named like `soft 13 vs 2` and `hard 20 vs A`: whether an ace counts 11, the
 /// player's sum from 12 to 21, and the card that the dealer shows. The actions are `hit` and
 /// `stick`. A win pays +1, a draw 0 and a loss −1. γ = 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Blackjack {
     /// Whether a dealt 21 wins unless the dealer has one too. Such a game starts in one more
     /// state, `natural`, so the values of the other 200 do not depend on this. Default: true.

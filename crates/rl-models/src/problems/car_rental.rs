@@ -1,8 +1,10 @@
 //! Jack's car rental.
 
 use super::{check, check_size, model};
-use crate::{Error, Layout, Model};
+use crate::{Error, Layout, Model, limits};
 use rl_core::{Labels, Outcome, Rows};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// Two sites rent out cars, and some can be moved between them overnight (Sutton and Barto,
 /// example 4.2).
@@ -12,19 +14,24 @@ use rl_core::{Labels, Outcome, Rows};
 /// cars beyond a site's capacity are lost. Then requests arrive, and then returns, both Poisson
 /// with the whole tail kept. Each outcome pays the day's expected profit. The layout has a row
 /// for each stock at the first site. γ = 0.9.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct CarRental {
     /// The most cars that a site holds. Default: 20.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub capacity: usize,
     /// The most cars moved in a night. Default: 5.
+    #[schemars(range(min = 0, max = limits::STATES))]
     pub max_move: usize,
     /// What moving a car costs. Default: 2.
     pub move_cost: f64,
     /// What renting out a car pays. Default: 10.
     pub price: f64,
     /// The mean number of requests a day at each site. Default: 3 and 4.
+    #[schemars(inner(range(min = 0)))]
     pub requests: [f64; 2],
     /// The mean number of returns a day at each site. Default: 3 and 2.
+    #[schemars(inner(range(min = 0)))]
     pub returns: [f64; 2],
 }
 

@@ -1,17 +1,21 @@
 //! Problems whose states lie on a line.
 
 use super::{check, check_probability, check_size, model};
-use crate::{Error, Model};
+use crate::{Error, Model, limits};
 use rl_core::{Labels, Outcome, Rows};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// A walk that steps left or right at random until it leaves by either end (Sutton and Barto,
 /// examples 6.2 and 7.1).
 ///
 /// It starts in the middle of the states 1 to n; states 0 and n + 1 are terminal. The one action
 /// is `step`. γ = 1, so the values rise in a straight line from one end's reward to the other's.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct RandomWalk {
     /// The number of non-terminal states. Default: 5.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub states: usize,
     /// What leaving on the left pays. Default: 0; the book's 19-state walk has −1.
     pub left_reward: f64,
@@ -47,11 +51,14 @@ impl RandomWalk {
 ///
 /// The state is the capital and the action is the stake, from 1 to what is at hand or still
 /// needed. Reaching the goal pays 1. γ = 1, so a value is a chance of winning.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Gambler {
     /// The capital that wins. Default: 100.
+    #[schemars(range(min = 2, max = limits::STATES))]
     pub goal: usize,
     /// The chance of winning a flip. Default: 0.4.
+    #[schemars(range(min = 0, max = 1))]
     pub heads: f64,
 }
 
@@ -84,11 +91,14 @@ impl Gambler {
 ///
 /// The state is its age, 0 at the start and after a fire or a cut. The actions are `wait` and
 /// `cut`. Cutting pays 1 at any age but the first and the last. The task never ends. γ = 0.9.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Forest {
     /// The number of ages. Default: 3.
+    #[schemars(range(min = 2, max = limits::STATES))]
     pub states: usize,
     /// The chance of a fire while waiting. Default: 0.1.
+    #[schemars(range(min = 0, max = 1))]
     pub fire: f64,
     /// What waiting pays at the last age. Default: 4.
     pub wait_reward: f64,
@@ -130,9 +140,11 @@ impl Forest {
 /// `left` drifts one state down for sure. `right` gains a state with chance 0.3, and loses one
 /// with chance 0.1, or 0.7 in the last state. The swimmer starts in state 0 and never stops.
 /// γ = 0.95.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct RiverSwim {
     /// The number of states. Default: 6.
+    #[schemars(range(min = 2, max = limits::STATES))]
     pub states: usize,
     /// What `left` pays in the first state. Default: 5.
     pub left_reward: f64,

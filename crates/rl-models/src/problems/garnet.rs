@@ -1,11 +1,13 @@
 //! Random models.
 
 use super::{check, check_size, model};
-use crate::{Error, Model};
+use crate::{Error, Model, limits};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use rl_core::{Rows, Space};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// The pairs drawn from one stream. Fixed, so that the model does not depend on the threads.
 const BLOCK: usize = 4096;
@@ -14,13 +16,17 @@ const BLOCK: usize = 4096;
 ///
 /// Each pair has a few distinct successors drawn uniformly, probabilities drawn uniformly from all
 /// that sum to 1, and a reward uniform on [0, 1). The task never ends. γ = 0.95.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Garnet {
     /// The number of states. Default: 100.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub states: usize,
     /// The number of actions in each state. Default: 4.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub actions: usize,
     /// The number of successors of each pair. Default: 5.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub successors: usize,
     /// Which model is drawn. Default: 0.
     pub seed: u64,

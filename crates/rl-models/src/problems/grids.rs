@@ -4,11 +4,13 @@ use super::{check_probability, model, rewrite, terminal, with_legend};
 use crate::Direction::{Down, Left, Right, Stay, Up};
 use crate::{Cell, Direction, Error, Grid, Jump, Model};
 use rl_core::{Outcome, Probability};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// A 5×5 grid in which two cells pay 10 and 5 for a jump (Sutton and Barto, example 3.5).
 ///
 /// A bump pays −1. The task never ends. γ = 0.9.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Gridworld;
 
 impl Gridworld {
@@ -25,7 +27,7 @@ impl Gridworld {
 }
 
 /// A 4×4 grid with two terminal corners, at −1 a move (Sutton and Barto, example 4.1). γ = 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SmallGridworld;
 
 impl SmallGridworld {
@@ -38,7 +40,8 @@ impl SmallGridworld {
 
 /// A 7×10 grid with an upward wind in the middle, at −1 a move (Sutton and Barto, example 6.5).
 /// γ = 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct WindyGrid {
     /// Whether the four diagonal moves are allowed too. Default: false.
     pub diagonals: bool,
@@ -58,11 +61,13 @@ impl WindyGrid {
 }
 
 /// The 4×3 world of Russell and Norvig, with a good exit above a bad one. γ = 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct FourByThree {
     /// What a move pays. Default: −0.04.
     pub step_reward: f64,
     /// The chance that a move goes at a right angle, half of it to each side. Default: 0.2.
+    #[schemars(range(min = 0, max = 1))]
     pub slip: f64,
     /// Whether rewards belong to states, as in the third edition: the move into an exit pays the
     /// step reward, and the exit itself is worth ±1. Default: false, as in the fourth edition,
@@ -104,7 +109,8 @@ impl FourByThree {
 ///
 /// Forbidden cells can be entered, at a price, and the target pays for every step that ends on it.
 /// The task never ends. γ = 0.9.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct ZhaoGrid {
     /// A map of `.` (free), `X` (forbidden) and `T` (target). Default: the book's 5×5 grid.
     pub map: String,

@@ -4,6 +4,8 @@ use super::{model, rewrite, terminal, with_legend};
 use crate::Direction::{Down, Left, Right, Up};
 use crate::{Cell, Error, Grid, Jump, Model};
 use rl_core::{Outcome, Probability};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 const CLIFF: &str = "............\n............\n............\nSCCCCCCCCCCG";
 const SMALL_LAKE: &str = "SFFF\nFHFH\nFFFH\nHFFG";
@@ -20,7 +22,8 @@ fn numbered(map: &str, slippery: bool) -> Result<Grid, Error> {
 ///
 /// A move pays −1. Falling pays −100 and leads back to the start. The states are the 4×12 cells
 /// from 0, row by row, and actions 0 to 3 are up, right, down and left. γ = 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct CliffWalking {
     /// Whether a move is as likely to go to either side as ahead. Default: false.
     pub slippery: bool,
@@ -49,9 +52,11 @@ impl CliffWalking {
 ///
 /// Reaching the goal pays 1. The states are the cells from 0, row by row, and actions 0 to 3 are
 /// left, down, right and up. γ = 0.99; at γ = 1 a value is the chance of ever getting across.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct FrozenLake {
     /// Which of Gymnasium's maps to use: 4 or 8. Default: 4, unless there is a `map`.
+    #[schemars(range(min = 4, max = 8), title = "4 or 8")]
     pub size: Option<usize>,
     /// A map of `S` (start), `F` (frozen), `H` (hole) and `G` (goal), one line for each row.
     pub map: Option<String>,

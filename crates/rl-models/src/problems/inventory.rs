@@ -1,18 +1,23 @@
 //! Ordering stock against random demand.
 
 use super::{check, check_probability, check_size, model};
-use crate::{Error, Model};
+use crate::{Error, Model, limits};
 use rl_core::{Labels, Outcome, Rows};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// A shop orders stock, which arrives at once, and then meets what it can of a random demand.
 ///
 /// The state is the stock, 0 at the start, and the action is the number of units ordered. Unmet
 /// demand is lost. The task never ends. γ = 0.9.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Inventory {
     /// The most units in stock. Default: 3.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub capacity: usize,
     /// The chance of a demand of 0, 1, 2, … units. Default: 1/4, 1/2, 1/4.
+    #[schemars(inner(range(min = 0, max = 1)))]
     pub demand: Vec<f64>,
     /// What placing an order costs. Default: 4.
     pub order_cost: f64,

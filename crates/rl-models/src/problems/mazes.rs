@@ -1,7 +1,9 @@
 //! The mazes of Sutton and Barto's chapter 8. Reaching the goal pays 1, and γ = 0.95.
 
 use super::{check, check_size, model, terminal, with_legend};
-use crate::{Cell, Error, Grid, Model};
+use crate::{Cell, Error, Grid, Model, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 const PLAIN: [&str; 6] =
     [".......#G", "..#....#.", "S.#....#.", "..#......", ".....#...", "........."];
@@ -13,9 +15,11 @@ fn maze(grid: Grid) -> Result<Model, Error> {
 /// The 6×9 maze on which Dyna-Q is introduced (Sutton and Barto, examples 8.1 and 8.4).
 ///
 /// Reaching the goal pays 1. γ = 0.95.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct DynaMaze {
     /// Each cell becomes a square of this side; the start stays one cell. Default: 1.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub scale: usize,
 }
 

@@ -1,21 +1,26 @@
 //! The access-control queue.
 
 use super::{check, check_probability, check_size, model};
-use crate::{Error, Model};
+use crate::{Error, Model, limits};
 use rl_core::{Labels, Outcome, Rows};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// Customers of different worth ask for one of a few servers (Sutton and Barto, example 10.2).
 ///
 /// In state `3 free: 8`, three servers are free and the customer pays 8. The actions are `reject`
 /// and, with a free server, `accept`. Then each busy server, the one just taken included, may come
 /// free. The task never ends, and the book maximises the average reward; γ = 0.99 otherwise.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct AccessControl {
     /// The number of servers, all free at the start. Default: 10.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub servers: usize,
     /// What each kind of customer pays. All are equally likely. Default: 1, 2, 4 and 8.
     pub payments: Vec<f64>,
     /// The chance that a busy server comes free in a step. Default: 0.06.
+    #[schemars(range(min = 0, max = 1))]
     pub release: f64,
 }
 

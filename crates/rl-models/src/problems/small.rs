@@ -1,21 +1,26 @@
 //! Problems with two states to decide in.
 
 use super::{check, model};
-use crate::{Error, Model};
+use crate::{Error, Model, limits};
 use rl_core::{Mdp, Outcome};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// Many noisy, losing actions look like a winning one to a learner that takes a maximum (Sutton
 /// and Barto, example 6.7).
 ///
 /// In state `A`, `right` ends the episode and `left` leads to `B`, both for 0. In `B` the actions
 /// `1`, `2`, … all end it with a Gaussian reward. γ = 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct MaximizationBias {
     /// The number of actions in `B`. Default: 10.
+    #[schemars(range(min = 1, max = limits::STATES))]
     pub actions: usize,
     /// Their mean reward. Default: −0.1.
     pub reward: f64,
     /// Its standard deviation. Default: 1.
+    #[schemars(range(min = 0))]
     pub noise: f64,
 }
 
@@ -42,7 +47,7 @@ impl MaximizationBias {
 /// Puterman and Chan's running example: states `s1` and `s2`, each with actions `a` and `b`.
 ///
 /// The task never ends. Taking `b` in both has the best average reward, 20/7. γ = 0.9.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TwoState;
 
 impl TwoState {

@@ -3,6 +3,8 @@
 use super::model;
 use crate::{Error, Model};
 use rl_core::{Labels, Outcome, Rows};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 const SIDE: usize = 5;
 /// Red, green, yellow and blue, as (row, column).
@@ -18,7 +20,7 @@ const STATES: usize = SIDE * SIDE * (ABOARD + 1) * DEPOTS.len();
 /// A step pays −1, the delivery +20, and a pick-up or drop-off in the wrong place −10. The numbers
 /// are Gymnasium's: the state is ((row · 5 + column) · 5 + passenger) · 4 + destination, with
 /// passenger 4 aboard, and actions 0 to 5 are down, up, right, left, pick up and drop off. γ = 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Taxi;
 
 #[derive(Clone, Copy)]
