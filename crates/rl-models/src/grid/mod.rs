@@ -7,6 +7,8 @@ pub use layout::{Direction, Layout};
 
 use crate::{Error, Model};
 use rl_core::Probability;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// A grid world, described by a map and the meaning of its characters.
@@ -53,7 +55,8 @@ pub struct Grid {
 }
 
 /// What a character of the map means. The default is plain floor.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Cell {
     /// What entering the cell pays, in place of the step reward.
     pub reward: Option<f64>,
@@ -73,9 +76,10 @@ pub struct Cell {
 }
 
 /// A move to a far cell. Landing there sets off no further jump.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Jump {
     /// The character of the cell to land on. Several such cells are equally likely.
+    #[schemars(extend("type" = ["string", "integer"]))]
     pub to: String,
     /// What the jump pays. The default is the reward of the cell entered, else that of the cell
     /// landed on, else the step reward.

@@ -3,8 +3,6 @@
 use super::layout::WALL;
 use crate::{Cell, Direction, Error, Grid, Jump, Layout, limits};
 use rl_core::{Labels, Mdp, Outcome, Rows};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 
 const FLOOR: &str = ".";
