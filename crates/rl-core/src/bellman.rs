@@ -17,7 +17,14 @@ pub fn backup(mdp: &Mdp, gamma: Discount, v: &[f64], pair: usize) -> f64 {
 /// q(s, a) = r(s, a) + γ Σ p(s′ | s, a) v(s′).
 pub fn q_from_v(mdp: &Mdp, gamma: Discount, v: &[f64]) -> Result<Vec<f64>, Error> {
     Error::check_length("state values", mdp.states(), v.len())?;
-    Ok((0..mdp.pairs()).map(|pair| backup(mdp, gamma, v, pair)).collect())
+    if !mdp.shares_rows() {
+        return Ok((0..mdp.pairs()).map(|pair| backup(mdp, gamma, v, pair)).collect());
+    }
+    // The expectation over a shared row is taken once, for all its pairs.
+    let csr = mdp.csr();
+    let ahead: Vec<f64> = (0..mdp.rows()).map(|row| csr.stored_row(row).dot(v)).collect();
+    let q = |(reward, &row): (&f64, &u32)| reward + gamma.get() * ahead[row as usize];
+    Ok(csr.reward.iter().zip(csr.row_of).map(q).collect())
 }
 
 /// v(s) = Σₐ π(a | s) q(s, a).

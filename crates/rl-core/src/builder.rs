@@ -1,7 +1,7 @@
 //! Building a model from outcomes in any order, by name or by index.
 
-use crate::mdp::Table;
 use crate::space::check_size;
+use crate::table::Table;
 use crate::{Error, Fault, Key, Mdp, Names, Outcome, Rows};
 
 /// Builds an [`Mdp`] from outcomes in any order, in linear time and memory.
@@ -109,7 +109,7 @@ impl Builder {
         table.drop_impossible(&mut terminated);
         table.share_rewards();
 
-        let labelled = Rows::new(state_labels, action_labels);
+        let labelled = Rows::with_distinct_labels(state_labels, action_labels);
         let mut rows = labelled.filled(state_offsets, actions, table, terminated);
         rows.normalize(self.normalize).terminal(terminal.iter().copied());
         let mdp = rows.build()?;

@@ -32,6 +32,9 @@ pub enum Error {
     /// The arguments do not fit together.
     #[error("{0}")]
     Invalid(String),
+    /// An [`Observer`](crate::Observer) stopped the computation.
+    #[error(transparent)]
+    Cancelled(#[from] crate::Cancelled),
 }
 
 impl Error {

@@ -1,6 +1,7 @@
 //! Names of states and actions.
 
-use std::collections::HashMap;
+use crate::{Combination, Error, Variables};
+use foldhash::{HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
 
@@ -13,6 +14,8 @@ pub enum Labels {
     Numbers(Vec<u64>),
     /// Any distinct texts.
     Names(Vec<String>),
+    /// Combinations of named variables.
+    Variables(Variables),
 }
 
 /// One name out of [`Labels`].
@@ -22,6 +25,8 @@ pub enum Label<'a> {
     Number(u64),
     /// A text.
     Name(&'a str),
+    /// The values of several variables.
+    Combination(Combination<'a>),
 }
 
 impl fmt::Display for Label<'_> {
@@ -29,6 +34,7 @@ impl fmt::Display for Label<'_> {
         match self {
             Self::Number(number) => number.fmt(f),
             Self::Name(name) => name.fmt(f),
+            Self::Combination(values) => values.fmt(f),
         }
     }
 }
@@ -50,6 +56,7 @@ impl Labels {
             Self::Range(range) => range.end.saturating_sub(range.start) as usize,
             Self::Numbers(numbers) => numbers.len(),
             Self::Names(names) => names.len(),
+            Self::Variables(variables) => variables.len(),
         }
     }
 
@@ -64,6 +71,15 @@ impl Labels {
             Self::Range(range) => Label::Number(range.start + index as u64),
             Self::Numbers(numbers) => Label::Number(numbers[index]),
             Self::Names(names) => Label::Name(&names[index]),
+            Self::Variables(variables) => Label::Combination(variables.get(index)),
+        }
+    }
+
+    /// The variables, if the names are combinations of them.
+    pub fn variables(&self) -> Option<&Variables> {
+        match self {
+            Self::Variables(variables) => Some(variables),
+            _ => None,
         }
     }
 
@@ -81,6 +97,7 @@ impl Labels {
             }
             Self::Numbers(numbers) => numbers.binary_search(&whole_number(name)?).ok(),
             Self::Names(names) => names.iter().position(|other| other == name),
+            Self::Variables(variables) => variables.finder()(name),
         }
     }
 
@@ -90,10 +107,34 @@ impl Labels {
             Self::Names(names) => Some(names.iter().map(String::as_str).zip(0..).collect()),
             _ => None,
         };
-        move |name| match &index {
-            Some(index) => index.get(name).copied(),
-            None => self.find(name),
+        let combinations = self.variables().map(Variables::finder);
+        move |name| match (&index, &combinations) {
+            (Some(index), _) => index.get(name).copied(),
+            (_, Some(find)) => find(name),
+            _ => self.find(name),
         }
+    }
+
+    /// Checks that each name finds its own index. `what` they name is for the message.
+    pub(crate) fn check(&self, what: &str) -> Result<(), Error> {
+        match self {
+            Self::Numbers(numbers) if !numbers.is_sorted_by(|a, b| a < b) => {
+                Err(Error::Invalid(format!("the numbers of the {what} must increase")))
+            }
+            Self::Names(names) => check_distinct(what, names),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn check_distinct<'a>(
+    what: &str,
+    names: impl IntoIterator<Item = &'a String>,
+) -> Result<(), Error> {
+    let mut seen = HashSet::default();
+    match names.into_iter().find(|&name| !seen.insert(name)) {
+        Some(name) => Err(Error::Invalid(format!("two {what} have the name `{name}`"))),
+        None => Ok(()),
     }
 }
 

@@ -28,6 +28,7 @@
 //! ```
 
 mod alias;
+mod arrays;
 mod bandit;
 pub mod bellman;
 mod builder;
@@ -39,6 +40,7 @@ mod log;
 mod mdp;
 mod names;
 mod numbers;
+mod observer;
 mod outcome;
 mod policy;
 mod random;
@@ -49,9 +51,12 @@ mod simulator;
 mod space;
 mod table;
 mod texts;
+mod validate;
+mod variables;
 
 #[doc(hidden)]
 pub use alias::Column;
+pub use arrays::Arrays;
 pub use bandit::{Bandit, Means, Payout};
 pub use builder::Builder;
 pub use chain::Chain;
@@ -62,12 +67,15 @@ pub use log::{Log, Transition};
 pub use mdp::{Csr, Mdp, Row};
 pub use names::{Key, Names};
 pub use numbers::{Discount, Objective, Probability, StepSize};
+pub use observer::{Cancelled, Observer, Progress};
 pub use outcome::Outcome;
 pub use policy::{Policy, greedy_set};
 pub use rand;
 pub use random::{Generator, Stream};
 pub use returns::{discounted_return, discounted_returns};
 pub use rollout::{PolicySampler, Trajectory};
-pub use rows::{Rows, SUM_TOLERANCE};
+pub use rows::Rows;
 pub use simulator::Simulator;
 pub use space::{Pair, Space};
+pub use validate::SUM_TOLERANCE;
+pub use variables::{Combination, Domain, Value, Variable, Variables};

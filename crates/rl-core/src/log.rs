@@ -1,6 +1,6 @@
 //! Recorded experience.
 
-use crate::rows::MAX_REWARD;
+use crate::mdp::MAX_REWARD;
 use crate::{Error, Pair, Policy, Space, Step};
 use std::sync::Arc;
 

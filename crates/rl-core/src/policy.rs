@@ -1,6 +1,6 @@
 //! Deterministic and stochastic policies.
 
-use crate::rows::SUM_TOLERANCE;
+use crate::validate::SUM_TOLERANCE;
 use crate::{Error, Fault, Mdp, Pair, Place, Probability, Space};
 
 /// A policy π(a | s) over the available pairs of a [`Space`].

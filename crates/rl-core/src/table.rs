@@ -3,9 +3,37 @@
 //! The `noise` column and the `terminated` flags reach only as far as their last entry that is set.
 
 use crate::Outcome;
-use crate::mdp::Table;
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Table {
+    pub(crate) offsets: Vec<u32>,
+    pub(crate) next: Vec<u32>,
+    pub(crate) probability: Vec<f64>,
+    /// The reward of each row: that of its first outcome, and in the end the expected one.
+    pub(crate) reward: Vec<f64>,
+    /// Empty if all outcomes of a row always pay the same.
+    pub(crate) outcome_reward: Vec<f64>,
+    /// Empty if no reward is noisy.
+    pub(crate) noise: Vec<f64>,
+}
 
 impl Table {
+    #[inline]
+    pub(crate) fn range(&self, row: usize) -> Range<usize> {
+        self.offsets[row] as usize..self.offsets[row + 1] as usize
+    }
+
+    /// The outcomes of a row, without their `terminated` flags.
+    pub(crate) fn outcomes(&self, row: usize) -> impl Iterator<Item = Outcome> {
+        self.range(row).map(move |entry| {
+            Outcome::to(self.next[entry] as usize)
+                .probability(self.probability[entry])
+                .reward(self.outcome_reward.get(entry).copied().unwrap_or(self.reward[row]))
+                .noise(self.noise.get(entry).copied().unwrap_or(0.0))
+        })
+    }
+
     /// Appends an outcome, except for its reward.
     #[inline]
     pub(crate) fn push_entry(&mut self, outcome: Outcome, terminated: &mut Vec<bool>) {
@@ -19,6 +47,16 @@ impl Table {
         }
         self.next.push(outcome.next.try_into().unwrap_or(u32::MAX));
         self.probability.push(outcome.probability);
+    }
+
+    /// Exchanges two entries.
+    pub(crate) fn swap(&mut self, a: usize, b: usize) {
+        self.next.swap(a, b);
+        for column in [&mut self.probability, &mut self.outcome_reward, &mut self.noise] {
+            if !column.is_empty() {
+                column.swap(a, b);
+            }
+        }
     }
 
     /// Makes entry `i` what entry `sources[i]` was, copying one column at a time.

@@ -1,6 +1,8 @@
 //! Models, policies and operators, through the public API.
 
+mod arrays;
 mod building;
+mod labels;
 mod operators;
 mod policies;
 mod sampling;

@@ -166,6 +166,7 @@ impl fmt::Display for LabelCell<'_> {
         match self.0 {
             Label::Number(number) => number.fmt(f),
             Label::Name(name) => csv_cell(name).fmt(f),
+            Label::Combination(values) => csv_cell(&values.to_string()).fmt(f),
         }
     }
 }

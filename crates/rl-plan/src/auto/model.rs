@@ -161,7 +161,7 @@ impl Averaged {
 
     pub(super) fn model<'a>(&'a self, original: &Model) -> Model<'a> {
         let Self { offsets, starts, stops, next, probability, reward } = self;
-        let rows = Csr { starts, stops, next, probability, reward, increasing: false };
+        let rows = Csr { row_of: &[], starts, stops, next, probability, reward, increasing: false };
         Model { offsets, rows, gamma: original.gamma, closed: original.closed, chooses: false }
     }
 }
