@@ -123,7 +123,7 @@ fn as_number(node: &Node) -> Option<f64> {
     match &node.value {
         Value::Integer(n) => Some(*n as f64),
         Value::Float(x) => Some(*x),
-        Value::Text(text) => rl_models::text::parse_number(text),
+        Value::Text(text) => rl_models::text::parse_number(text).ok(),
         _ => None,
     }
 }

@@ -207,9 +207,7 @@ fn key(name: &str) -> Result<Key<'static>, String> {
 
 /// A number, also one stored as text, as Python's `default=str` stores NumPy's.
 fn number(value: &Value) -> Result<f64, String> {
-    let number = value
-        .as_f64()
-        .or_else(|| value.as_str().filter(|text| !text.contains(',')).and_then(parse_number));
+    let number = value.as_f64().or_else(|| parse_number(value.as_str()?).ok());
     number.ok_or_else(|| format!("`{}` is not a number", excerpt(&value.to_string())))
 }
 

@@ -2,7 +2,7 @@
 
 use super::split::Splitter;
 use crate::Error;
-use crate::text::{NOT_UTF8, clean_name, excerpt, line_ends};
+use crate::text::{Mark, NOT_UTF8, Numbers, clean_name, excerpt, line_ends};
 use std::borrow::Cow;
 
 /// How many lines may stand above the header.
@@ -74,6 +74,7 @@ pub(super) struct Header<'a> {
     pub(super) separator: Option<u8>,
     /// Whether `3,0` is the id 3, and not a pair of coordinates.
     pub(super) comma_ids: bool,
+    pub(super) numbers: Numbers,
 }
 
 impl<'a> Header<'a> {
@@ -85,7 +86,9 @@ impl<'a> Header<'a> {
     ) -> Self {
         let required = columns.iter().zip(&slots).filter(|(column, _)| column.required);
         let needed = required.filter_map(|(_, slot)| *slot).max().map_or(0, |last| last + 1);
-        Self { columns, slots, width, needed, separator, comma_ids: false }
+        let mark = if separator == Some(b';') { Mark::Comma } else { Mark::Point };
+        let numbers = Numbers::new(mark, mark);
+        Self { columns, slots, width, needed, separator, comma_ids: false, numbers }
     }
 
     /// For rows that hold the columns in order.
@@ -115,8 +118,9 @@ impl<'a> Header<'a> {
                     header.fault(&cells, &titles).map(|fault| Error::at(line_at(start), fault));
                 if header.absent().all(|column| !column.required) {
                     let end = text.len() - splitter.rest.len();
+                    let numbers = header.survey(Splitter::new(splitter.rest, separator));
                     let comma_ids = separator != b',' && !header.names_have_commas(splitter);
-                    return fault.map_or(Ok((Self { comma_ids, ..header }, end)), Err);
+                    return fault.map_or(Ok((Self { comma_ids, numbers, ..header }, end)), Err);
                 } else if found > closest.as_ref().map_or(0, |&(most, _)| most) {
                     closest = fault.map(|fault| (found, fault));
                 }
@@ -138,6 +142,21 @@ impl<'a> Header<'a> {
             _ if text.trim().is_empty() => Error::input("the file is empty"),
             _ => Error::input(format!("there is no header; add the line `{}`", expected(columns))),
         })
+    }
+
+    /// A reader of numbers with the decimal mark that the first rows show.
+    fn survey(&self, mut rows: Splitter) -> Numbers {
+        let (mut numbers, mut cells) = (self.numbers.clone(), Vec::new());
+        while !rows.rest.is_empty() && rows.row(&mut cells).is_ok() {
+            let numeric = self.columns.iter().zip(&self.slots);
+            let numeric =
+                numeric.filter(|(c, _)| ["probability", "reward", "value"].contains(&c.name()));
+            for cell in numeric.filter_map(|(_, slot)| cells.get((*slot)?)) {
+                numbers.read(cell, 0);
+            }
+        }
+        let customary = if self.separator == Some(b';') { Mark::Comma } else { Mark::Point };
+        Numbers::new(numbers.shown().unwrap_or(customary), customary)
     }
 
     /// Whether the first rows have a name such as `0,1`.

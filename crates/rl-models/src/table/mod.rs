@@ -10,11 +10,10 @@ mod split;
 pub(crate) use header::Column;
 pub(crate) use record::Record;
 
-use crate::text::{self, Encoding, NOT_UTF8, line_ends};
+use crate::text::{self, Encoding, NOT_UTF8, Numbers, line_ends};
 use crate::{Error, Flaw, limits};
 use header::Header;
 use rayon::prelude::*;
-use record::Marks;
 use rl_core::Fault;
 use split::{Splitter, whole_rows};
 use std::borrow::Cow;
@@ -46,17 +45,17 @@ impl Table<'_> {
             let (after, next) = channel();
             (std::mem::replace(&mut before, next), after)
         };
-        let progress =
-            |lines| Progress { state, lines, rows: 0, flaws: Vec::new(), marks: Marks::default() };
+        let progress = |lines, marks| Progress { state, lines, rows: 0, flaws: Vec::new(), marks };
         let hopeless = AtomicBool::new(false);
         let run = |header: &Header, content: Content, (before, after)| {
             work(Block { content, header, before, after, hopeless: &hopeless });
         };
-        let (separator, overlong) = match self {
+        let overlong = match self {
             Self::Rows(rows) => {
-                first.send(progress(0)).ok();
-                run(&Header::in_order(columns), Content::Rows(rows), turn());
-                (None, false)
+                let header = Header::in_order(columns);
+                first.send(progress(0, header.numbers.clone())).ok();
+                run(&header, Content::Rows(rows), turn());
+                false
             }
             Self::File(path, encoding) => {
                 let mut stream = Stream {
@@ -66,7 +65,8 @@ impl Table<'_> {
                 };
                 stream.fill()?;
                 let (header, start) = Header::find(columns, &stream.rest)?;
-                first.send(progress(line_ends(stream.rest.drain(..start).as_slice()))).ok();
+                let above = line_ends(stream.rest.drain(..start).as_slice());
+                first.send(progress(above, header.numbers.clone())).ok();
                 let (separator, small, mut failure) =
                     (header.separator.unwrap_or(b','), stream.ended, Ok(()));
                 let next = || stream.block(separator).map_err(|error| failure = Err(error)).ok()?;
@@ -82,11 +82,11 @@ impl Table<'_> {
                     blocks.fuse().par_bridge().for_each(run)
                 }
                 failure?;
-                (Some(separator), !stream.rest.is_empty() && !hopeless.load(Relaxed))
+                !stream.rest.is_empty() && !hopeless.load(Relaxed)
             }
         };
         let progress = before.recv().map_err(std::io::Error::other)?;
-        progress.finish(separator, overlong)
+        progress.finish(overlong)
     }
 }
 
@@ -173,7 +173,7 @@ impl<'a, S> Block<'a, S> {
         take: impl FnOnce(&mut Progress<S>, Vec<T>),
     ) {
         let (mut rows, mut faults, mut marks) =
-            (Vec::with_capacity(self.content.rows()), Vec::new(), Marks::default());
+            (Vec::with_capacity(self.content.rows()), Vec::new(), self.header.numbers.clone());
         let ascii = self.content.is_printable_ascii();
         let lines = self.content.split(|line, row| {
             let parsed = row.map_err(String::from).and_then(|(cells, closed)| {
@@ -267,11 +267,11 @@ struct Progress<S> {
     lines: u64,
     rows: usize,
     flaws: Vec<Flaw>,
-    marks: Marks,
+    marks: Numbers,
 }
 
 impl<S> Progress<S> {
-    fn finish(mut self, separator: Option<u8>, overlong: bool) -> Result<S, Error> {
+    fn finish(mut self, overlong: bool) -> Result<S, Error> {
         limits::check("rows", self.rows, limits::TRANSITIONS).map_err(Error::input)?;
         if overlong {
             let limit = limits::ROW_BYTES;
@@ -283,7 +283,9 @@ impl<S> Progress<S> {
         }
         self.flaws.sort_by_key(|flaw| flaw.line);
         Error::check(self.flaws)?;
-        Error::check(self.marks.flaw(separator))?;
+        if let Some((line, fault)) = self.marks.unsettled() {
+            return Err(Error::at(line, fault.to_string()));
+        }
         if self.rows == 0 { Err(Error::input("the table has no rows")) } else { Ok(self.state) }
     }
 }

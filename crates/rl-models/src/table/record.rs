@@ -1,8 +1,7 @@
 //! One row of a table, read cell by cell.
 
 use super::header::{Header, expected};
-use crate::Flaw;
-use crate::text::{clean_name, excerpt, parse_flag, parse_money, parse_number, unescaped};
+use crate::text::{Numbers, clean_name, excerpt, parse_flag, unescaped};
 use rl_core::Key;
 use std::borrow::Cow;
 
@@ -13,7 +12,7 @@ pub(crate) struct Record<'r, 'a> {
     pub(super) line: u64,
     /// Whether the row is known to be printable ASCII, so that a word needs no cleaning.
     pub(super) ascii: bool,
-    pub(super) marks: &'r mut Marks,
+    pub(super) marks: &'r mut Numbers,
 }
 
 impl<'r, 'a> Record<'r, 'a> {
@@ -102,19 +101,8 @@ impl<'r, 'a> Record<'r, 'a> {
 
     #[inline(always)]
     pub(crate) fn number(&mut self, column: usize) -> Result<f64, String> {
-        let text = self.text(column);
-        let Some(number) = parse_number(text) else { return self.money(column) };
-        self.marks.note(text, self.line);
-        Ok(number)
-    }
-
-    #[cold]
-    fn money(&mut self, column: usize) -> Result<f64, String> {
-        self.marks.note_money(self.text(column));
-        parse_money(self.text(column)).ok_or_else(|| {
-            let fault = "is not clearly a finite number, such as -2.5, 1e-3, 1/3, 50% or $1,200.00";
-            self.wrong(column, fault)
-        })
+        let fault = "is not a finite number, such as -2.5, 1e-3, 1/3, 50% or $1,200";
+        self.marks.read(self.text(column), self.line).ok_or_else(|| self.wrong(column, fault))
     }
 
     #[inline(always)]
@@ -150,66 +138,5 @@ impl<'r, 'a> Record<'r, 'a> {
 
     fn fault(&self, column: usize, fault: &str) -> String {
         format!("the cell for `{}` {fault}", self.header.columns[column].name())
-    }
-}
-
-/// What a table's numbers show of its decimal mark: `1,600` may be 1.6 or 1600, and only the other
-/// numbers can tell.
-#[derive(Default)]
-pub(super) struct Marks {
-    /// Whether a point, and whether a comma, was seen that cannot group thousands.
-    decimal: [bool; 2],
-    /// The first number whose point, and the first whose comma, can.
-    doubtful: [Option<(u64, String)>; 2],
-}
-
-impl Marks {
-    #[inline]
-    fn note(&mut self, number: &str, line: u64) {
-        let Some(at) = number.bytes().position(|byte| byte == b'.' || byte == b',') else { return };
-        let (whole, fraction) = (&number[..at], &number[at + 1..]);
-        let mark = usize::from(number.as_bytes()[at] == b',');
-        let digits = || whole.trim_start_matches(|c: char| !c.is_ascii_digit());
-        if fraction.len() == 3
-            && fraction.bytes().all(|byte| byte.is_ascii_digit())
-            && matches!(digits().as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3)
-        {
-            self.doubtful[mark].get_or_insert_with(|| (line, number.into()));
-        } else {
-            self.decimal[mark] = true;
-        }
-    }
-
-    /// An amount is never in doubt: of several marks, the first groups thousands.
-    fn note_money(&mut self, amount: &str) {
-        let mut commas = amount.matches(['.', ',']).map(|mark| mark == ",");
-        if let Some(comma) = commas.next() {
-            self.decimal[usize::from(comma != commas.next().is_some())] = true;
-        }
-    }
-
-    /// Adds what a later block showed, which has `above` lines above it.
-    pub(super) fn merge(&mut self, later: Self, above: u64) {
-        for (mark, doubtful) in later.doubtful.into_iter().enumerate() {
-            self.decimal[mark] |= later.decimal[mark];
-            self.doubtful[mark] =
-                self.doubtful[mark].take().or(doubtful.map(|(line, text)| (above + line, text)));
-        }
-    }
-
-    /// The first number that stays in doubt. Where no number tells, semicolons go with decimal
-    /// commas and other separators with decimal points.
-    pub(super) fn flaw(&self, separator: Option<u8>) -> Option<Flaw> {
-        let usual = usize::from(separator == Some(b';'));
-        let settled =
-            |mark: usize| !self.decimal[1 - mark] && (self.decimal[mark] || mark == usual);
-        let (line, text) =
-            (0..2).filter(|&mark| !settled(mark)).find_map(|mark| self.doubtful[mark].as_ref())?;
-        let (grouped, decimal) = (text.replace(['.', ','], ""), format!("{text}0"));
-        let message = format!(
-            "`{text}` is ambiguous, as its mark may group thousands or begin decimals: \
-             write {grouped} or {decimal}"
-        );
-        Some(Flaw { line: Some(*line), message })
     }
 }

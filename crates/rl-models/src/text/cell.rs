@@ -1,52 +1,14 @@
 //! The content of one cell: a number, a flag or a name.
 
-use super::excerpt;
+use super::number::MINUS;
+use super::{excerpt, parse_number};
 use rl_core::{Label, Labels, Mdp};
 use std::borrow::Cow;
 use std::fmt;
 use unicode_normalization::UnicodeNormalization;
 
-/// The minus sign, and the dashes that word processors put in its place.
-const MINUS: [char; 3] = ['\u{2212}', '\u{2013}', '\u{2012}'];
-
 /// A spreadsheet takes a cell that starts with one of these for a formula.
 const FORMULA: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
-
-/// Reads a finite number: plain, with an exponent, as a fraction or as a percentage, with a decimal
-/// point or comma and a plain or typographic minus.
-///
-/// ```
-/// # use rl_models::text::parse_number;
-/// assert_eq!(["1/4", "25 %", "2,5e-1"].map(parse_number), [Some(0.25); 3]);
-/// assert_eq!(parse_number("−3"), Some(-3.0));
-/// assert_eq!(["1/0", "NaN", "1,234.5"].map(parse_number), [None; 3]);
-/// ```
-#[inline]
-pub fn parse_number(text: &str) -> Option<f64> {
-    text.parse().ok().or_else(|| typed_number(text)).filter(|number: &f64| number.is_finite())
-}
-
-fn typed_number(text: &str) -> Option<f64> {
-    // The usual case, a decimal comma, is worth a way without the heap.
-    let mut buffer = [0; 32];
-    if let (Some(comma), Some(copy)) = (text.find(','), buffer.get_mut(..text.len())) {
-        copy.copy_from_slice(text.as_bytes());
-        copy[comma] = b'.';
-        if let Ok(number) = str::from_utf8(copy).ok()?.parse() {
-            return Some(number);
-        }
-    }
-    let text = text.replace(MINUS, "-").replace(',', ".");
-    let plain = |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
-    if let Some(percent) = text.trim().strip_suffix('%') {
-        // Moving the point, unlike dividing, makes 0.7% the very number 0.007.
-        plain(&format!("{}e-2", percent.trim())).or_else(|| Some(plain(percent)? / 100.0))
-    } else if let Some((above, below)) = text.split_once('/') {
-        Some(plain(above)? / plain(below)?)
-    } else {
-        plain(&text)
-    }
-}
 
 /// Reads a yes or a no. An empty cell is a no.
 #[inline]
@@ -59,7 +21,7 @@ pub(crate) fn parse_flag(text: &str) -> Option<bool> {
     } else if let Some(flag) = translated_flag(text) {
         Some(flag)
     } else {
-        parse_number(text).filter(|&x| x == 0.0 || x == 1.0).map(|x| x == 1.0)
+        parse_number(text).ok().filter(|&x| x == 0.0 || x == 1.0).map(|x| x == 1.0)
     }
 }
 
@@ -92,7 +54,7 @@ pub(crate) fn clean_name(text: &str, decimal_comma: bool) -> Result<Cow<'_, str>
     } else if marked
         && text.chars().all(numeric)
         && !text.ends_with(['.', ','])
-        && let Some(whole) = parse_number(text).filter(|x| x.fract() == 0.0 && x.abs() < 9e15)
+        && let Some(whole) = parse_number(text).ok().filter(|x| x.fract() == 0.0 && x.abs() < 9e15)
     {
         Ok((whole as i64).to_string().into())
     } else if unicode_normalization::is_nfc(text) {

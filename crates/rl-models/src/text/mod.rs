@@ -1,11 +1,12 @@
 //! Text as people save and type it: encodings, numbers, names and typos.
 
 mod cell;
-mod money;
+mod number;
 
+pub use cell::csv_cell;
 pub(crate) use cell::{Decimal, LabelCell, byte_order_mark, clean_name, parse_flag, unescaped};
-pub use cell::{csv_cell, parse_number};
-pub(crate) use money::parse_money;
+pub(crate) use number::{Mark, Numbers};
+pub use number::{NumberError, parse_number, parse_whole};
 
 use crate::{Error, limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;

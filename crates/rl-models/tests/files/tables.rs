@@ -109,13 +109,15 @@ fn a_mark_that_may_group_thousands_needs_other_numbers_to_tell() {
         load("m.csv", HEADER.replace(',', separator) + &row).map(|model| model.mdp.reward(0))
     };
     for (separator, p, text) in
-        [(",", "1", "1.625"), (";", "1", "1,625"), (";", "1.0", "1.625"), ("\t", "1,0", "1,625")]
+        [(",", "1", "1.625"), (";", "1,0", "1,625"), (";", "1.0", "1.625"), ("\t", "1,0", "1,625")]
     {
         assert_eq!(reward(separator, p, text).unwrap(), 1.625);
     }
     for (separator, p, text) in [
         (",", "1", "\"1,625\""),
         (";", "1", "1.625"),
+        (";", "1", "1,625"),
+        (";", "1", "1,625/3"),
         (";", "1.0", "1,625"),
         ("\t", "1,0", "1.625"),
     ] {
@@ -128,7 +130,8 @@ fn a_mark_that_may_group_thousands_needs_other_numbers_to_tell() {
 fn money_is_read_as_a_spreadsheet_shows_it() {
     let shown = MACHINE.replace("10.5", "10.50 €").replace("-30", " $ (30.00) ");
     assert_eq!(load("m.csv", shown).unwrap().mdp, machine());
-    assert_refused(rows("a,go,a,1,\"$1,200\"\n"), &["m.csv:2:", "`$1,200`", "$1,200.00"]);
+    assert_eq!(rows("a,go,a,1,\"$1,200\"\n").unwrap().reward(0), 1200.0);
+    assert_refused(rows("a,go,a,1,$1.200\n"), &["m.csv:2:", "ambiguous"]);
     let grouped = HEADER.replace(',', "\t") + "a\tx\ta\t1\t1.000.000\na\ty\ta\t1\t1.600\n";
     assert_refused(load("m.csv", grouped), &["m.csv:3:", "ambiguous"]);
 }
