@@ -187,6 +187,7 @@ pub(crate) fn whole<T: TryFrom<i64> + 'static>(range: RangeInclusive<i64>) -> Ki
     Kind::new(words, json!({ "type": "integer", "minimum": min, "maximum": max }), move |node| {
         let n = match node.value {
             Value::Integer(n) => Some(n),
+            Value::Text(ref text) => rl_models::text::parse_whole(text).ok(),
             _ => as_number(node).filter(|x| x.fract() == 0.0 && x.abs() < 1e15).map(|x| x as i64),
         };
         n.filter(|n| range.contains(n)).and_then(|n| n.try_into().ok()).ok_or(Refusal::Mismatch)
