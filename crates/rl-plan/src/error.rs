@@ -32,6 +32,15 @@ pub enum Error {
         .0.method, .0.iterations, .0.error_bound
     )]
     Limit(Box<Solution>),
+    /// The method gave up short of the tolerance. Holds the best result, with its true bound.
+    #[error(
+        "{} stalled short of the tolerance, with an error bound of {:.2e}",
+        .0.method, .0.error_bound
+    )]
+    Stalled(Box<Solution>),
+    /// The [`Observer`](rl_core::Observer) stopped the computation.
+    #[error(transparent)]
+    Cancelled(#[from] rl_core::Cancelled),
     /// The equations are too close to singular for `f64`, so no bound could be proven.
     #[error(
         "no error bound can be proven: some states take too long to leave (about 1e15 steps or \
@@ -41,6 +50,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// The best result of a method that reached a limit or stalled, or else the error itself.
+    pub fn into_best(self) -> Result<Solution, Self> {
+        match self {
+            Self::Limit(best) | Self::Stalled(best) => Ok(*best),
+            other => Err(other),
+        }
+    }
+
     /// Whether the request was at fault. Otherwise it was valid, but has no trustworthy answer.
     pub fn is_bad_input(&self) -> bool {
         matches!(self, Self::Input(_) | Self::Unfit(_))

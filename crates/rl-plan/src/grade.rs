@@ -24,6 +24,7 @@ use rl_core::Mdp;
 /// # Ok::<(), rl_plan::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Grade {
     /// How much worse than optimal each state's value is, or its gain under average reward. A
     /// difference within the error bound counts as 0.

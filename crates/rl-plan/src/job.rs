@@ -57,10 +57,15 @@ pub(crate) fn run(
         }
         _ => (job.solve()?, None),
     };
-    let solution = job.present(answer, ties)?;
+    let mut solution = job.present(answer, ties)?;
+    let measured = solution.gains.as_ref().unwrap_or(&solution.values);
+    let size = measured.iter().filter(|x| x.is_finite()).fold(0.0, |size, x| x.abs().max(size));
+    if solution.stop == Stop::Precision && solution.error_bound > options.tolerance() * size {
+        solution.stop = Stop::Stalled;
+    }
     match solution.stop {
         Stop::Limit => Err(Error::Limit(Box::new(solution))),
-        Stop::Precision if solution.error_bound.is_infinite() => Err(Error::IllConditioned),
+        Stop::Stalled => Err(Error::Stalled(Box::new(solution))),
         _ => Ok(solution),
     }
 }

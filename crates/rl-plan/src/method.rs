@@ -7,18 +7,39 @@ use std::str::FromStr;
 
 /// How the rewards of an episode add up to one number.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "kebab-case")
+)]
 pub enum Criterion {
     /// E Σ γᵗ rₜ over all steps. With γ = 1 this is the total reward, which may be −∞.
-    Discounted(Discount),
+    Discounted(#[cfg_attr(feature = "serde", serde(with = "discount"))] Discount),
     /// E Σ γᵗ rₜ over a fixed number of steps, plus the discounted final value.
     Horizon {
         /// The number of decisions, at least 1.
         steps: usize,
         /// The discount, usually 1.
+        #[cfg_attr(feature = "serde", serde(with = "discount"))]
         gamma: Discount,
     },
     /// The long-run reward per step. An episode that has ended earns 0 per step.
     Average,
+}
+
+/// A discount as a plain number, whose range is checked on reading.
+#[cfg(feature = "serde")]
+mod discount {
+    use rl_core::Discount;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub(super) fn serialize<S: Serializer>(gamma: &Discount, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_f64(gamma.get())
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Discount, D::Error> {
+        Discount::new(f64::deserialize(from)?).map_err(D::Error::custom)
+    }
 }
 
 impl Criterion {
@@ -42,6 +63,12 @@ impl From<Discount> for Criterion {
 
 /// An algorithm. All but `Auto` follow the textbook, sweep for sweep.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "kebab-case")
+)]
+#[non_exhaustive]
 pub enum Method {
     /// Chooses from the model's structure and the progress that it observes.
     #[default]

@@ -7,7 +7,7 @@ use crate::{Criterion, Error, Event, Method, Solution};
 use rl_core::{Mdp, Objective, Policy, Probability};
 use std::time::Duration;
 
-pub(crate) type Observer<'a> = dyn FnMut(Event<'_>) + 'a;
+pub(crate) type Observer<'a> = dyn FnMut(Event<'_>) + Send + 'a;
 
 /// Evaluates and optimises policies for one model and criterion.
 ///
@@ -32,6 +32,7 @@ pub struct Planner<'a> {
     mdp: &'a Mdp,
     options: Options<'a>,
     observer: Option<Box<Observer<'a>>>,
+    progress: rl_core::Observer,
 }
 
 impl<'a> Planner<'a> {
@@ -43,7 +44,12 @@ impl<'a> Planner<'a> {
 
     /// Plans for a model under a [`Criterion`], or under a plain [`Discount`](rl_core::Discount).
     pub fn new(mdp: &'a Mdp, criterion: impl Into<Criterion>) -> Self {
-        Self { mdp, options: Options::new(criterion.into()), observer: None }
+        Self {
+            mdp,
+            options: Options::new(criterion.into()),
+            observer: None,
+            progress: Default::default(),
+        }
     }
 
     /// Sets whether the model's numbers are rewards, the default, or costs.
@@ -128,8 +134,14 @@ impl<'a> Planner<'a> {
     }
 
     /// Shows `observer` each sweep and improvement of a named method, and each step of a horizon.
-    pub fn observer(mut self, observer: impl FnMut(Event<'_>) + 'a) -> Self {
+    pub fn observer(mut self, observer: impl FnMut(Event<'_>) + Send + 'a) -> Self {
         self.observer = Some(Box::new(observer));
+        self
+    }
+
+    /// Reports the sweeps made to `observer`, which may end the call with [`Error::Cancelled`].
+    pub fn progress(mut self, observer: rl_core::Observer) -> Self {
+        self.progress = observer;
         self
     }
 
@@ -174,6 +186,7 @@ impl<'a> Planner<'a> {
     }
 
     fn run(&mut self, rule: Rule<'_>) -> Result<Solution, Error> {
+        self.progress.report(rl_core::Progress::new("sweeps", 0))?;
         job::run(self.mdp, rule, &self.options, self.observer.as_deref_mut())
     }
 }

@@ -7,6 +7,12 @@ use std::fmt;
 
 /// Why a method stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "kebab-case")
+)]
+#[non_exhaustive]
 pub enum Stop {
     /// The error bound is within the tolerance.
     Converged,
@@ -18,6 +24,8 @@ pub enum Stop {
     Precision,
     /// A cap on sweeps or time ran out. Found only inside [`Error::Limit`].
     Limit,
+    /// The method gave up short of the tolerance. Found only inside [`Error::Stalled`].
+    Stalled,
 }
 
 impl Stop {
@@ -29,7 +37,13 @@ impl Stop {
             Self::Theta => "theta",
             Self::Precision => "precision",
             Self::Limit => "limit",
+            Self::Stalled => "stalled",
         }
+    }
+
+    /// Whether the method failed to do what was asked, so that its result is no answer.
+    pub const fn is_failure(self) -> bool {
+        matches!(self, Self::Limit | Self::Stalled)
     }
 }
 
@@ -107,6 +121,7 @@ impl Solution {
 
 /// A step of a named method, shown to [`Planner::observer`](crate::Planner::observer).
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Event<'a> {
     /// A sweep over all states has finished.
     Sweep {

@@ -67,7 +67,7 @@ impl Recorder {
                 self.improvements
                     .push((order, Frame { number: round, values: values.into(), improvement }));
             }
-            Event::Improvement { .. } => {}
+            _ => {}
         }
     }
 

@@ -198,10 +198,7 @@ impl<'a> Request<'a> {
             None => planner.optimize(),
         };
         drop(planner);
-        let solution = match solved {
-            Err(rl_plan::Error::Limit(best)) => *best,
-            other => other?,
-        };
+        let solution = solved.or_else(rl_plan::Error::into_best)?;
         let solved = Instant::now();
 
         let (policy, gamma) = (&solution.policy, self.criterion.gamma());

@@ -56,6 +56,11 @@ impl Plan {
     /// Why the answer is not to be trusted, if it is not.
     pub fn trouble(&self) -> Option<String> {
         let Self { method, iterations, error_bound, .. } = self;
+        if self.stop == rl_plan::Stop::Stalled.name() {
+            return Some(format!(
+                "{method} stalled short of the tolerance, with an error of up to {error_bound:.2e}"
+            ));
+        }
         (self.stop == rl_plan::Stop::Limit.name()).then(|| {
             format!(
                 "{method} did not converge: it was stopped after {iterations} iterations, \

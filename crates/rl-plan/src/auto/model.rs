@@ -49,7 +49,7 @@ impl<'a> Model<'a> {
 
     /// The mean number of successors of a pair.
     pub(super) fn width(&self) -> usize {
-        self.transitions() / self.rows.reward.len()
+        self.transitions() / self.rows.stops.len()
     }
 
     pub(super) fn split(&self) -> Split {
@@ -88,7 +88,8 @@ impl<'a> Model<'a> {
     #[inline]
     pub(super) fn termination(&self, pair: usize) -> f64 {
         let Csr { starts, stops, probability, .. } = self.rows;
-        probability[stops[pair] as usize..starts[pair + 1] as usize].iter().sum()
+        let row = self.rows.row_index(pair);
+        probability[stops[row] as usize..starts[row + 1] as usize].iter().sum()
     }
 
     /// The share of a value that a pair loses to the discount and to the end of the episode.

@@ -8,7 +8,7 @@ const DISTANCE: usize = 8;
 /// Whether a model is too large to stay in the nearer caches. If not, hints only cost time.
 #[inline(always)]
 fn pays(rows: &Csr) -> bool {
-    rows.next.len() > 100_000
+    rows.next.len() > 100_000 && rows.row_of.is_empty()
 }
 
 /// Prepares for the rows a little after `pairs[at]`: first their bounds, later their entries.

@@ -96,7 +96,7 @@ impl Checker<'_> {
             let (&Self { gamma, values, size, .. }, rows) = (self, mdp.csr());
             for pair in mdp.space().range(state) {
                 prefetch::beyond(&rows, pair);
-                let terms = 2.0 * f64::from(rows.starts[pair + 1] - rows.starts[pair]) + 4.0;
+                let terms = 2.0 * rows.entries(rows.row_index(pair)).len() as f64 + 4.0;
                 let error = terms * EPSILON * size;
                 advantages[pair - base] = if error > allowed {
                     self.by_differences(state, pair, terms)

@@ -215,7 +215,8 @@ impl Partition {
 #[inline]
 pub(crate) fn may_end(mdp: &Mdp, pair: usize) -> bool {
     let csr = mdp.csr();
-    csr.stops[pair] != csr.starts[pair + 1]
+    let row = csr.row_index(pair);
+    csr.stops[row] != csr.starts[row + 1]
 }
 
 /// For each state, the pairs that may lead to it, among those that `keep` accepts.

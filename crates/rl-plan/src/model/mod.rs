@@ -107,8 +107,8 @@ impl<'a> Model<'a> {
 
     #[inline]
     fn length(&self, pair: usize) -> f64 {
-        let starts = self.mdp.csr().starts;
-        f64::from(starts[pair + 1] - starts[pair])
+        let csr = self.mdp.csr();
+        csr.entries(csr.row_index(pair)).len() as f64
     }
 
     /// r + γ Σ p(s′) v(s′).
