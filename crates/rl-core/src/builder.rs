@@ -62,6 +62,12 @@ impl Builder {
         self.table.push_entry(outcome, &mut self.terminated);
     }
 
+    /// Names a state ahead of its outcomes, which fixes its place in the order.
+    pub fn state<'a>(&mut self, state: impl Into<Key<'a>>) -> &mut Self {
+        self.states.id(&state.into());
+        self
+    }
+
     /// Whether a state has been named so far.
     pub fn has_state<'a>(&self, state: impl Into<Key<'a>>) -> bool {
         self.states.contains(&state.into())

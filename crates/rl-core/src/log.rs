@@ -2,6 +2,8 @@
 
 use crate::mdp::MAX_REWARD;
 use crate::{Error, Pair, Policy, Space, Step};
+use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// One step of experience: an action, and what followed it.
@@ -47,7 +49,18 @@ impl Transition {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Log {
     space: Space,
-    transitions: Arc<Vec<Transition>>,
+    entries: Arc<Vec<Entry>>,
+}
+
+/// A [`Transition`] in half its size, since logs have millions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Entry {
+    reward: f64,
+    state: u32,
+    pair: u32,
+    next: u32,
+    terminated: bool,
+    truncated: bool,
 }
 
 impl Log {
@@ -55,24 +68,34 @@ impl Log {
     ///
     /// Learners take their maxima over the pairs of `space`, so it should hold only those that
     /// were tried. A step into a state with no pairs is marked as terminated.
-    pub fn new(space: &Space, mut transitions: Vec<Transition>) -> Result<Self, Error> {
-        if transitions.is_empty() {
-            return Err(Error::Invalid("the log has no transitions".into()));
-        }
-        let mut following = None;
-        for (index, step) in transitions.iter_mut().enumerate().rev() {
-            let Transition { pair, reward, next, .. } = *step;
+    pub fn new(
+        space: &Space,
+        transitions: impl IntoIterator<Item = Transition>,
+    ) -> Result<Self, Error> {
+        let entry = |(index, step): (usize, Transition)| {
+            let Transition { pair, reward, next, terminated, truncated } = step;
             let fault = |what| Err(Error::Invalid(format!("transition {index} of the log {what}")));
             if space.pair(pair.state, pair.action) != Some(pair) || next >= space.states() {
                 return fault("has a state or action that the space lacks");
             } else if !(-MAX_REWARD..=MAX_REWARD).contains(&reward) {
                 return fault("needs a reward between -1e100 and 1e100");
             }
-            step.terminated |= space.is_terminal(next);
-            step.truncated = !step.terminated && (step.truncated || following != Some(next));
-            following = Some(pair.state);
+            let terminated = terminated || space.is_terminal(next);
+            let [state, pair, next] = [pair.state, pair.index, next].map(|index| index as u32);
+            Ok(Entry { reward, state, pair, next, terminated, truncated })
+        };
+        let mut entries =
+            transitions.into_iter().enumerate().map(entry).collect::<Result<Vec<_>, _>>()?;
+        if entries.is_empty() {
+            return Err(Error::Invalid("the log has no transitions".into()));
         }
-        Ok(Self { space: space.clone(), transitions: Arc::new(transitions) })
+        entries.shrink_to_fit();
+        let mut following = None;
+        for step in entries.iter_mut().rev() {
+            step.truncated = !step.terminated && (step.truncated || following != Some(step.next));
+            following = Some(step.state);
+        }
+        Ok(Self { space: space.clone(), entries: Arc::new(entries) })
     }
 
     /// The states and their actions.
@@ -80,22 +103,32 @@ impl Log {
         &self.space
     }
 
-    /// All transitions, in order.
+    /// The transition at `index`, counted from 0.
     #[inline]
-    pub fn transitions(&self) -> &[Transition] {
-        &self.transitions
+    pub fn get(&self, index: usize) -> Transition {
+        let Entry { reward, state, pair, next, terminated, truncated } = self.entries[index];
+        let (state, index) = (state as usize, pair as usize);
+        let pair = Pair { state, action: self.space.action(index), index };
+        Transition { pair, reward, next: next as usize, terminated, truncated }
     }
 
-    /// The transitions of each episode in turn.
-    pub fn episodes(&self) -> impl Iterator<Item = &[Transition]> {
-        self.transitions.split_inclusive(Transition::ends)
+    /// All transitions, in order.
+    #[inline]
+    pub fn transitions(&self) -> impl ExactSizeIterator<Item = Transition> + Clone {
+        (0..self.entries.len()).map(|index| self.get(index))
+    }
+
+    /// The indices of each episode's transitions in turn.
+    pub fn episodes(&self) -> impl Iterator<Item = Range<usize>> {
+        let episodes = self.entries.split_inclusive(|step| step.terminated | step.truncated);
+        episodes.scan(0, |start, steps| Some(mem::replace(start, *start + steps.len())..*start))
     }
 
     /// The policy that was recorded: each action's share of the visits to its state. It is uniform
     /// in a state that was never left.
     pub fn policy(&self) -> Result<Policy, Error> {
         let mut shares = vec![0.0; self.space.pairs()];
-        self.transitions.iter().for_each(|step| shares[step.pair.index] += 1.0);
+        self.entries.iter().for_each(|step| shares[step.pair as usize] += 1.0);
         for state in 0..self.space.states() {
             let row = &mut shares[self.space.range(state)];
             let (visits, even) = (row.iter().sum::<f64>(), 1.0 / row.len() as f64);
@@ -116,8 +149,8 @@ mod tests {
             let pair = space.pair(state, 0).unwrap();
             Transition { pair, reward: 0.0, next, terminated: false, truncated: false }
         };
-        let log = Log::new(&space, [(0, 1), (1, 1), (0, 2), (0, 1)].map(step).into()).unwrap();
-        let ends = log.episodes().map(|steps| (steps.len(), steps[steps.len() - 1].terminated));
+        let log = Log::new(&space, [(0, 1), (1, 1), (0, 2), (0, 1)].map(step)).unwrap();
+        let ends = log.episodes().map(|steps| (steps.len(), log.get(steps.end - 1).terminated));
         assert_eq!(ends.collect::<Vec<_>>(), [(2, false), (1, true), (1, false)]);
         assert!(Log::new(&space, vec![step((0, 3))]).is_err());
         assert!(Log::new(&space, vec![Transition { reward: f64::NAN, ..step((0, 1)) }]).is_err());

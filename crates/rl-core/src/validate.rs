@@ -63,12 +63,18 @@ impl Draft {
         let mut faults = terminal.map_or(Ok(Vec::new()), |states| self.check_terminal(states))?;
         for row in 0..self.rows() {
             let checked = if in_range { Ok(()) } else { self.check_ranges(row) };
-            if faults.len() == Fault::SHOWN {
-                break;
-            } else if let Err(fault) = checked {
+            let full = faults.len() == Fault::SHOWN;
+            if let Err(fault) = checked {
+                if full {
+                    break;
+                }
                 faults.push(fault);
             } else if let Err(sum) = rescale(&mut self.table, row, normalize) {
-                faults.push(Fault::Sum(self.row_place(row), sum));
+                // The worst sum is always listed: it tells whether rounding explains them all.
+                let milder = |fault: &mut Fault| matches!(fault, Fault::Sum(_, last) if (*last - 1.0).abs() < (sum - 1.0).abs());
+                if !full || faults.pop_if(milder).is_some() {
+                    faults.push(Fault::Sum(self.row_place(row), sum));
+                }
             }
         }
         let rewards = self.sharing.reward.iter().enumerate();

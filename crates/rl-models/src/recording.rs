@@ -154,8 +154,9 @@ impl Recording {
             let pair = space.pair(state, action)?;
             Some(Transition { pair, reward, next, terminated, truncated })
         };
-        let log = Log::new(space, steps.into_iter().filter_map(transition).collect())?;
-        let mdp = mdp.with_start(log.episodes().map(|episode| (episode[0].pair.state, 1.0)))?;
+        let log = Log::new(space, steps.into_iter().filter_map(transition))?;
+        let mdp =
+            mdp.with_start(log.episodes().map(|steps| (log.get(steps.start).pair.state, 1.0)))?;
         Ok(Self { log, mdp, dead_ends, offered: None })
     }
 }

@@ -87,11 +87,11 @@ impl Case {
         let (Some(log), Objective::Minimize) = (&self.problem.log, self.problem.objective) else {
             return Ok(self.problem.log.clone());
         };
-        let paying = |step: &Transition| Transition {
+        let paying = |step: Transition| Transition {
             reward: Objective::Minimize.signed(step.reward),
-            ..*step
+            ..step
         };
-        Ok(Some(Log::new(log.space(), log.transitions().iter().map(paying).collect())?))
+        Ok(Some(Log::new(log.space(), log.transitions().map(paying))?))
     }
 
     pub(crate) fn gamma(&self) -> Result<Discount, Error> {

@@ -38,13 +38,13 @@ struct Tape {
 impl Tape {
     #[inline]
     fn pair(&self) -> Pair {
-        self.log.transitions()[self.at].pair
+        self.log.get(self.at).pair
     }
 
     #[inline]
     fn advance(&mut self) -> Transition {
         let steps = self.log.transitions();
-        let step = steps[self.at];
+        let step = self.log.get(self.at);
         self.at = if self.at + 1 == steps.len() { 0 } else { self.at + 1 };
         step
     }
@@ -67,7 +67,7 @@ impl Environment for Tape {
     }
 
     fn reward_scale(&self) -> f64 {
-        self.log.transitions().iter().map(|step| step.reward.abs()).fold(0.0, f64::max)
+        self.log.transitions().map(|step| step.reward.abs()).fold(0.0, f64::max)
     }
 }
 

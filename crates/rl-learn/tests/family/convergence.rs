@@ -94,7 +94,7 @@ fn a_log_teaches_what_the_model_would() {
     let policy = leaning(&mdp);
     let walker = Td::new(&settings(policy.clone()).0).unwrap();
     let mut run = experiment().single(walker, Simulator::new(&mdp), 0).unwrap();
-    let log = Log::new(mdp.space(), (0..150_000).map(|_| run.step().unwrap()).collect()).unwrap();
+    let log = Log::new(mdp.space(), (0..150_000).map(|_| run.step().unwrap())).unwrap();
 
     let (p, c) = settings(log.policy().unwrap());
     let twice = Experiment::new(1, Budget::Steps(300_000));

@@ -128,8 +128,7 @@ fn batch_td_and_batch_monte_carlo_differ() {
     let mut script = vec![(0, 0, 0.0, To(1)), (1, 0, 0.0, End), (1, 0, 0.0, End)];
     script.extend([(1, 0, 1.0, End); 6]);
     let space = space(3);
-    let log =
-        Log::new(&space, script.iter().map(|&line| transition(&space, line)).collect()).unwrap();
+    let log = Log::new(&space, script.iter().map(|&line| transition(&space, line))).unwrap();
     let p = Prediction { alpha: Schedule::AVERAGE, ..prediction(1.0, &[0.5; 3]) };
     let once = Experiment::new(1, Budget::Episodes(8));
     let td = once.replay(&methods::batch_td(&p).unwrap(), &log).unwrap();

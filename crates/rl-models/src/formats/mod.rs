@@ -97,7 +97,7 @@ pub fn write(model: &Model, format: Format, out: impl Write) -> Result<Vec<Strin
 }
 
 fn losses(model: &Model, format: Format) -> Vec<String> {
-    let Model { mdp, gamma, max_episode_steps, layout } = model;
+    let Model { mdp, gamma, max_episode_steps, layout, .. } = model;
     let bare = matches!(format, Format::Csv | Format::Tsv);
     let arrays = matches!(format, Format::SparseNpz | Format::DenseNpz(_));
     let renamed = |labels: &Labels, what: &str| {

@@ -25,8 +25,8 @@ fn untried(recording: &Recording) -> Vec<String> {
 fn the_empirical_model_has_the_frequencies_of_the_log() {
     let recording = read(LOG, None).unwrap();
     let Recording { log, mdp, dead_ends, .. } = &recording;
-    assert_eq!(log.episodes().map(<[_]>::len).collect::<Vec<_>>(), [3, 2, 1]);
-    assert!(log.transitions()[2].truncated, "the next episode starts where this one stops");
+    assert_eq!(log.episodes().map(|steps| steps.len()).collect::<Vec<_>>(), [3, 2, 1]);
+    assert!(log.get(2).truncated, "the next episode starts where this one stops");
     assert_eq!(mdp.start().unwrap(), [(0, 2.0 / 3.0), (1, 1.0 / 3.0)]);
     // v(worn) = 1, the mean of running, and v(new) = 8 + (v(new) / 3 + 2 / 3) / 2.
     assert_close(&values(mdp, 0.5), &[10.0, 1.0, 0.0]);
@@ -48,7 +48,7 @@ fn done_at_a_step_limit_is_no_termination() {
         let text = format!(
             "observations,actions,rewards,next_observations,{column},timeouts\n0,0,1,0,1,1\n"
         );
-        read(&text, None).unwrap().log.transitions()[0].terminated
+        read(&text, None).unwrap().log.get(0).terminated
     };
     assert_eq!(["dones", "terminals"].map(terminated), [false, true]);
 }
