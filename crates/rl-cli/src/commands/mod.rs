@@ -53,6 +53,8 @@ pub fn main() -> ExitCode {
             .with_max_level(level)
             .with_timer(timer)
             .with_writer(io::stderr)
+            // Reporting that standard error is closed, on standard error, would panic.
+            .log_internal_errors(false)
             .init();
     }
     let outcome = match command {

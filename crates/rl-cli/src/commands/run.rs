@@ -77,19 +77,18 @@ impl Run {
             self.out.unwrap_or_else(|| Path::new("results").join(name.unwrap_or(Path::new("run"))));
         let folder = Folder::open(&root, session.key(&build))?;
         folder.check(&files::ALWAYS)?;
+        folder.check(&["tables/"])?;
         if !self.no_report {
-            folder.check(&[report::PAGE])?;
+            folder.check(&[report::PAGE, "figures/"])?;
         }
-        let clear = || {
-            let earlier = folder.clear()?;
+        let moved = |earlier: Option<PathBuf>| {
             earlier.iter().for_each(|to| {
                 tell(format_args!("The results of other settings were moved to {}", to.display()))
-            });
-            Ok::<_, Error>(())
+            })
         };
         // A run that starts from the folder's own tables needs them until it has finished.
         if !session.reads_from(&root.join("tables")) {
-            clear()?;
+            moved(folder.clear()?);
         }
 
         let bar = progress::bar(session.units());
@@ -103,8 +102,8 @@ impl Run {
         } else {
             let report = (!self.no_report).then(|| Report::new(&results));
             let files = files::outputs(&results, &build, start.elapsed().as_secs_f64());
-            clear()?;
-            folder.publish(report.into_iter().flat_map(Report::outputs).chain(files).collect())?;
+            let outputs = report.into_iter().flat_map(Report::outputs).chain(files);
+            moved(folder.publish(outputs.collect())?);
             print(views::summary(&results))?;
             tell(format_args!("\nWrote {} ({cells})", root.display()));
         }

@@ -31,6 +31,13 @@ impl Draft {
         attempt().map_err(Error::io("write", target))
     }
 
+    /// Waits until the content is on the disk. A network file system may report a full disk only
+    /// now, and after a power cut a name could otherwise stand for an empty file.
+    pub(crate) fn synced(self, target: &Path) -> Result<Self, Error> {
+        self.0.as_file().sync_all().map_err(Error::io("write", target))?;
+        Ok(self)
+    }
+
     /// Closes the file, so that thousands can wait at once.
     pub(crate) fn closed(self) -> TempPath {
         self.0.into_temp_path()
@@ -59,7 +66,7 @@ pub(crate) fn write_file<T>(
     check_free(path, force)?;
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let (draft, value) = Draft::write(folder.unwrap_or(Path::new(".")), path, fill)?;
-    draft.0.as_file().sync_all().map_err(Error::io("write", path))?;
+    let draft = draft.synced(path)?;
     if force {
         draft.replace(path)?;
     } else {

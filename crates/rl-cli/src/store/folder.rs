@@ -20,6 +20,8 @@ pub(crate) type Output<'a> = (String, Box<dyn FnOnce(&mut dyn Write) -> io::Resu
 struct Ledger {
     experiment: String,
     files: BTreeMap<String, BTreeSet<String>>,
+    /// The number of the folder in `earlier/` that the files are on their way to.
+    moving_to: Option<u64>,
 }
 
 pub(crate) struct Folder {
@@ -40,34 +42,38 @@ impl Folder {
     /// for this one's while it runs.
     pub(crate) fn clear(&self) -> Result<Option<PathBuf>, Error> {
         let _lock = self.lock()?;
-        Ok(self.claim()?.1)
+        Ok(self.claim(self.ledger())?.1)
     }
 
     pub(crate) fn cells(&self) -> Cells {
         Cells(self.private.join("cells"))
     }
 
-    /// Checks that writing these files would replace nothing but our own.
+    /// Checks that writing these files would replace nothing but our own. A name that ends in `/`
+    /// stands for every file that was written there before.
     pub(crate) fn check(&self, names: &[&str]) -> Result<(), Error> {
         let _lock = self.lock()?;
-        self.check_against(&self.ledger(), names.iter().copied())
+        let ledger = self.ledger();
+        let listed = ledger.files.keys().map(String::as_str);
+        let listed = listed.filter(|file| names.iter().any(|name| file.starts_with(name)));
+        let files = names.iter().copied().filter(|name| !name.ends_with('/'));
+        self.check_against(&ledger, files.chain(listed))
     }
 
-    /// Writes all files under hidden names, and only then gives them their own, in order.
-    pub(crate) fn publish(&self, outputs: Vec<Output<'_>>) -> Result<(), Error> {
-        let _lock = self.lock()?;
-        let (mut ledger, _) = self.claim()?;
-        self.check_against(&ledger, outputs.iter().map(|(name, _)| name.as_str()))?;
-        // Drafts are made here only under the lock, so any that exist were left by a killed run.
-        for entry in fs::read_dir(&self.private).into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with(Draft::PREFIX) {
-                let _ = fs::remove_file(entry.path());
-            }
+    /// Writes all files under hidden names, and only then gives them their own, in order. The
+    /// results of any other experiment are first moved to the returned folder.
+    pub(crate) fn publish(&self, outputs: Vec<Output<'_>>) -> Result<Option<PathBuf>, Error> {
+        let lock = self.lock()?;
+        let old = self.ledger();
+        self.check_against(&old, outputs.iter().map(|(name, _)| name.as_str()))?;
+        let (mut ledger, earlier) = self.claim(old)?;
+        if lock.is_some() {
+            self.remove_drafts();
         }
         let mut drafts = Vec::new();
         for (name, fill) in outputs {
             let path = self.root.join(&name);
-            let draft = Draft::write(&self.private, &path, fill)?.0.closed();
+            let draft = Draft::write(&self.private, &path, fill)?.0.synced(&path)?.closed();
             ledger.files.entry(name).or_default().insert(hash_file(&draft)?);
             drafts.push((draft, path));
         }
@@ -76,27 +82,51 @@ impl Folder {
             create_parent(&path)?;
             draft.persist(&path).map_err(Error::io("write", &path))?;
         }
-        Ok(())
+        Ok(earlier)
     }
 
-    /// Makes the folder this experiment's.
-    fn claim(&self) -> Result<(Ledger, Option<PathBuf>), Error> {
-        let old = self.ledger();
-        if old.experiment == self.experiment {
+    /// Drafts are made here only under the lock, so its holder finds only those of a killed run.
+    fn remove_drafts(&self) {
+        for entry in fs::read_dir(&self.private).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(Draft::PREFIX) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    /// Makes the folder this experiment's, and finishes any move that was interrupted.
+    fn claim(&self, mut old: Ledger) -> Result<(Ledger, Option<PathBuf>), Error> {
+        if old.experiment == self.experiment && old.moving_to.is_none() {
             return Ok((old, None));
         }
-        let ours: Vec<_> = old.files.keys().filter(|name| self.is_ours(&old, name)).collect();
-        let mut numbered = (1..).map(|n: u64| self.root.join("earlier").join(n.to_string()));
-        let earlier =
-            numbered.find(|path| path.symlink_metadata().is_err()).filter(|_| !ours.is_empty());
-        for (name, earlier) in ours.iter().zip(earlier.iter().cycle()) {
-            let (from, to) = (self.root.join(name), earlier.join(name));
+        let earlier = self.move_to_earlier(&mut old)?;
+        let ledger = Ledger { experiment: self.experiment.clone(), ..Ledger::default() };
+        self.save(&ledger)?;
+        Ok((ledger, earlier))
+    }
+
+    fn move_to_earlier(&self, old: &mut Ledger) -> Result<Option<PathBuf>, Error> {
+        let mut ours: Vec<_> = old.files.keys().cloned().collect();
+        ours.retain(|name| self.is_ours(old, name));
+        if ours.is_empty() {
+            return Ok(None);
+        }
+        let numbered = |number: u64| self.root.join("earlier").join(number.to_string());
+        let free = |path: PathBuf| path.symlink_metadata().is_err();
+        let mut number = old.moving_to.unwrap_or(1);
+        let resumes =
+            old.moving_to.is_some() && ours.iter().all(|name| free(numbered(number).join(name)));
+        while !resumes && !free(numbered(number)) {
+            number += 1;
+        }
+        old.moving_to = Some(number);
+        self.save(old)?;
+        for name in &ours {
+            let (from, to) = (self.root.join(name), numbered(number).join(name));
             create_parent(&to)?;
             fs::rename(&from, &to).map_err(Error::io("move", &from))?;
         }
-        let ledger = Ledger { experiment: self.experiment.clone(), files: BTreeMap::new() };
-        self.save(&ledger)?;
-        Ok((ledger, earlier))
+        Ok(Some(numbered(number)))
     }
 
     fn is_ours(&self, ledger: &Ledger, name: &str) -> bool {
@@ -132,16 +162,25 @@ impl Folder {
 
     fn save(&self, ledger: &Ledger) -> Result<(), Error> {
         let path = self.private.join("ledger.json");
-        Draft::write(&self.private, &path, |out| Ok(serde_json::to_writer(out, ledger)?))?
-            .0
-            .replace(&path)
+        let fill = |out: &mut dyn Write| Ok(serde_json::to_writer(out, ledger)?);
+        Draft::write(&self.private, &path, fill)?.0.synced(&path)?.replace(&path)
     }
 
-    /// Keeps other processes out until the file is dropped.
-    fn lock(&self) -> Result<File, Error> {
+    /// Keeps other processes out until the file is dropped. Some network file systems have no
+    /// locks, and there the work goes on without one.
+    fn lock(&self) -> Result<Option<File>, Error> {
         let path = self.private.join("lock");
-        let file = File::options().append(true).create(true).open(&path);
-        file.and_then(|file| file.lock().map(|()| file)).map_err(Error::io("lock", &path))
+        // Windows cannot lock a file that is open only for appending.
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(&path);
+        let file = file.map_err(Error::io("open", &path))?;
+        match file.lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => self.lock(),
+            Err(cause) => {
+                tracing::info!("going on without a lock on {}: {cause}", path.display());
+                Ok(None)
+            }
+        }
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) struct Slugs(HashSet<String>);
 
 impl Slugs {
     pub(crate) fn make(&mut self, name: &str) -> String {
-        let lower = name.to_lowercase();
+        let lower = spell_minus_signs(&name.to_lowercase());
         let words = lower
             .split(|c: char| !c.is_alphanumeric() && c != '.')
             .map(|word| word.trim_matches('.'));
@@ -32,6 +32,18 @@ impl Slugs {
         }
         slug
     }
+}
+
+/// A hyphen joins the words of a file name, so it cannot also be the sign of a number.
+fn spell_minus_signs(name: &str) -> String {
+    let mut spelled = String::new();
+    for (at, c) in name.char_indices() {
+        let is_sign = matches!(c, '-' | '−')
+            && !name[..at].ends_with(char::is_alphanumeric)
+            && name[at + c.len_utf8()..].starts_with(|next: char| next.is_ascii_digit());
+        if is_sign { spelled.push_str("minus") } else { spelled.push(c) }
+    }
+    spelled
 }
 
 fn output<'a, E>(

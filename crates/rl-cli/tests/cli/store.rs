@@ -138,3 +138,64 @@ fn a_file_that_rl_did_not_write_is_never_touched() {
     assert_eq!([scratch.read("out/curves.csv"), scratch.read("out/notes.txt")], ["edited", "mine"]);
     assert!(scratch.path("out/summary.json").exists());
 }
+
+#[test]
+fn an_edited_table_stops_the_run_before_anything_is_run_or_moved() {
+    let scratch = study();
+    scratch.ok("run c.toml --out out");
+    let table = "tables/learn-sarsa-alpha-0.1-q.csv";
+    assert!(scratch.path("out").join(table).exists());
+    scratch.write(&format!("out/{table}"), "edited");
+    scratch.fails("run c.toml --out out --set seed=1", 2, &["alpha-0.1-q.csv", "changed"]);
+    assert!(scratch.path("out/summary.json").exists() && !scratch.path("out/earlier").exists());
+    assert_eq!(files_below(&scratch.path("out/.rl/cells")).len(), 5);
+}
+
+#[test]
+fn an_interrupted_move_ends_in_the_folder_where_it_began() {
+    for settings in ["", "--set seed=1"] {
+        let scratch = study();
+        scratch.ok("run c.toml --out out");
+        let first = scratch.results("out");
+        let mut ledger = scratch.json("out/.rl/ledger.json");
+        ledger["moving_to"] = 1.into();
+        scratch.write("out/.rl/ledger.json", ledger.to_string());
+        scratch.write("out/earlier/1/curves.csv", scratch.read("out/curves.csv"));
+        std::fs::remove_file(scratch.path("out/curves.csv")).unwrap();
+
+        scratch.ok(&format!("run c.toml --out out {settings}"));
+        assert!(scratch.results("out/earlier/1") == first);
+        assert!(!scratch.path("out/earlier/2").exists());
+    }
+}
+
+#[test]
+fn a_cell_copied_over_another_is_run_again() {
+    let scratch = study();
+    scratch.ok("run c.toml --out out");
+    let cells: Vec<_> = files_below(&scratch.path("out/.rl/cells")).into_values().collect();
+    std::fs::copy(&cells[0], &cells[1]).unwrap();
+    runs(&scratch, "--out out", "4 reused");
+}
+
+#[test]
+fn a_closed_log_does_not_stop_the_run() {
+    let scratch = study();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = scratch.command("run c.toml --out out -v");
+    command.stdout(writer.try_clone().unwrap()).stderr(writer);
+    assert!(command.status().unwrap().success());
+    assert!(scratch.path("out/summary.json").exists());
+}
+
+#[test]
+fn file_names_keep_the_sign_of_a_swept_value() {
+    let scratch = study();
+    scratch
+        .write("c.toml", STUDY.replace("alpha = [0.1, 0.2, 0.3, 0.4, 0.5]", "initial = [-1, 1]"));
+    scratch.ok("run c.toml --out out --no-report");
+    for value in ["minus1", "1"] {
+        assert!(scratch.path(&format!("out/tables/learn-sarsa-initial-{value}-q.csv")).exists());
+    }
+}
