@@ -26,7 +26,10 @@ struct Change {
 
 #[derive(Debug)]
 struct Dynamics {
+    /// By row.
     moves: Moves,
+    /// The row of each pair and the pair's own reward, if rows are shared; otherwise empty.
+    shared: Vec<(u32, f64)>,
     /// Laid out like the moves, so that one word picks a move and its noise.
     noise: Option<Alias<f64>>,
     start: Alias<u32>,
@@ -63,8 +66,13 @@ impl Move {
 
 impl Dynamics {
     fn new(mdp: &Mdp) -> Arc<Self> {
-        let rows = || (0..mdp.pairs()).map(|pair| mdp.outcomes(pair));
-        let moves = if mdp.transitions() == mdp.pairs() {
+        let paid = |row| if mdp.shares_rows() { 0.0 } else { mdp.pair_reward(row) };
+        let rows = || (0..mdp.rows()).map(|row| mdp.row_outcomes(row, paid(row)));
+        let row_of = mdp.csr().row_of.iter().enumerate();
+        let shared: Vec<_> = row_of.map(|(pair, &row)| (row, mdp.pair_reward(pair))).collect();
+        let of_rows = rows().flatten().map(|o| o.reward.abs() + o.noise).fold(0.0, f64::max);
+        let of_pairs = shared.iter().map(|(_, reward)| reward.abs()).fold(0.0, f64::max);
+        let moves = if rows().all(|row| row.len() == 1) {
             Moves::Certain(rows().flatten().map(Move::new).collect())
         } else {
             Moves::Random(Alias::new(rows().map(|row| row.map(|o| (Move::new(o), o.probability)))))
@@ -73,17 +81,19 @@ impl Dynamics {
         let start = mdp.start_or_uniform();
         Arc::new(Self {
             moves,
+            shared,
             noise: mdp.has_noise().then(noise),
             start: Alias::new([start.iter().map(|&(state, p)| (state as u32, p))]),
             only_start: (start.len() == 1).then_some(start[0].0),
             terminates: mdp.terminates(),
-            reward_scale: rows().flatten().map(|o| o.reward.abs() + o.noise).fold(0.0, f64::max),
+            reward_scale: of_rows + of_pairs,
         })
     }
 }
 
 impl Simulator {
-    /// Prepares a model for sampling, in time and memory linear in its transitions.
+    /// Prepares a model for sampling, in time and memory linear in its pairs and its stored
+    /// transitions.
     pub fn new(mdp: &Mdp) -> Self {
         Self { space: mdp.space().clone(), now: Dynamics::new(mdp), change: None, steps: 0 }
     }
@@ -107,7 +117,7 @@ impl Simulator {
     pub fn is_plain(&self) -> bool {
         let mut starts = self.now.start.row(0).iter().flat_map(|column| column.items);
         let open = starts.all(|state| !self.space.is_terminal(state as usize));
-        open && self.change.is_none() && self.now.noise.is_none()
+        open && self.change.is_none() && self.now.noise.is_none() && self.now.shared.is_empty()
     }
 
     /// Whether a step takes a word.
@@ -152,15 +162,20 @@ impl Environment for Simulator {
 
     #[inline(always)]
     fn step(&mut self, pair: Pair, rng: &mut Generator) -> Step {
+        let shared = self.now.shared.get(pair.index);
+        let row = shared.map_or(pair.index, |&(row, _)| row as usize);
         let (mut step, word) = match &self.now.moves {
-            Moves::Certain(moves) => (moves[pair.index].step(), 0),
+            Moves::Certain(moves) => (moves[row].step(), 0),
             Moves::Random(moves) => {
                 let word = rng.word();
-                (moves.sample(pair.index, word).step(), word)
+                (moves.sample(row, word).step(), word)
             }
         };
+        if let Some((_, reward)) = shared {
+            step.reward += reward;
+        }
         if let Some(noise) = &self.now.noise {
-            let noise = noise.sample(pair.index, word);
+            let noise = noise.sample(row, word);
             if noise > 0.0 {
                 step.reward += noise * rng.normal();
             }

@@ -50,6 +50,29 @@ fn each_outcome_keeps_its_own_noise() {
     assert_mean(square, 4.0, 32f64.sqrt());
 }
 
+#[test]
+fn pairs_that_share_a_row_keep_their_own_rewards() {
+    let arrays = rl_core::Arrays {
+        pair_offsets: vec![0, 2, 3],
+        actions: vec![0, 1, 0],
+        reward: vec![10.0, 20.0, 30.0],
+        row_of: vec![1, 0, 1],
+        row_offsets: vec![0, 1, 3],
+        next: vec![0, 0, 1],
+        probability: vec![1.0, 0.25, 0.75],
+        outcome_reward: vec![0.5, 1.0, 2.0],
+        ..Default::default()
+    };
+    let labels = || rl_core::Labels::indices(2);
+    let mdp = rl_core::Rows::from_arrays(labels(), labels(), arrays).unwrap().build().unwrap();
+    let (mut env, mut rng) = (Simulator::new(&mdp), Generator::new(1));
+    let mut step = |pair| env.step(mdp.space().pair_at(pair), &mut rng);
+    assert_eq!(step(1), Step { reward: 20.5, next: 0, terminated: false });
+    for (pair, reward) in [(0, 12.0), (2, 32.0)] {
+        assert_share(|| step(pair) == Step { reward, next: 1, terminated: false }, 0.75);
+    }
+}
+
 /// One state with three actions, of which action `a` pays `a` and the last ends the episode.
 fn three_actions() -> Mdp {
     let mut model = Mdp::builder();
