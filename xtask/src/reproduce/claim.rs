@@ -1,19 +1,53 @@
 //! Judging measurements against what is expected of them.
 
-use super::expected::{Expected, Number, Origin, Relation};
+use super::expected::{Expected, Number, Relation};
 use rl_cli::results::Estimate;
 use std::fmt;
 
 /// A simulation passes within this many standard errors of its difference from the expected value.
 const SIGMAS: f64 = 4.0;
 
-/// A measured number, with its standard error if it is a mean across runs.
+/// The most standard error that a measurement may have, as a multiple of a simulated reference's.
+const NOISE_RATIO: f64 = 3.0;
+
+/// The same as a share of any other expected value, so that noise earns at most a tenth of it.
+const NOISE_SHARE: f64 = 0.1 / SIGMAS;
+
+/// The standard error of fewer runs is itself too uncertain to judge by.
+const FEWEST_RUNS: usize = 10;
+
+/// A measured number.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Measured(f64, f64);
+pub(super) struct Measured {
+    mean: f64,
+    se: f64,
+    /// None unless it is a mean across runs.
+    runs: Option<usize>,
+}
+
+impl Measured {
+    /// Why this is too rough to compare with the expected number, if it is.
+    ///
+    /// Noise widens the tolerance, so without a limit the worst measurements would pass most easily.
+    fn flaw(self, expected: Number) -> Option<String> {
+        let runs = self.runs?;
+        let limit = match expected.se {
+            Some(se) => NOISE_RATIO * se,
+            None => expected.allowance.max(NOISE_SHARE * expected.value.abs()),
+        };
+        if runs < FEWEST_RUNS {
+            Some(format!("needs {FEWEST_RUNS} runs or more, and has {runs}"))
+        } else if self.se > limit {
+            Some(format!("needs more runs, for a standard error of {}", rounded(limit, limit)))
+        } else {
+            None
+        }
+    }
+}
 
 impl From<f64> for Measured {
-    fn from(value: f64) -> Self {
-        Self(value, 0.0)
+    fn from(mean: f64) -> Self {
+        Self { mean, se: 0.0, runs: None }
     }
 }
 
@@ -25,7 +59,7 @@ impl From<&f64> for Measured {
 
 impl From<Estimate> for Measured {
     fn from(estimate: Estimate) -> Self {
-        Self(estimate.mean, estimate.se)
+        Self { mean: estimate.mean, se: estimate.se, runs: Some(estimate.n) }
     }
 }
 
@@ -41,25 +75,31 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    fn of_number(expected: &Expected, text: &str, Measured(mean, own_se): Measured) -> Self {
-        let Number { value, se, allowance } = expected.number(text);
-        let (miss, room) = (mean - value, allowance + SIGMAS * own_se.hypot(se));
+    fn of_number(expected: &Expected, text: &str, measured: Measured) -> Self {
+        let Measured { mean, se: own_se, .. } = measured;
+        let number @ Number { value, se, allowance } = expected.number(text);
+        let (miss, room) = (mean - value, allowance + SIGMAS * own_se.hypot(se.unwrap_or(0.0)));
         let (sign, holds, strain) = match expected.relation {
             Relation::Near => ("", miss.abs() <= room, miss.abs() / room.max(f64::MIN_POSITIVE)),
             Relation::Above => ("> ", miss > 0.0, -miss),
             Relation::Below => ("≤ ", miss <= 0.0, miss),
         };
         let near = expected.relation == Relation::Near;
+        let flaw = measured.flaw(number).filter(|_| near);
+        let holds = holds && flaw.is_none();
         let scale = if near { room } else { mean.abs() / 100.0 };
         let measured = match own_se > 0.0 {
             true => format!("{}±{}", rounded(mean, own_se), rounded(own_se, own_se)),
             false => rounded(mean, scale),
         };
-        let tolerance = match room {
-            _ if !near || room == 0.0 => "none".into(),
-            ..1e-4 => format!("{room:.1e}").replace(".0e", "e"),
-            _ => rounded(room, room),
-        };
+        let tolerance = flaw.map_or_else(
+            || match room {
+                _ if !near || room == 0.0 => "none".into(),
+                ..1e-4 => format!("{room:.1e}").replace(".0e", "e"),
+                _ => rounded(room, room),
+            },
+            |flaw| format!("none: it {flaw}"),
+        );
         Self { expected: format!("{sign}{}", brief(text)), measured, tolerance, holds, strain }
     }
 
@@ -86,7 +126,8 @@ fn brief(text: &str) -> String {
 #[derive(Clone, Debug)]
 pub(super) struct Claim {
     pub(super) subject: String,
-    pub(super) origin: Origin,
+    /// Where the expected value comes from.
+    pub(super) origin: String,
     /// One for each number or word; never empty.
     pub(super) entries: Vec<Entry>,
     pub(super) holds: bool,
@@ -97,29 +138,29 @@ pub(super) struct Claim {
 impl Claim {
     pub(super) fn of_numbers(subject: &str, measured: Vec<Measured>, expected: &Expected) -> Self {
         let mut texts = expected.entries();
-        if expected.relation != Relation::Near {
+        if expected.repeats {
             texts = texts.repeat(measured.len());
         }
-        Self::new(subject, expected.origin, &texts, measured, |text, measured| {
+        Self::new(subject, &expected.origin, &texts, measured, |text, measured| {
             Entry::of_number(expected, text, measured)
         })
     }
 
     pub(super) fn of_words(subject: &str, measured: Vec<String>, expected: &Expected) -> Self {
-        Self::new(subject, expected.origin, &expected.entries(), measured, Entry::of_word)
+        Self::new(subject, &expected.origin, &expected.entries(), measured, Entry::of_word)
     }
 
     /// What stands in for the rest of the claims when a reproduction stops with an error.
     pub(super) fn broken(error: &str) -> Self {
-        let expected = super::expected::reference("results");
-        let mut claim = Self::of_words("it runs to its end", vec!["error".into()], &expected);
+        let (subject, found) = ("it runs to its end", vec!["error".into()]);
+        let mut claim = Self::new(subject, "the suite", &["results"], found, Entry::of_word);
         claim.note(error);
         claim
     }
 
     fn new<T>(
         subject: &str,
-        origin: Origin,
+        origin: impl ToString,
         expected: &[&str],
         measured: Vec<T>,
         judge: impl Fn(&str, T) -> Entry,
@@ -132,7 +173,7 @@ impl Claim {
             vec![Entry { expected, measured, ..Entry::default() }]
         };
         let holds = entries.iter().all(|entry| entry.holds);
-        Self { subject: subject.into(), origin, entries, holds, note: None }
+        Self { subject: subject.into(), origin: origin.to_string(), entries, holds, note: None }
     }
 
     pub(super) fn note(&mut self, note: impl Into<String>) {
@@ -166,7 +207,7 @@ impl Claim {
 impl fmt::Display for Claim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (entries, which) = self.shown();
-        write!(f, "  {:4} {} [{}]", self.verdict(), self.subject, self.origin.name())?;
+        write!(f, "  {:4} {} [{}]", self.verdict(), self.subject, self.origin)?;
         which.iter().try_for_each(|which| write!(f, " ({which})"))?;
         for Entry { expected, measured, tolerance, holds, .. } in entries {
             let mark = if *holds { "" } else { "  <- missed" };
@@ -181,34 +222,67 @@ impl fmt::Display for Claim {
 
 #[cfg(test)]
 mod tests {
-    use super::super::expected::{published, reference};
+    use super::super::expected::{Origin, published, reference};
     use super::*;
 
+    fn ours(text: &str) -> Expected {
+        Expected::new(Origin::Reference("a.test".into()), text)
+    }
+
+    fn judge(runs: usize, measured: &[(f64, f64)], expected: Expected) -> Claim {
+        let measured = measured.iter().map(|&(mean, se)| Measured { mean, se, runs: Some(runs) });
+        Claim::of_numbers("", measured.collect(), &expected)
+    }
+
     fn holds(measured: &[(f64, f64)], expected: Expected) -> bool {
-        let measured = measured.iter().map(|&(mean, se)| Measured(mean, se)).collect();
-        Claim::of_numbers("", measured, &expected).holds
+        judge(100, measured, expected).holds
     }
 
     #[test]
-    fn a_printed_number_allows_half_a_unit_and_a_reference_one() {
+    fn a_printed_number_allows_half_a_unit_and_an_exact_reference_the_planners_tolerance() {
         assert!(holds(&[(-1.75, 0.0)], published("-1.7")));
         assert!(!holds(&[(-1.76, 0.0)], published("-1.7")));
         assert!(!holds(&[(-1.71, 0.0)], published("-1.70")));
-        assert!(holds(&[(-1.79, 0.0)], reference("-1.7")));
+        assert!(holds(&[(-1.700_000_9, 0.0)], ours("-1.7")));
+        assert!(!holds(&[(-1.700_002, 0.0)], ours("-1.7")));
         assert!(!holds(&[(2.857, 0.0)], published("20/7")));
     }
 
     #[test]
     fn a_simulation_allows_four_standard_errors_of_the_difference() {
-        assert!(holds(&[(3.0, 0.4)], reference("1.00±0.3")));
-        assert!(!holds(&[(3.01, 0.4)], reference("1.00±0.3")));
+        assert!(holds(&[(3.0, 0.4)], ours("1.00±0.30")));
+        assert!(!holds(&[(3.01, 0.4)], ours("1.00±0.30")));
+    }
+
+    #[test]
+    fn too_much_noise_fails_even_with_the_right_mean() {
+        assert!(holds(&[(1.0, 0.89)], ours("1.00±0.30")));
+        assert!(!holds(&[(1.0, 0.91)], ours("1.00±0.30")));
+        assert!(holds(&[(-200.0, 4.9)], ours("-200")));
+        assert!(!holds(&[(-200.0, 5.1)], ours("-200")));
+        assert!(holds(&[(0.0, 0.004)], published("0.00")));
+        assert!(!holds(&[(0.0, 0.006)], published("0.00")));
+        let shown = judge(100, &[(1.0, f64::INFINITY)], ours("1.00±0.30")).to_string();
+        assert!(shown.contains("FAIL") && shown.contains("for a standard error of 0.9"), "{shown}");
+    }
+
+    #[test]
+    fn what_held_in_every_run_of_the_reference_must_hold_in_every_run() {
+        assert!(holds(&[(100.0, 0.0)], ours("100±0")));
+        assert!(!holds(&[(99.0, 1.0)], ours("100±0")));
+    }
+
+    #[test]
+    fn too_few_runs_fail_even_if_they_agree() {
+        assert!(judge(10, &[(1.0, 0.0)], ours("1.00±0.30")).holds);
+        assert!(!judge(9, &[(1.0, 0.0)], ours("1.00±0.30")).holds);
     }
 
     #[test]
     fn a_bound_allows_nothing() {
-        assert!(holds(&[(2.1, 1.0), (3.0, 1.0)], reference(2).exceeded()));
-        assert!(!holds(&[(2.1, 1.0), (2.0, 1.0)], reference(2).exceeded()));
-        assert!(!holds(&[(2.1, 1.0)], reference(2).at_most()));
+        assert!(holds(&[(2.1, 1.0), (3.0, 1.0)], ours("2").exceeded()));
+        assert!(!holds(&[(2.1, 1.0), (2.0, 1.0)], ours("2").exceeded()));
+        assert!(!holds(&[(2.1, 1.0)], ours("2").at_most()));
     }
 
     #[test]
@@ -217,7 +291,14 @@ mod tests {
         assert!(!holds(&[(1.0, f64::NAN)], published("1")));
         assert!(!holds(&[(1.0, 0.0)], published("one")));
         assert!(!holds(&[(1.0, 0.0)], published("1 2")));
-        assert!(!holds(&[], reference(2).exceeded()));
+        assert!(!holds(&[], ours("2").exceeded()));
+    }
+
+    #[test]
+    fn a_reference_comes_from_its_program_or_fails() {
+        let claim = judge(100, &[(5.832, 0.0)], reference("zhao.corner: -1"));
+        assert!(claim.holds && claim.origin.contains("zhao.corner"));
+        assert!(!holds(&[(5.832, 0.0)], reference("5.832")));
     }
 
     #[test]

@@ -98,7 +98,7 @@ fn row(claim: &Claim) -> Markup {
         tr.fail[!claim.holds] {
             td.verdict { (claim.verdict()) }
             td {
-                (claim.subject) " " small.origin { (claim.origin.name()) }
+                (claim.subject) " " small.origin { (claim.origin) }
                 @if let Some(note) = &claim.note { p.note { (note) } }
                 @if let Some(which) = which {
                     details { summary { (which) } table { tr { (columns(&claim.entries)) } } }

@@ -92,7 +92,11 @@ pub(super) fn mistakes(mdp: &Mdp, q: &[f64], optimal_q: &[f64]) -> Vec<f64> {
 /// The moves that greedy actions take from the start of a deterministic task; ∞ if they loop.
 pub(super) fn greedy_path(mdp: &Mdp, q: &[f64]) -> f64 {
     let mut state = mdp.start_or_uniform()[0].0;
-    for moves in 1..=mdp.states() {
+    let mut seen = vec![false; mdp.states()];
+    for moves in 1.. {
+        if std::mem::replace(&mut seen[state], true) {
+            break;
+        }
         let range = mdp.space().range(state);
         let pair = greedy_set(&q[range.clone()], 0.0).next().map(|action| range.start + action);
         match pair.and_then(|pair| mdp.outcomes(pair).next()) {
@@ -159,11 +163,6 @@ pub(super) fn mean(values: impl IntoIterator<Item = f64>) -> Estimate {
 /// The percentage of runs for which something is true.
 pub(super) fn share(runs: impl IntoIterator<Item = bool>) -> Estimate {
     percent(mean(runs.into_iter().map(f64::from)))
-}
-
-/// The standard deviation across runs.
-pub(super) fn spread(estimate: Estimate) -> f64 {
-    estimate.se * (estimate.n as f64).sqrt()
 }
 
 pub(super) fn largest(values: impl IntoIterator<Item = f64>) -> f64 {

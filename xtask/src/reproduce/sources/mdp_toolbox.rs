@@ -20,7 +20,11 @@ fn forest(lab: &mut Lab) -> Result {
     lab.claim_words("the policy", optimal.best().concat(), published("wait wait wait"));
     let (youngest, older) = found.values("three decisions").split_at(1);
     lab.claim("three decisions, from age 0", youngest, published("2.6973").within(1e-8));
-    lab.claim("three decisions, from ages 1 and 2", older, reference("5.9373 9.9373").within(1e-8));
+    lab.claim(
+        "three decisions, from ages 1 and 2",
+        older,
+        reference("planning.forest: three decisions").within(1e-8),
+    );
     let gain = found.plan("long run").gain();
     lab.claim("the average reward", [gain], published("3.24").within(1e-8));
     lab.claim(
@@ -31,7 +35,7 @@ fn forest(lab: &mut Lab) -> Result {
     lab.claim(
         "v* at γ = 0.96",
         found.values("optimal gamma=0.96"),
-        reference("74.6496 78.1056 82.1056").within(1e-8),
+        reference("planning.forest: v").within(1e-8),
     )
     .note("The documentation gives 5.93… as the result of value iteration, which stops after four sweeps.");
     Ok(())

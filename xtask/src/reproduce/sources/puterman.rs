@@ -31,13 +31,25 @@ fn two_state(lab: &mut Lab) -> Result {
 fn inventory(lab: &mut Lab) -> Result {
     let found = lab.run()?;
     let optimal = found.plan("discounted");
-    lab.claim("v*", &optimal.result.values, reference("17.53181 21.72125 25.44416 27.53181"));
-    lab.claim_words("the orders, by stock", optimal.best().concat(), reference("3 0 0 0"));
+    lab.claim("v*", &optimal.result.values, reference("planning.inventory: v"));
+    lab.claim_words(
+        "the orders, by stock",
+        optimal.best().concat(),
+        reference("planning.inventory: orders"),
+    );
 
-    let worth = reference("67/16 129/16 194/16 227/16");
+    let worth = reference("planning.inventory: three decisions").exactly();
     lab.claim("what three decisions are worth", found.values("three decisions"), worth);
     let optimal = found.plan("long run");
-    lab.claim("the optimal gain", [optimal.gain()], reference("97/44"));
-    lab.claim_words("the orders, by stock", optimal.best().concat(), reference("3 0 0 0"));
+    lab.claim(
+        "the optimal gain",
+        [optimal.gain()],
+        reference("planning.inventory: gain").exactly(),
+    );
+    lab.claim_words(
+        "the orders, by stock",
+        optimal.best().concat(),
+        reference("planning.inventory: long-run orders"),
+    );
     Ok(())
 }

@@ -26,7 +26,7 @@ fn four_by_three(lab: &mut Lab) -> Result {
         ),
     );
     let starts = [third.start_value(), fourth.start_value()];
-    lab.claim("the start in each, 0.04 apart", starts, reference("0.705308 0.745308"));
+    lab.claim("the start in each, 0.04 apart", starts, reference("planning.four_by_three"));
     lab.claim_words("the policy", fourth.arrows(), secondary("R R R - / U U - / U L L L"));
 
     // Each of these intervals holds one change.

@@ -10,7 +10,7 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("detour", "figure 3.5", detour).showing("plan-*-value plan-*-policy"),
         Reproduction::new("one-by-two", "figure 4.3", one_by_two).showing("plan-always-left-value plan-policy-iteration-policy"),
         Reproduction::new("discounts", "figure 3.4 a to c, and theorem 3.6", discounts).showing("plan-*-value plan-*-policy"),
-        Reproduction::new("policies", "figures 2.7 and 3.4 d", policies).showing("plan-optimal-*-10-value plan-optimal-*-10-policy plan-always-*-1-value plan-haphazard-*-1-value"),
+        Reproduction::new("policies", "figures 2.7 and 3.4 d", policies).showing("plan-optimal-*-minus10-value plan-optimal-*-minus10-policy plan-always-*-minus1-value plan-haphazard-*-minus1-value"),
         Reproduction::new("epsilon-greedy", "figures 5.6 and 5.7", epsilon_greedy).showing("plan-*-value plan-best-*-policy"),
     ],
 };
@@ -18,8 +18,8 @@ pub(super) const SOURCE: Source = Source {
 fn two_by_two(lab: &mut Lab) -> Result {
     let found = lab.run()?;
     for (way, v, q) in [
-        ("down", "9 10 10 10", reference("7.1 8 9 7.1 8.1")),
-        ("either", "8.5 10 10 10", reference("6.65 8 9 6.65 7.65")),
+        ("down", "9 10 10 10", reference("zhao.first_action_values: down")),
+        ("either", "8.5 10 10 10", reference("zhao.first_action_values: either")),
         ("right", "8 10 10 10", published("6.2 8 9 6.2 7.2")),
     ] {
         lab.claim(format!("v, going {way} from s1"), found.values(way), published(v).exactly());
@@ -88,7 +88,11 @@ fn discounts(lab: &mut Lab) -> Result {
         lab.claim(format!("v* at γ = {gamma}"), optimal, published(v));
     }
     let plain = found.plan("optimal gamma=0.9");
-    lab.claim("v* of the first cell at γ = 0.9", [plain.value("1")], reference("5.832").exactly());
+    lab.claim(
+        "v* of the first cell at γ = 0.9",
+        [plain.value("1")],
+        reference("zhao.corner: -1").exactly(),
+    );
 
     // 2r + 1 leaves the two rewards of −1 as they are.
     let scaled = lab.vary(&["model.step_reward=1", "model.target_reward=3"])?;
@@ -143,7 +147,7 @@ fn policies(lab: &mut Lab) -> Result {
         );
     }
     let corner = found.plan("optimal forbidden_reward=-10").value("1");
-    lab.claim("v* of the first cell, where they pay -10", [corner], reference("3.486784"));
+    lab.claim("v* of the first cell, where they pay -10", [corner], reference("zhao.corner: -10"));
     Ok(())
 }
 
@@ -198,7 +202,7 @@ fn epsilon_greedy(lab: &mut Lab) -> Result {
     let mut values = found.values("best epsilon=0.2").to_vec();
     let misprinted = values.remove(10);
     lab.claim("v of the best policy at ε = 0.2, but for cell 11", values, published(BEST_02));
-    lab.claim("its value in cell 11", [misprinted], reference("-1.134"))
+    lab.claim("its value in cell 11", [misprinted], reference("zhao.misprint"))
         .note("The book prints −1.2, though the other 24 cells agree.");
 
     for (epsilon, rows) in [
@@ -213,11 +217,12 @@ fn epsilon_greedy(lab: &mut Lab) -> Result {
 
     let plain = lab.vary(&["model.bump_adds_cell_reward=false"])?;
     let printed: Vec<f64> = CAREFUL_05.split_whitespace().flat_map(str::parse).collect();
-    let miss = largest_error(plain.values("careful epsilon=0.5"), &printed);
+    let plain = plain.values("careful epsilon=0.5");
+    lab.claim("v at ε = 0.5 if every bump paid −1", plain, reference("zhao.plain_bump"));
     lab.claim(
-        "by how much a plain bump of −1 misses the table at ε = 0.5",
-        [miss],
-        reference("1.46"),
+        "that misses the printed table by more than its rounding",
+        [largest_error(plain, &printed)],
+        published(0.05).exceeded(),
     )
     .note(
         "The book does not say that a bump in a forbidden cell pays −11, but its tables need it.",

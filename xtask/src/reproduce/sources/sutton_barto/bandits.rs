@@ -3,11 +3,12 @@
 use super::super::prelude::*;
 
 /// Claims the reward and the share of optimal pulls of every learner, over steps 901 to 1,000.
-fn late(lab: &mut Lab, found: &Outcome, learners: &str, rewards: &str, shares: &str) {
+fn late(lab: &mut Lab, found: &Outcome, learners: &str, program: &str) {
+    let expected = |table| reference(format!("bandits.{program}: {table}"));
     let late = |metric| found.0.learners.iter().map(move |cell| cell.result.window(metric));
-    lab.claim(format!("late reward: {learners}"), late("reward"), reference(rewards));
+    lab.claim(format!("late reward: {learners}"), late("reward"), expected("reward"));
     let optimal = late("optimal-action").map(percent);
-    lab.claim(format!("late % optimal: {learners}"), optimal, reference(shares));
+    lab.claim(format!("late % optimal: {learners}"), optimal, expected("optimal"));
 }
 
 pub(super) fn epsilon(lab: &mut Lab) -> Result {
@@ -17,8 +18,7 @@ pub(super) fn epsilon(lab: &mut Lab) -> Result {
             Metric::probe("best mean", |now| largest(now.truth.unwrap_or_default().to_vec()));
         Vec::from_iter((name == GREEDY).then_some(best))
     })?;
-    let rewards = "1.031±0.006 1.318±0.006 1.366±0.006";
-    late(lab, &found, "ε = 0, 0.01, 0.1", rewards, "35.8±0.5 59.4±0.5 79.7±0.3");
+    late(lab, &found, "ε = 0, 0.01, 0.1", "epsilon");
     let greedy = found.learner(GREEDY);
     lab.claim("the best possible reward", [greedy.last("best mean")], published("1.54"))
         .note("Some printings have 1.55. The exact value is 1.5388.");
@@ -34,24 +34,20 @@ pub(super) fn epsilon(lab: &mut Lab) -> Result {
 
 pub(super) fn optimism(lab: &mut Lab) -> Result {
     let found = lab.run()?;
-    late(lab, &found, "optimistic, realistic", "1.497±0.006 1.348±0.006", "85.1±0.3 75.2±0.3");
+    late(lab, &found, "optimistic, realistic", "optimism");
     lab.claim(
         "the optimist's % optimal at steps 10, 11 and 12",
         [10, 11, 12].map(|step| percent(found.learner("optimistic").at("optimal-action", step))),
-        reference("9.9 42.7 24.5").se(0.5),
+        reference("bandits.optimism: spike"),
     );
     Ok(())
 }
 
 pub(super) fn ucb(lab: &mut Lab) -> Result {
     let found = lab.run()?;
-    late(lab, &found, "UCB, ε-greedy", "1.482±0.006 1.366±0.006", "85.6±0.2 79.7±0.3");
+    late(lab, &found, "UCB, ε-greedy", "ucb");
     let rewards = [10, 11, 12].map(|step| found.learner("ucb").at("reward", step));
-    lab.claim(
-        "UCB's reward at steps 10, 11 and 12",
-        rewards,
-        reference("0.00 1.11 0.90").se(0.014),
-    );
+    lab.claim("UCB's reward at steps 10, 11 and 12", rewards, reference("bandits.ucb: spike"));
     let [before, spike, after] = rewards.map(|reward| reward.mean);
     lab.claim(
         "step 11 stands above its neighbours",
@@ -63,29 +59,17 @@ pub(super) fn ucb(lab: &mut Lab) -> Result {
 
 pub(super) fn gradient(lab: &mut Lab) -> Result {
     let found = lab.run()?;
-    late(
-        lab,
-        &found,
-        "α = 0.1, 0.4, with and without the baseline",
-        "5.508±0.006 5.445±0.006 / 5.215±0.008 4.797±0.008",
-        "84.6±0.3 73.3±0.4 / 49.0±0.5 27.4±0.4",
-    );
+    late(lab, &found, "α = 0.1, 0.4, with and without the baseline", "gradient");
     Ok(())
 }
 
 pub(super) fn parameters(lab: &mut Lab) -> Result {
     let found = lab.run()?;
-    let curves = [
-        ("epsilon-greedy", "1.171 1.240 1.304 1.333 1.280 1.117"),
-        ("gradient", "1.093 1.280 1.375 1.403 1.375 1.281 1.120 0.948"),
-        ("optimistic", "1.321 1.400 1.454 1.413 1.326"),
-        ("ucb", "1.422 1.432 1.449 1.480 1.480 1.391 1.168"),
-    ];
     let (mut peaks, mut rises) = (Vec::new(), Vec::new());
-    for (method, expected) in curves {
+    for method in ["epsilon-greedy", "gradient", "optimistic", "ucb"] {
         let curve: Vec<_> = found.learners(method).iter().map(|one| one.window("reward")).collect();
         let subject = format!("{method}: mean reward at each setting");
-        lab.claim(subject, curve.clone(), reference(expected).se(0.01));
+        lab.claim(subject, curve.clone(), reference(format!("bandits.parameters: {method}")));
         let peak =
             *curve.iter().max_by(|a, b| a.mean.total_cmp(&b.mean)).ok_or("no such learner")?;
         rises.push(peak.mean - curve[0].mean.max(curve[curve.len() - 1].mean));

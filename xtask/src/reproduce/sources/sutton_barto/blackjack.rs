@@ -12,14 +12,13 @@ const STUDIED: &str = "soft 13 vs 2";
 pub(super) fn exact(lab: &mut Lab) -> Result {
     let found = lab.run()?;
     let states = [STUDIED, "hard 12 vs A", "hard 16 vs 10", "hard 20 vs 10", "hard 21 vs A"];
-    for (name, values, game) in [
-        ("stick on 20", "-0.277204 -0.640166 -0.680691 0.434958 0.638442", "-0.350111"),
-        ("optimal", "0.046636 -0.518539 -0.569307 0.434958 0.638442", "-0.043113"),
-    ] {
+    for name in ["stick on 20", "optimal"] {
+        let [values, game] =
+            ["", " game"].map(|part| reference(format!("blackjack.values: {name}{part}")));
         let plan = found.plan(name);
         let subject = format!("{name}: v in {}", states.join(", "));
-        lab.claim(subject, states.map(|state| plan.value(state)), reference(values));
-        lab.claim(format!("{name}: a whole game"), [plan.start_value()], reference(game));
+        lab.claim(subject, states.map(|state| plan.value(state)), values);
+        lab.claim(format!("{name}: a whole game"), [plan.start_value()], game);
     }
     let studied = found.plan("stick on 20").value(STUDIED);
     lab.claim("the value of example 5.4", [studied], published("-0.27726").within(2e-4))
@@ -57,13 +56,11 @@ pub(super) fn prediction(lab: &mut Lab) -> Result {
         });
         probes.into()
     })?;
-    for (games, errors) in
-        [(10_000, "0.267±0.005 0.066±0.001"), (500_000, "0.0368±0.0004 0.0096±0.0001")]
-    {
+    for games in [10_000, 500_000] {
         lab.claim(
             format!("RMS error after {games} games, with and without a usable ace"),
             names.map(|name| found.learner("monte-carlo").at(name, games)),
-            reference(errors),
+            reference(format!("blackjack.prediction: {games}")),
         );
     }
     Ok(())
@@ -88,12 +85,20 @@ pub(super) fn control(lab: &mut Lab) -> Result {
     lab.claim(
         "states with a wrong action after 500,000 and 5 million games",
         [0, 9].map(|checkpoint| mean(wrong.iter().map(|run| run[checkpoint]))),
-        reference("2.9±0.3 0.9±0.2"),
+        reference("blackjack.control: wrong"),
     );
     let subject = "the most in each run, from 500,000 games on";
-    lab.claim(subject, wrong.into_iter().map(largest), reference(10).at_most());
+    lab.claim(
+        subject,
+        wrong.into_iter().map(largest),
+        reference("blackjack.control: most wrong").at_most(),
+    );
     let subject = "the most that a wrong action then loses";
-    lab.claim(subject, losses.into_iter().map(largest), reference(0.1).at_most());
+    lab.claim(
+        subject,
+        losses.into_iter().map(largest),
+        reference("blackjack.control: largest loss").at_most(),
+    );
     Ok(())
 }
 
@@ -107,12 +112,13 @@ pub(super) fn off_policy(lab: &mut Lab) -> Result {
             },
         )
     };
-    for (sampling, expected) in [
-        ("ordinary", "9.5±0.7 1.04±0.04 0.105±0.003 0.0101±0.0002 0.00100±0.00002"),
-        ("weighted", "0.188±0.005 0.542±0.009 0.094±0.002 0.0096±0.0002 0.00094±0.00002"),
-    ] {
+    for sampling in ["ordinary", "weighted"] {
         let subject = format!("{sampling}: squared error after 1, 10, … 10,000 episodes");
-        lab.claim(subject, errors(sampling), reference(expected));
+        lab.claim(
+            subject,
+            errors(sampling),
+            reference(format!("blackjack.off_policy: {sampling}")),
+        );
     }
     let ratios =
         [0, 1].map(|early| errors("ordinary")[early].mean / errors("weighted")[early].mean);

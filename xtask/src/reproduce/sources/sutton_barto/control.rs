@@ -24,26 +24,31 @@ pub(super) fn windy_grid(lab: &mut Lab) -> Result {
     lab.claim(
         "the shortest with diagonal moves",
         steps(&kings, "shortest"),
-        reference(7).within(1e-6),
+        reference("control.windy_steps: diagonal"),
     );
 
     let episodes = found.learner(BOOK).last("episodes");
-    lab.claim("SARSA's episodes in 8,000 steps", [episodes], reference("160.1±0.2"));
-    let drawn = graph(170).se(spread(episodes));
+    lab.claim(
+        "SARSA's episodes in 8,000 steps",
+        [episodes],
+        reference("control.windy_early: episodes"),
+    );
+    let drawn = graph(170).se(reference("control.windy_early: spread").value());
     lab.claim("the same, against the book's single run", [episodes], drawn);
-    let mut counts = clocks.ends(BOOK);
-    counts.sort_by(f64::total_cmp);
-    let range = [5, 95].into_iter().filter_map(|rank| counts.get(counts.len() * rank / 100));
-    // The standard error of either percentile of 2,000 runs is 0.5, here and in the reference.
-    lab.claim("the range of the middle 90% of runs", range, reference("142 175").se(0.7));
+    let usual = share(clocks.ends(BOOK).iter().map(|count| (142.0..=175.0).contains(count)));
+    lab.claim(
+        "% of runs with 142 to 175 episodes",
+        [usual],
+        reference("control.windy_early: usual"),
+    );
 
     let optimal = |name| share(paths.ends(name).iter().map(|&moves| moves == 15.0));
     lab.claim(
         "% of runs whose greedy path is then the shortest",
         [optimal(BOOK)],
-        reference("16±0.8"),
+        reference("control.windy_early: optimal"),
     )
-    .note("The book says that the greedy policy was optimal long before.  It is in about one run in six.");
+    .note("The book says that the greedy policy was optimal long before. It is in about one run in six.");
     let recent = clocks.runs("sarsa").into_iter().filter_map(|ends| {
         let last = ends.iter().rposition(|&steps| steps <= 8000.0)?;
         Some((ends[last] - ends[last.checked_sub(20)?]) / 20.0)
@@ -51,16 +56,20 @@ pub(super) fn windy_grid(lab: &mut Lab) -> Result {
     lab.claim(
         "the length of the last 20 episodes before then",
         [mean(recent)],
-        reference("23.3±0.1"),
+        reference("control.windy_early: last lengths"),
     )
     .note("The book says about 17, which SARSA at α = 0.5 does not reach, even much later.");
     lab.claim(
         "the length of episodes 801 to 1,000, for SARSA and Q-learning",
         ["sarsa", "q-learning"].map(|name| found.learner(name).window("length")),
-        reference("19.36±0.05 17.08±0.01"),
+        reference("control.windy_late: lengths"),
     );
-    lab.claim("the best ε-greedy policy's steps", steps(&found, "exploring"), reference("17.0483"));
-    let all = reference(100).exactly();
+    lab.claim(
+        "the best ε-greedy policy's steps",
+        steps(&found, "exploring"),
+        reference("control.windy_steps: exploring"),
+    );
+    let all = reference("control.windy_late: optimal");
     lab.claim("% of Q-learning's runs that end on the shortest path", [optimal("q-learning")], all);
     Ok(())
 }
@@ -73,11 +82,11 @@ pub(super) fn cliff(lab: &mut Lab) -> Result {
     lab.claim(
         "the optimal return; the same when exploring, ties split evenly; the best when exploring",
         plans.map(|plan| found.plan(plan).start_value()),
-        reference("-13.0000 -50.8000 -20.7077"),
+        reference("control.cliff_returns"),
     );
     let returns =
         ["sarsa", "q-learning", "expected-sarsa"].map(|name| found.learner(name).window("return"));
-    let expected = reference("-26.9±0.2 -49.8±0.2 -20.80±0.06");
+    let expected = reference("control.cliff_learning: returns");
     lab.claim("episodes 401 to 500 of SARSA, Q-learning and Expected SARSA", returns, expected);
     lab.claim(
         "where the book's two curves level off",
@@ -89,30 +98,31 @@ pub(super) fn cliff(lab: &mut Lab) -> Result {
     lab.claim(
         "% of SARSA's greedy paths that take 17 moves, and that loop",
         [("sarsa", 17.0), ("sarsa", f64::INFINITY)].map(taking),
-        reference("79±1.3 14±1.1"),
+        reference("control.cliff_learning: sarsa paths"),
     );
     lab.claim(
         "% of Q-learning's that take 13, and of Expected SARSA's that take 15",
         [("q-learning", 13.0), ("expected-sarsa", 15.0)].map(taking),
-        reference("100 100").exactly(),
+        reference("control.cliff_learning: other paths"),
     );
     Ok(())
 }
 
 pub(super) fn cliff_step_sizes(lab: &mut Lab) -> Result {
     let found = lab.run()?;
-    for (learners, alphas, returns) in [
-        ("interim method=sarsa", "0.1, 0.5, 0.9, 1", "-139.2 -71.3 -68.6 -72.3"),
-        ("interim method=q-learning", "0.1, 0.5, 0.9, 1", "-150.3 -80.6 -73.0 -74.3"),
-        ("interim method=expected-sarsa", "0.1, 0.5, 0.9, 1", "-134.2 -56.2 -45.5 -44.0"),
-        ("asymptotic sarsa", "0.1, 0.5, 0.9", "-22.0 -26.9 -84.7"),
-        ("asymptotic method=q-learning", "0.1, 0.5, 1", "-50.9 -50.8 -50.9"),
-        ("asymptotic method=expected-sarsa", "0.1, 0.5, 1", "-20.9 -20.8 -20.7"),
+    for (learners, alphas) in [
+        ("interim method=sarsa", "0.1, 0.5, 0.9, 1"),
+        ("interim method=q-learning", "0.1, 0.5, 0.9, 1"),
+        ("interim method=expected-sarsa", "0.1, 0.5, 0.9, 1"),
+        ("asymptotic sarsa", "0.1, 0.5, 0.9"),
+        ("asymptotic method=q-learning", "0.1, 0.5, 1"),
+        ("asymptotic method=expected-sarsa", "0.1, 0.5, 1"),
     ] {
+        let name = learners.replace("method=", "");
         lab.claim(
-            format!("{}: mean return at α = {alphas}", learners.replace("method=", "")),
+            format!("{name}: mean return at α = {alphas}"),
             found.learners(learners).into_iter().map(|one| one.window("return")),
-            reference(returns).se(0.3),
+            reference(format!("control.cliff_step_sizes: {name}")),
         );
     }
     Ok(())
@@ -130,15 +140,12 @@ pub(super) fn maximization_bias(lab: &mut Lab) -> Result {
     );
 
     let left = |name, episode| percent(found.learner(name).at(LEFT, episode));
-    for (name, expected) in [
-        ("q-learning", "49.9±0.5 93.9±0.2 45.5±0.5 12.4±0.3"),
-        ("double-q-learning", "50.6±0.5 28.4±0.5 9.3±0.3 6.8±0.3"),
-    ] {
+    for name in ["q-learning", "double-q-learning"] {
         let subject = format!("{name}: % left in episodes 1, 20, 100 and 300");
         lab.claim(
             subject,
             [1, 20, 100, 300].map(|episode| left(name, episode)),
-            reference(expected),
+            reference(format!("control.maximization_bias: {name}")),
         );
     }
     let peak = largest(found.learner("q-learning").points(LEFT).iter().map(|point| point.mean));
@@ -156,28 +163,33 @@ pub(super) fn access_control(lab: &mut Lab) -> Result {
     lab.claim(
         "the gain of the optimum, of accepting everyone, and of the best ε-greedy policy",
         ["optimal", "accept everyone", "best exploring"].map(|plan| found.plan(plan).gain()),
-        reference("2.747642 2.181413 2.646894"),
+        reference("control.access_control: gains"),
     );
     let optimal = found.plan("optimal");
     let choices = optimal.arrows();
     lab.claim_words(
         "accept or reject, with 0 to 10 servers free, for customers who pay 1, 2, 4 and 8",
         (0..4).map(|kind| choices.iter().skip(kind).step_by(4).cloned().collect::<String>()),
-        reference("RRRRRRRRRRR RRRRAAAAAAA RAAAAAAAAAA RAAAAAAAAAA"),
+        reference("control.access_control: policy"),
     );
     let mdp = optimal.problem.mdp();
     let state = mdp.state_labels().find("10 free: 1").ok_or("no such state")?;
     let q = &optimal.q()[mdp.space().range(state)];
-    lab.claim("what rejecting a 1 gains with all servers free", [q[0] - q[1]], reference("0.003"));
+    lab.claim(
+        "what rejecting a 1 gains with all servers free",
+        [q[0] - q[1]],
+        reference("control.access_control: margin"),
+    );
 
     let learner = found.learner("differential-sarsa");
     lab.claim(
         "the reward over the second million steps",
         [learner.window("reward")],
-        reference("2.640±0.001"),
+        reference("control.access_learning: reward"),
     );
     let estimates = learner.statistics.iter().filter(|(name, _)| name == "average-reward");
-    lab.claim("the learned average reward", estimates.map(|&(_, mean)| mean), reference("2.63±0.035"))
-        .note("The book reports about 2.31. That estimate scatters by 0.22, so it is one draw and not the gain.");
+    let expected = reference("control.access_learning: estimate");
+    lab.claim("the learned average reward", estimates.map(|&(_, mean)| mean), expected)
+        .note("The book reports about 2.31. That estimate scatters by about 0.2, so it is one draw and not the gain.");
     Ok(())
 }

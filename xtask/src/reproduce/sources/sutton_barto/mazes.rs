@@ -18,26 +18,24 @@ pub(super) fn dyna(lab: &mut Lab) -> Result {
     lab.claim(
         "the mean length of a random walk to the goal",
         [visits.iter().sum::<f64>()],
-        reference("868.73"),
+        reference("mazes.random_walk"),
     );
     let learners = found.learners("dyna-q");
     let first = learners.iter().map(|learner| learner.at("length", 1));
-    lab.claim("the first episode, at n = 0, 5 and 50", first, reference("868.73 868.73 868.73"))
-        .note("The book says about 1,700 steps. It is a random walk, whose mean is known exactly.");
+    lab.claim(
+        "the first episode, at n = 0, 5 and 50",
+        first,
+        reference("mazes.random_walk").each(),
+    )
+    .note("The book says about 1,700 steps. It is a random walk, whose mean is known exactly.");
 
-    for (n, early, late) in [
-        (0, "723±20 538±14 256±7 132±3", "17.96±0.05"),
-        (5, "157±2 64±1 23.5±0.4 17.1±0.1", "16.70±0.04"),
-        (50, "39.0±0.3 17.7±0.1 17.2±0.1 17.1±0.1", "16.78±0.05"),
-    ] {
+    for n in [0, 5, 50] {
+        let [early, late] =
+            ["early", "late"].map(|part| reference(format!("mazes.dyna_maze: {part} {n}")));
         let learner = found.learner(format!("dyna-q planning_steps={n}"));
         let lengths = [2, 3, 5, 10].map(|episode| learner.at("length", episode));
-        lab.claim(format!("n = {n}: episodes 2, 3, 5 and 10"), lengths, reference(early));
-        lab.claim(
-            format!("n = {n}: episodes 41 to 50"),
-            [learner.window("length")],
-            reference(late),
-        );
+        lab.claim(format!("n = {n}: episodes 2, 3, 5 and 10"), lengths, early);
+        lab.claim(format!("n = {n}: episodes 41 to 50"), [learner.window("length")], late);
     }
     let settled = [(0, 25, 3.0), (5, 5, 1.0), (50, 3, 0.0)];
     for ((n, about, give_or_take), learner) in settled.into_iter().zip(learners) {
@@ -53,7 +51,7 @@ pub(super) fn dyna(lab: &mut Lab) -> Result {
 
 /// Claims the total reward of both learners at the change, at the end, and in the last 1,000 steps,
 /// and gives that last one for each of their runs.
-fn changing(lab: &mut Lab, change: u64, expected: [&str; 2]) -> Result<[Vec<f64>; 2]> {
+fn changing(lab: &mut Lab, change: u64, program: &str) -> Result<[Vec<f64>; 2]> {
     // Each episode pays 1, on its last step.
     const TOTAL: &str = "episodes";
     let totals = Tape::default();
@@ -68,12 +66,12 @@ fn changing(lab: &mut Lab, change: u64, expected: [&str; 2]) -> Result<[Vec<f64>
     let late = names
         .map(|name| Vec::from_iter(totals.runs(name).iter().map(|run| run[last] - run[earlier])));
 
-    for ((name, late), expected) in names.iter().zip(&late).zip(expected) {
+    for (name, late) in names.iter().zip(&late) {
         let learner = found.learner(name);
         lab.claim(
             format!("{name}: total reward at the change, at the end, and in the last 1,000 steps"),
             [learner.at(TOTAL, change), learner.last(TOTAL), mean(late.clone())],
-            reference(expected),
+            reference(format!("mazes.{program}: {name}")),
         );
     }
     let leads =
@@ -84,24 +82,22 @@ fn changing(lab: &mut Lab, change: u64, expected: [&str; 2]) -> Result<[Vec<f64>
 }
 
 pub(super) fn blocking(lab: &mut Lab) -> Result {
-    let [plain, _] =
-        changing(lab, 1000, ["43.7±1.5 79.7±2.4 24.0±1.5", "60.3±0.6 133.6±0.8 52.4±0.2"])?;
+    let [plain, _] = changing(lab, 1000, "blocking")?;
     let stuck = share(plain.iter().map(|&goals| goals == 0.0));
     lab.claim(
         "% of Dyna-Q's runs with no goal in the last 1,000 steps",
         [stuck],
-        reference("49±2.9"),
+        reference("mazes.blocking: stuck"),
     );
     Ok(())
 }
 
 pub(super) fn shortcut(lab: &mut Lab) -> Result {
-    let late =
-        changing(lab, 3000, ["124.0±1.6 288.2±1.7 54.9±0.1", "136.4±0.2 364.5±0.5 80.6±0.1"])?;
+    let late = changing(lab, 3000, "shortcut")?;
     lab.claim(
         "% of each one's runs that use the shortcut: over 63 goals in the last 1,000 steps",
         late.map(|runs| share(runs.iter().map(|&goals| goals > 63.0))),
-        reference("0 100").exactly(),
+        reference("mazes.shortcut: found"),
     );
     Ok(())
 }
@@ -119,9 +115,9 @@ pub(super) fn sweeping(lab: &mut Lab) -> Result {
     })?;
     let plans = [1, 2, 3].map(|scale| format!("shortest scale={scale}"));
     let states = plans.iter().map(|plan| found.values(plan).len() as f64);
-    lab.claim("the states of each maze", states, reference("47 188 423").exactly());
+    lab.claim("the states of each maze", states, reference("mazes.sizes: states"));
     let paths = plans.iter().map(|plan| shortest(&found, plan));
-    lab.claim("their shortest paths", paths, reference("14 27 40").within(1e-6));
+    lab.claim("their shortest paths", paths, reference("mazes.sizes: shortest"));
 
     let until_good = |name: &str| {
         // The rare run that never gets there counts with all that it has spent.
@@ -134,10 +130,11 @@ pub(super) fn sweeping(lab: &mut Lab) -> Result {
     let (dyna, sweeping) = (needed("dyna-q"), needed("prioritized-sweeping"));
 
     let subject = "updates until the greedy path is within 20% of the shortest";
-    lab.claim(format!("Dyna-Q's {subject}"), dyna, reference("6950±520 32100±1600 79400±3200"));
-    lab.claim(format!("sweeping's {subject}"), sweeping, reference("960±80 9000±800 23900±1100"));
+    lab.claim(format!("Dyna-Q's {subject}"), dyna, reference("mazes.sweeping: dyna-q"));
+    lab.claim(format!("sweeping's {subject}"), sweeping, reference("mazes.sweeping: prioritized"));
     let ratios = dyna.iter().zip(sweeping).map(|(dyna, sweeping)| dyna.mean / sweeping.mean);
-    lab.claim("how many times fewer sweeping needs", ratios, reference(2).exceeded()).note(
+    let least = reference("mazes.sweeping: ratio").exceeded();
+    lab.claim("how many times fewer sweeping needs", ratios, least).note(
         "The book says often 5 to 10 times, from another study whose settings it does not give.",
     );
     Ok(())

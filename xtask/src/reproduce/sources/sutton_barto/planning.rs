@@ -29,7 +29,7 @@ pub(super) fn gridworld(lab: &mut Lab) -> Result {
     lab.claim("v*", found.values("optimal"), published(OPTIMAL));
     lab.claim_words("the optimal actions", found.plan("optimal").arrows(), published(ARROWS));
     let at_a = ["random", "optimal"].map(|plan| found.plan(plan).value("2"));
-    lab.claim("both values in A", at_a, reference("8.789292 24.419428"));
+    lab.claim("both values in A", at_a, reference("jump_grids.gridworld"));
     Ok(())
 }
 
@@ -56,34 +56,13 @@ pub(super) fn small_gridworld(lab: &mut Lab) -> Result {
         ["random sweeps=3", "random sweeps=10", "random, exact"].map(wrong),
         published("0 0 0").exactly(),
     );
-    lab.claim("the same after 2 sweeps", [wrong("random sweeps=2")], reference(0).exceeded());
+    lab.claim(
+        "the same after 2 sweeps",
+        [wrong("random sweeps=2")],
+        reference("planning.small_gridworld"),
+    );
     Ok(())
 }
-
-/// From 20 cars at the first site down to 0, and from 0 to 20 at the second. A digit moves so many
-/// cars from the first to the second, and a to d move 1 to 4 back.
-const MOVES: &str = "
-    555544333322222111000
-    555443322221111100000
-    555433221111000000000
-    555432211000000000000
-    555432110000000000000
-    555432100000000000000
-    554432100000000000000
-    554332100000000000000
-    554322100000000000000
-    544321100000000000000
-    443321000000000000000
-    433221000000000000000
-    332211000000000000000
-    322110000000000000000
-    221100000000000000000
-    111000000000000000000
-    0000000000000000000aa
-    000000000000000aaaaab
-    00000000000aaaaabbbbb
-    000000000aaabbbbbcccc
-    00000000aabbbcccccddd";
 
 pub(super) fn car_rental(lab: &mut Lab) -> Result {
     let found = lab.run()?;
@@ -91,24 +70,29 @@ pub(super) fn car_rental(lab: &mut Lab) -> Result {
     let changes = plan.improvements().into_iter().map(|&(_, changed)| changed as f64);
     let rounds = changes.clone().filter(|&changed| changed > 0.0).count() as f64;
     lab.claim("improvements to the optimum", [rounds], published(4).exactly());
-    lab.claim("states that each round changes", changes, reference("318 272 79 8 0").exactly());
+    lab.claim("states that each round changes", changes, reference("planning.car_rental: changes"));
     lab.claim(
         "v* at 0|0, 10|10, 20|0 and 0|20",
         ["0|0", "10|10", "20|0", "0|20"].map(|state| plan.value(state)),
-        reference("421.4141 574.9483 554.9477 567.7685"),
+        reference("planning.car_rental: v"),
     );
     lab.claim(
         "the largest value, at 20|20",
         [largest(plan.result.values.clone())],
-        reference("636.9896"),
+        reference("planning.car_rental: largest value"),
     )
     .note("The figure's axis is labelled 420 and 612, but the surface reaches 637.");
 
     let pairs = plan.problem.mdp().space().iter();
     let losses = pairs.map(|pair| plan.result.values[pair.state] - plan.q()[pair.index]);
     let closest = losses.filter(|&loss| loss > 1e-6).reduce(f64::min);
-    lab.claim("the least that a wrong move loses", closest, reference("0.00068"));
+    lab.claim(
+        "the least that a wrong move loses",
+        closest,
+        reference("planning.car_rental: least loss").within(2e-6),
+    );
 
+    // A digit moves so many cars from the first site to the second, and a to d move 1 to 4 back.
     let symbol = |action: &String| match action.strip_prefix('-') {
         Some(back) => back.bytes().map(|digit| char::from(digit - b'1' + b'a')).collect(),
         None => action.clone(),
@@ -116,7 +100,11 @@ pub(super) fn car_rental(lab: &mut Lab) -> Result {
     let best = plan.best();
     let rows =
         best.chunks(21).rev().map(|row| row.iter().flatten().map(symbol).collect::<String>());
-    lab.claim_words("the optimal policy, row by row", rows, reference(MOVES));
+    lab.claim_words(
+        "the optimal policy, from 20 cars at the first site down to 0",
+        rows,
+        reference("planning.car_rental: policy"),
+    );
     Ok(())
 }
 
@@ -126,7 +114,7 @@ pub(super) fn gambler(lab: &mut Lab) -> Result {
     lab.claim(
         "v* at capitals 1, 10, 25, 50, 51, 75 and 99",
         [1, 10, 25, 50, 51, 75, 99].map(|capital| optimal.result.values[capital]),
-        reference("0.002065625 0.043463497 0.16 0.4 0.403098437 0.64 0.964332967").exactly(),
+        reference("planning.gambler: v").exactly(),
     );
     let stakes = optimal.best();
     let drawn = (1..100_u32).map(|capital| match capital % 25 {
@@ -136,8 +124,8 @@ pub(super) fn gambler(lab: &mut Lab) -> Result {
     let smallest = stakes.iter().filter_map(|stakes| stakes.first().cloned());
     lab.claim_words("the smallest optimal stake at each capital", smallest, graph(table(drawn)));
     let ties = stakes.iter().filter(|stakes| stakes.len() > 1).count() as f64;
-    lab.claim("capitals with several optimal stakes", [ties], reference(72).exactly());
+    lab.claim("capitals with several optimal stakes", [ties], reference("planning.gambler: ties"));
     let tied = [51, 64].map(|capital| stakes[capital].join(","));
-    lab.claim_words("the optimal stakes at 51 and 64", tied, reference("1,49 11,14,36"));
+    lab.claim_words("the optimal stakes at 51 and 64", tied, reference("planning.gambler: stakes"));
     Ok(())
 }

@@ -7,9 +7,6 @@ use rl_cli::results::Estimate;
 use rl_core::{Generator, Mdp, Pair, Simulator, Space, Transition};
 use rl_learn::{Agent, Budget, Experiment, Table};
 
-/// The standard error of the references is at most this.
-const SE: f64 = 0.0011;
-
 /// The true values, with NaN for the two ends.
 fn exact() -> Vec<f64> {
     (0..=20)
@@ -25,7 +22,7 @@ pub(super) fn n_step(lab: &mut Lab) -> Result {
     let errors = best
         .map(|(n, alpha)| found.learner(format!("td n={n} alpha={alpha}")).window("value-error"));
     let subject = "the error at n = 1, 2, 4, … 32, each at its best α";
-    lab.claim(subject, errors, reference("0.3452 0.2774 0.2637 0.2795 0.3109 0.3594").se(SE));
+    lab.claim(subject, errors, reference("walks.n_steps"));
     lab.claim(subject, errors, secondary("0.347 0.281 0.270 0.283 0.313 0.361").within(0.01));
     lab.claim("an intermediate n beats both extremes", [lead(&errors)], published(0).exceeded());
     Ok(())
@@ -53,32 +50,16 @@ pub(super) fn lambda(lab: &mut Lab) -> Result {
 
     let lambdas = [0.0, 0.4, 0.8, 0.9, 0.95, 1.0];
     let curves = [
-        (
-            "off-line",
-            [0.8, 0.7, 0.4, 0.25, 0.15, 0.02],
-            "0.3661 0.2916 0.2623 0.2834 0.3201 0.4887",
-        ),
-        (
-            "accumulating",
-            [0.8, 0.7, 0.3, 0.2, 0.1, 0.02],
-            "0.3451 0.2726 0.2618 0.2895 0.3348 0.5035",
-        ),
-        (
-            "true online",
-            [0.8, 0.7, 0.4, 0.25, 0.15, 0.02],
-            "0.3451 0.2729 0.2537 0.2756 0.3147 0.4887",
-        ),
-        (
-            "replacing",
-            [0.8, 0.7, 0.5, 0.4, 0.35, 0.25],
-            "0.3451 0.2731 0.2477 0.2559 0.2737 0.3690",
-        ),
+        ("off-line", [0.8, 0.7, 0.4, 0.25, 0.15, 0.02]),
+        ("accumulating", [0.8, 0.7, 0.3, 0.2, 0.1, 0.02]),
+        ("true online", [0.8, 0.7, 0.4, 0.25, 0.15, 0.02]),
+        ("replacing", [0.8, 0.7, 0.5, 0.4, 0.35, 0.25]),
     ];
-    let leads = curves.map(|(method, alphas, expected)| {
+    let leads = curves.map(|(method, alphas)| {
         let errors = std::array::from_fn(|i| error(method, lambdas[i], alphas[i]));
         let subject =
             format!("{method}: the error at λ = 0, 0.4, 0.8, 0.9, 0.95 and 1, each at its best α");
-        lab.claim(subject, errors, reference(expected).se(SE));
+        lab.claim(subject, errors, reference(format!("walks.lambdas: {method}")));
         lead(&errors)
     });
     lab.claim("for each, an intermediate λ beats both extremes", leads, published(0).exceeded());
@@ -86,14 +67,14 @@ pub(super) fn lambda(lab: &mut Lab) -> Result {
     lab.claim("at their best, online beats off-line", [gain], published(0).exceeded());
 
     let large = ["off-line", "true online", "replacing"].map(|method| error(method, 0.9, 0.8));
-    let expected = reference("0.4156 0.3783 0.3429").se(SE);
+    let expected = reference("walks.lambdas: large step");
     lab.claim("λ = 0.9 and α = 0.8: off-line, true online and replacing", large, expected);
     let errors: Vec<_> = unstable.runs(UNSTABLE).into_iter().map(|run| mean(run).mean).collect();
     let above = |level: f64| share(errors.iter().map(|&error| error > level));
     lab.claim(
-        "% of accumulating runs there above the median error, 52",
+        "% of accumulating runs there with an error above 52",
         [above(52.0)],
-        reference("50±0.8"),
+        reference("walks.lambdas: diverging"),
     );
     let most = published(50).exceeded();
     lab.claim("% of them with over twice the off-line error", [above(2.0 * large[0].mean)], most);
@@ -106,7 +87,7 @@ pub(super) fn lambda(lab: &mut Lab) -> Result {
     lab.claim(
         "off-line with each target from the updated table: λ = 0, α = 0.8 and λ = 0.8, α = 0.35",
         errors.collect::<Result<Vec<_>>>()?,
-        reference("0.346±0.002 0.260±0.002"),
+        reference("walks.lambdas: recomputing"),
     )
     .note("The book says that the curves for λ = 0 coincide. They do only in this reading of off-line.");
     Ok(())

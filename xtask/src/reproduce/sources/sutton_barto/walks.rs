@@ -3,12 +3,9 @@
 use super::super::prelude::*;
 
 /// Claims the RMS errors of the learners whose name starts with `method`.
-fn errors(lab: &mut Lab, found: &Outcome, method: &str, [early, late, drawn]: [&str; 3]) {
-    for (episodes, expected) in [
-        (25, reference(early).se(0.0009)),
-        (100, reference(late).se(0.0009)),
-        (100, graph(drawn).within(0.01)),
-    ] {
+fn errors(lab: &mut Lab, found: &Outcome, program: &str, method: &str, drawn: &str) {
+    let after = |episodes| (episodes, reference(format!("walks.{program}: {method} {episodes}")));
+    for (episodes, expected) in [after(25), after(100), (100, graph(drawn).within(0.01))] {
         let errors = found.learners(method).into_iter().map(|one| one.at("value-error", episodes));
         lab.claim(format!("{method}: RMS error after {episodes} episodes"), errors, expected);
     }
@@ -21,28 +18,18 @@ pub(super) fn online(lab: &mut Lab) -> Result {
         &found.values("true values")[1..=5],
         published("1/6 2/6 3/6 4/6 5/6"),
     );
-    errors(
-        lab,
-        &found,
-        "td",
-        ["0.1096 0.0566 0.0580", "0.0347 0.0553 0.0697", "0.034 0.055 0.070"],
-    );
-    errors(
-        lab,
-        &found,
-        "monte-carlo",
-        ["0.1826 0.1533 0.1400 0.1348", "0.0970 0.0820 0.0932 0.1072", "0.095 0.078 0.087 0.10"],
-    );
+    errors(lab, &found, "online", "td", "0.034 0.055 0.070");
+    errors(lab, &found, "online", "monte-carlo", "0.095 0.078 0.087 0.10");
     let first = found.learner("first-visit").last("value-error");
-    lab.claim("first-visit updates at α = 0.01", [first], reference("0.129±0.0009"))
+    lab.claim("first-visit updates at α = 0.01", [first], reference("walks.online: first-visit"))
         .note("The graph shows 0.095, so its updates are made at every visit.");
     Ok(())
 }
 
 pub(super) fn batch(lab: &mut Lab) -> Result {
     let found = lab.run()?;
-    errors(lab, &found, "batch-td", ["0.0758", "0.0375", "0.035"]);
-    errors(lab, &found, "batch-monte-carlo", ["0.1121", "0.0570", "0.053"]);
+    errors(lab, &found, "batch", "batch-td", "0.035");
+    errors(lab, &found, "batch", "batch-monte-carlo", "0.053");
     Ok(())
 }
 

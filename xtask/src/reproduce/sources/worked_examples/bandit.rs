@@ -23,8 +23,16 @@ pub(super) fn check(lab: &mut Lab) -> Result {
     lab.claim_words("the best arm", limit.best().concat(), published(BEST));
     lab.claim("its mean", [limit.q()[BEST]], published("1.48").exactly());
     let pulls = limit.result.policy.of(space, 0).nth(BEST).map(|(_, share)| share);
-    lab.claim("its share of the pulls in the limit", pulls, reference("0.82").exactly());
-    lab.claim("the mean reward in the limit", &limit.result.values, reference("1.221"));
+    lab.claim(
+        "its share of the pulls in the limit",
+        pulls,
+        reference("bandits.worked_choices: final share").exactly(),
+    );
+    lab.claim(
+        "the mean reward in the limit",
+        &limit.result.values,
+        reference("bandits.worked_choices: final reward"),
+    );
 
     let initial = found.0.learners[0].params["initial"].as_array().into_iter().flatten();
     first_pull(lab, space, &initial.filter_map(|x| x.as_f64()).collect::<Vec<_>>())?;
@@ -33,22 +41,22 @@ pub(super) fn check(lab: &mut Lab) -> Result {
     lab.claim(
         "mean reward over 1,000 and 10,000 steps",
         learners.map(|learner| learner.overall("reward")),
-        reference("1.178±0.001 1.214±0.001"),
+        reference("bandits.worked_learning: reward"),
     );
     lab.claim(
         "% of the last 100 pulls on arm 7",
         learners.map(|learner| percent(learner.window("optimal-action"))),
-        reference("70.4±0.3 81.9±0.1"),
+        reference("bandits.worked_learning: optimal"),
     );
     lab.claim(
         "% of runs that end greedy on arm 7",
         learners.map(|learner| percent(learner.last("greedy on the best arm"))),
-        reference("86.0±0.3 99.85±0.09"),
+        reference("bandits.worked_learning: greedy"),
     );
     lab.claim(
         "largest error of an estimate at the end",
         learners.map(|learner| learner.last("largest error")),
-        reference("0.413±0.001 0.129±0.001"),
+        reference("bandits.worked_learning: error"),
     );
     Ok(())
 }
@@ -57,7 +65,7 @@ pub(super) fn check(lab: &mut Lab) -> Result {
 fn first_pull(lab: &mut Lab, space: &Space, initial: &[f64]) -> Result {
     let first = Policy::epsilon_greedy(space, initial, Probability::new(0.2)?)?;
     let chances = space.iter().map(|arm| first.probability(arm));
-    let expected = reference("0.02 0.02 0.02 0.02 0.82 0.02 0.02 0.02 0.02 0.02").exactly();
+    let expected = reference("bandits.worked_choices: first pull").exactly();
     lab.claim("each arm's chance of the first pull", chances, expected)
         .note("The source has arm 4 come first for certain, which holds only for a greedy step.");
 
@@ -74,6 +82,10 @@ fn first_pull(lab: &mut Lab, space: &Space, initial: &[f64]) -> Result {
         agent.table().as_slice(),
         published("0.05 0.86 -0.96 0.73 -0.76 -1.19 -0.66 0.82 1.97 -0.13").within(1e-12),
     );
-    lab.claim_words("the next greedy arm", [agent.act(0, rng).action.to_string()], reference(8));
+    lab.claim_words(
+        "the next greedy arm",
+        [agent.act(0, rng).action.to_string()],
+        reference("bandits.worked_choices: next greedy arm"),
+    );
     Ok(())
 }

@@ -24,7 +24,7 @@ pub(super) fn cycle(lab: &mut Lab) -> Result {
     let found = lab.run()?;
     let exact = found.plan("exact");
     let (v, mdp) = (&exact.result.values, exact.problem.mdp());
-    lab.claim("the values", v, reference("23.687118 25.207909 25.786566 25.318407"));
+    lab.claim("the values", v, reference("planning.cycle"));
 
     let same = published(table(v)).within(1e-10);
     let chained = (0..4).map(|i| (i + 1) as f64 + 0.9 * v[(i + 1) % 4]);

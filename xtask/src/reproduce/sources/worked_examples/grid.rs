@@ -31,8 +31,12 @@ pub(super) fn evaluation(lab: &mut Lab) -> Result {
     let b = mirrored("10 -0.25 -0.5 0 -0.25 -0.5");
     lab.claim("the rewards B", &system.b, published(&b).within(1e-12));
     let without_bump = system.inverse.as_ref().map(|inverse| v[0] + 0.25 * inverse[0][7]);
-    lab.claim("V(1) without the bump below cell 8", without_bump, reference("9.1854"))
-        .note("The source's list of bumps leaves that one out, but its B and its program have it.");
+    lab.claim(
+        "V(1) without the bump below cell 8",
+        without_bump,
+        reference("jump_grids.misreadings: no bump below cell 8"),
+    )
+    .note("The source's list of bumps leaves that one out, but its B and its program have it.");
 
     lab.claim("V to two decimals", v, published(mirrored("8.85 2.50 -0.07 0.92 -0.44 -1.27")));
     let printed = mirrored("8.8547 2.4959 -0.0698 0.9232 -0.4443 -1.2726");
@@ -59,13 +63,13 @@ pub(super) fn evaluation(lab: &mut Lab) -> Result {
     lab.claim(
         "V after one sweep in place",
         found.values("one sweep in place"),
-        reference(mirrored("10 2 -0.05 0.9 -0.05875 -0.526438")).within(1e-6),
+        reference("jump_grids.sweeps: first in place"),
     );
     let until = found.0.plans.iter().filter(|cell| cell.group == "until");
     lab.claim(
         "sweeps until Δ < 1e-4, 1e-6 and 1e-8, synchronous and in place",
         until.map(|cell| cell.result.iterations as f64),
-        reference("57 101 145 / 40 67 94").exactly(),
+        reference("jump_grids.sweeps: needed").exactly(),
     );
 
     let paths: [&[usize]; 3] = [&[1, 9], &[5, 8, 9], &[9, 8, 5, 8, 5, 8, 7, 7, 4, 4, 4, 1, 9]];
@@ -86,40 +90,35 @@ fn total(mdp: &Mdp, cells: &[usize]) -> Option<f64> {
 
 pub(super) fn jump_on_entry(lab: &mut Lab) -> Result {
     let found = lab.run()?;
-    lab.claim("V(2)", [found.plan("exact").value("2")], reference("3.0518"))
-        .note("The source prints 2.50, so its jump comes with the action after the arrival.");
+    lab.claim(
+        "V(2)",
+        [found.plan("exact").value("2")],
+        reference("jump_grids.misreadings: jump on entry"),
+    )
+    .note("The source prints 2.50, so its jump comes with the action after the arrival.");
     Ok(())
 }
-
-const Q_OPTIMAL: &str = "
-    24.4194 24.4194 24.4194 24.4194 / 18.7797 17.8018 21.9775 17.8018 / 16.8018 16.0216 19.7797 16.8018
-    21.9775 17.8018 18.7797 17.8018 / 19.7797 16.0216 19.7797 16.0216 / 17.8018 14.4194 17.8018 15.0216
-    19.7797 16.8018 16.8018 16.0216 / 17.8018 15.0216 17.8018 14.4194 / 16.0216 13.4194 16.0216 13.4194";
-
-const Q_EPSILON_01: &str = "
-    23.0101 23.0101 23.0101 23.0101 / 17.3660 16.3592 20.7090 16.3066 / 15.3066 14.5843 18.3660 15.3066
-    20.7090 16.3066 17.3660 16.3592 / 18.3660 14.5843 18.3660 14.5843 / 16.3066 13.0101 16.3592 13.5843
-    18.3660 15.3066 15.3066 14.5843 / 16.3592 13.5843 16.3066 13.0101 / 14.5843 12.0101 14.5843 12.0101";
-
-const Q_EPSILON_02: &str = "
-    21.5571 21.5571 21.5571 21.5571 / 15.8894 14.8589 19.4014 14.7469 / 13.7469 13.0950 16.8894 13.7469
-    19.4014 14.7469 15.8894 14.8589 / 16.8894 13.0950 16.8894 13.0950 / 14.7469 11.5571 14.8589 12.0950
-    16.8894 13.7469 13.7469 13.0950 / 14.8589 12.0950 14.7469 11.5571 / 13.0950 10.5571 13.0950 10.5571";
 
 pub(super) fn optimum(lab: &mut Lab) -> Result {
     let found = lab.run()?;
     let optimal = found.plan("optimal");
-    let distances = [0, 1, 2, 1, 2, 3, 2, 3, 4];
-    let formula = table(distances.map(|d| 0.9_f64.powi(d) * 10.0 / (1.0 - 0.9_f64.powi(5))));
+    let formula = reference("jump_grids.optimum: closed form").exactly();
     let v = &optimal.result.values;
-    lab.claim("V* = γᵈ · 10 / (1 − γ⁵), d cells from cell 1", v, reference(formula).exactly());
-    let printed = mirrored("24.419428 21.977485 19.779737 19.779737 17.801763 16.021587");
-    lab.claim("V* by policy iteration", found.values("policy iteration"), reference(printed));
-    lab.claim("Q*", optimal.q(), reference(Q_OPTIMAL));
-    let actions = reference("UDLR L L / U UL UL / U UL UL");
+    lab.claim("V* = γᵈ · 10 / (1 − γ⁵), d cells from cell 1", v, formula);
+    lab.claim(
+        "V* by policy iteration",
+        found.values("policy iteration"),
+        reference("jump_grids.optimum: v"),
+    );
+    lab.claim("Q*", optimal.q(), reference("jump_grids.optimum: q"));
+    let actions = reference("jump_grids.optimum: actions");
     lab.claim_words("the optimal actions", optimal.arrows(), actions);
     let policies: f64 = optimal.best().iter().map(|actions| actions.len() as f64).product();
-    lab.claim("deterministic optimal policies", [policies], reference(64).exactly());
+    lab.claim(
+        "deterministic optimal policies",
+        [policies],
+        reference("jump_grids.optimum: policies"),
+    );
 
     let space = optimal.problem.mdp().space();
     let first = found.plan("policy iteration").improvements().first().map(|(policy, _)| {
@@ -130,13 +129,14 @@ pub(super) fn optimum(lab: &mut Lab) -> Result {
     lab.claim(
         "what one greedy step from the random walk still loses",
         first,
-        reference(0).exactly(),
+        reference("jump_grids.optimum: loss after one improvement").exactly(),
     );
 
-    for (epsilon, q) in [(0.1, Q_EPSILON_01), (0.2, Q_EPSILON_02)] {
+    for epsilon in [0.1, 0.2] {
+        let q = reference(format!("jump_grids.exploring: q {epsilon}"));
         let exploring = found.plan(format!("exploring epsilon={epsilon}"));
-        lab.claim(format!("SARSA's fixed point at ε = {epsilon}"), exploring.q(), reference(q));
-        let actions = reference("UDLR L L / U UL L / U U UL");
+        lab.claim(format!("SARSA's fixed point at ε = {epsilon}"), exploring.q(), q);
+        let actions = reference(format!("jump_grids.exploring: actions {epsilon}"));
         lab.claim_words("its greedy actions", exploring.arrows(), actions);
     }
     Ok(())
@@ -170,20 +170,28 @@ pub(super) fn learning(lab: &mut Lab) -> Result {
     lab.claim(
         "SARSA's largest error in Q, at ε = 0.1 and 0.2",
         ["sarsa epsilon=0.1", "sarsa epsilon=0.2"].map(error),
-        reference("0.174±0.004 0.225±0.005"),
+        reference("jump_grids.learning: sarsa errors"),
     );
-    for (name, bound) in
-        [("sarsa epsilon=0.1", 0.5), ("sarsa epsilon=0.2", 0.6), ("q-learning", 0.01)]
-    {
+    for name in ["sarsa epsilon=0.1", "sarsa epsilon=0.2", "q-learning"] {
+        let bound = reference(format!("jump_grids.learning: bound for {name}"));
         let subject = format!("{name}: the largest error in Q, in each run");
-        lab.claim(subject, errors.ends(name), reference(bound).at_most());
+        lab.claim(subject, errors.ends(name), bound.at_most());
         let subject = format!("{name}: cells whose greedy action is not optimal, in each run");
-        lab.claim(subject, wrong.ends(name), reference(0).at_most());
+        lab.claim(
+            subject,
+            wrong.ends(name),
+            reference("jump_grids.learning: wrong cells").at_most(),
+        );
     }
     let alone = "sarsa without restarts";
-    lab.claim("without restarts, the largest error", [error(alone)], reference("12.3±0.5"))
+    let expected = reference("jump_grids.learning: error without restarts");
+    lab.claim("without restarts, the largest error", [error(alone)], expected)
         .note("The source's loop has no restarts. It leaves most pairs all but untried.");
     let optimal = share(wrong.ends(alone).iter().map(|&cells| cells == 0.0));
-    lab.claim("without restarts, % of runs that end optimal", [optimal], reference("26±4.4"));
+    lab.claim(
+        "without restarts, % of runs that end optimal",
+        [optimal],
+        reference("jump_grids.learning: optimal without restarts"),
+    );
     Ok(())
 }
