@@ -1,4 +1,4 @@
-//! The two ways a command can fail, and their exit statuses.
+//! The ways a command can fail, and their exit statuses.
 
 use crate::config::Fault;
 use std::fmt::Display;
@@ -6,6 +6,7 @@ use std::path::Path;
 
 /// Why a command failed.
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// Bad input at known places in a config or on the command line.
     #[error("{}", Fault::render(.0, false))]
@@ -16,6 +17,9 @@ pub enum Error {
     /// No trustworthy answer: not converged, unbounded, or a fault in reading or writing.
     #[error("{0}")]
     Failed(String),
+    /// An [`Observer`](rl_core::Observer) stopped the work.
+    #[error(transparent)]
+    Cancelled(#[from] rl_core::Cancelled),
 }
 
 impl Error {
@@ -23,7 +27,7 @@ impl Error {
     pub fn status(&self) -> u8 {
         match self {
             Self::Config(_) | Self::Input(_) => 2,
-            Self::Failed(_) => 1,
+            Self::Failed(_) | Self::Cancelled(_) => 1,
         }
     }
 
@@ -66,6 +70,10 @@ impl From<rl_models::Error> for Error {
 
 impl From<rl_plan::Error> for Error {
     fn from(error: rl_plan::Error) -> Self {
-        if error.is_bad_input() { Self::input(error) } else { Self::Failed(error.to_string()) }
+        match error {
+            rl_plan::Error::Cancelled { .. } => rl_core::Cancelled.into(),
+            _ if error.is_bad_input() => Self::input(error),
+            _ => Self::Failed(error.to_string()),
+        }
     }
 }

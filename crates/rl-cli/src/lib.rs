@@ -16,9 +16,8 @@
 //! # Ok::<(), rl_cli::Error>(())
 //! ```
 
-mod catalog;
 mod commands;
-mod config;
+pub mod config;
 mod error;
 mod experiment;
 mod report;
@@ -27,9 +26,9 @@ mod store;
 mod views;
 
 pub use commands::main;
-pub use config::{Fault, Settings, sweep::Swept};
+pub use config::{Config, Fault, Options, Settings, Spec, Swept};
 pub use error::Error;
-pub use experiment::{Config, Experiment};
+pub use experiment::Experiment;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/crates.md")]

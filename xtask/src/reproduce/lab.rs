@@ -32,7 +32,7 @@ impl Lab {
     /// Runs the config with further metrics, which `probes` gives for a learner's name and problem.
     pub(super) fn measure(
         &mut self,
-        probes: impl Fn(&str, &Problem) -> Vec<Metric<'static>> + 'static,
+        probes: impl Fn(&str, &Problem) -> Vec<Metric<'static>> + Send + Sync + 'static,
     ) -> Result<Outcome> {
         let outcome = Outcome::new(self.config(&[])?.resolve()?.measuring(probes).run()?)?;
         Ok(self.shown.insert(outcome).clone())

@@ -42,7 +42,7 @@ impl Convert {
             }
         };
         check_free(&self.out, self.force)?;
-        let experiment = self.model.model_only()?.resolve()?;
+        let experiment = self.model.config()?.model_only()?.resolve()?;
         let problem = &experiment.cases[0].problem;
         if problem.bandit.as_ref().is_some_and(|bandit| !matches!(bandit.source(), Means::Fixed(_)))
         {

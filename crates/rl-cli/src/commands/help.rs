@@ -1,9 +1,10 @@
 //! The commands that help a user start: `new`, `list`, `schema` and `completions`.
 
 use super::{Cli, emit, print, tell};
+use crate::Error;
 use crate::config::Span;
+use crate::config::keys::{reference, schema};
 use crate::store::write_file;
-use crate::{Error, catalog};
 use clap::{CommandFactory, ValueEnum};
 use std::io::Write;
 use std::path::PathBuf;
@@ -58,11 +59,11 @@ impl New {
     }
 }
 
-/// List the problems and methods, with their parameters and defaults
+/// List the problems and methods, or explain one with its keys and defaults
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rl list\n  rl list sarsa")]
 pub(super) struct List {
-    /// A problem or method to explain in full
+    /// A problem or method to explain in full, or a topic such as learners or metrics
     name: Option<String>,
     /// Print every key as Markdown tables
     #[arg(long, conflicts_with = "name")]
@@ -71,15 +72,19 @@ pub(super) struct List {
 
 impl List {
     pub(super) fn run(self) -> Result<(), Error> {
-        let reference = catalog::reference();
         let unknown = |name: &str| {
-            let fault = Span::option(name).fault(format!("there is no problem or method `{name}`"));
-            fault.suggest(name, "names", &reference.names())
+            let fault =
+                Span::option(name).fault(format!("there is no problem, method or topic `{name}`"));
+            fault.suggest(name, "names", &reference::names())
         };
         print(match &self.name {
-            Some(name) => reference.explain(name).ok_or_else(|| unknown(name))?,
-            None if self.markdown => reference.markdown(),
-            None => reference.overview(),
+            Some(name) => reference::explain(name).ok_or_else(|| unknown(name))?,
+            None if self.markdown => reference::markdown(),
+            None => format!(
+                "{}`rl list NAME` explains one of them, and `rl list TOPIC` one of these topics:\n  {}\n",
+                reference::overview(),
+                reference::TOPICS.join(", ")
+            ),
         })
     }
 }
@@ -92,7 +97,7 @@ pub(super) struct Schema;
 
 impl Schema {
     pub(super) fn run(self) -> Result<(), Error> {
-        emit(|out| writeln!(out, "{}", catalog::reference().schema()))
+        emit(|out| writeln!(out, "{}", schema::schema()))
     }
 }
 

@@ -61,7 +61,8 @@ impl Run {
         }
         let mut config = model::load(&self.config, &self.encoding)?;
         self.set.iter().try_for_each(|assignment| config.set(assignment))?;
-        let experiment = config.resolve()?;
+        let (bar, observer) = progress::bar();
+        let experiment = config.resolve_observed(&observer)?;
         let session = Session::new(&experiment)?;
         if session.units() == 0 {
             return Err(Error::input(
@@ -91,8 +92,7 @@ impl Run {
             moved(folder.clear()?);
         }
 
-        let bar = progress::bar(session.units());
-        let (results, tally) = session.run(Some((&folder.cells(), &build)), self.shard, &bar)?;
+        let (results, tally) = session.run(Some((&folder.cells(), &build)), self.shard)?;
         bar.finish_and_clear();
         let cells = format!("{} run, {} reused", count(tally.ran, "cell"), tally.reused);
         if let Some(Shard { index, count }) = self.shard {

@@ -1,13 +1,13 @@
 //! `rl solve`.
 
-use super::model::{ModelArgs, Options};
+use super::model::ModelArgs;
 use super::{Threads, emit, print, tell};
-use crate::Error;
-use crate::config::{Node, Span};
 use crate::store::{check_free, write_file};
 use crate::views::json::PlanObject;
 use crate::views::text::Text;
 use crate::views::{self, files};
+use crate::{Error, Options};
+use rl_core::Observer;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -104,12 +104,8 @@ impl Solve {
             return Err(Error::input("--save-policy and --save-values need two files"));
         }
         let start = Instant::now();
-        let mut config = self.model.model_only()?;
-        let span = Span::option("rl solve");
-        config.root.set(&["plan".into()], &span, self.plan(&span));
-        let experiment = config.resolve()?;
-        let load_seconds = Some(start.elapsed().as_secs_f64());
-        let cell = experiment.solve()?;
+        let cell = self.model.open()?.solve(&self.options(), &Observer::default())?;
+        let load_seconds = Some(start.elapsed().as_secs_f64() - cell.seconds);
         let (problem, plan) = (&cell.problem, &cell.result);
 
         if self.json {
@@ -142,10 +138,8 @@ impl Solve {
         plan.trouble().map_or(Ok(()), |trouble| Err(Error::Failed(trouble)))
     }
 
-    /// The options as a `[[plan]]` table.
-    fn plan(&self, span: &Span) -> Node {
-        let mut table = Node::table(span);
-        let mut options = Options(&mut table);
+    fn options(&self) -> Options {
+        let mut options = self.model.options("rl solve");
         for (key, text) in [
             ("method", &self.method),
             ("policy", &self.policy),
@@ -171,6 +165,6 @@ impl Solve {
         options.flag("average", self.average);
         options.flag("in_place", self.in_place);
         options.list("show", &self.show);
-        table
+        options
     }
 }

@@ -1,38 +1,45 @@
-//! One problem of an experiment, with the exact answers that its cells share.
+//! One problem of an experiment, with the exact answers that its plans and learners share.
 
 use crate::Error;
-use crate::config::Span;
-use crate::config::sweep::Swept;
+use crate::config::{Fault, Node, Span, Swept};
 use crate::results::Problem;
-use rl_core::{Discount, Log, Mdp, Objective, Probability, Simulator, Space, Transition};
+use rl_core::{Discount, Log, Mdp, Objective, Observer, Probability, Simulator, Space, Transition};
 use rl_plan::{Criterion, Planner, Solution};
 use std::borrow::Cow;
-use std::cell::{OnceCell, RefCell};
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// The files that were read for a cell. A change in any of them makes its results stale.
+/// The files that were read for a setting. A change in any of them makes its results stale.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inputs(pub(super) Vec<PathBuf>);
 
 impl Inputs {
-    pub(crate) fn note<'a>(&mut self, path: &'a Path) -> &'a Path {
-        self.0.push(path.into());
-        path
+    /// Finds a file that the config names `at` some place, and notes that it is read.
+    pub(super) fn file(&mut self, name: &str, at: &Node) -> Result<PathBuf, Fault> {
+        let mut path = at.span.resolve(name);
+        if !path.exists() && name.contains('\\') {
+            path = at.span.resolve(&name.replace('\\', "/"));
+        }
+        if path.exists() && !path.is_dir() {
+            self.0.push(path.clone());
+            return Ok(path);
+        }
+        let why = if path.is_dir() { "this is a folder, not a file:" } else { "there is no file" };
+        Err(at.span.fault(format!("{why} {}", path.display())))
     }
 }
 
-type Answer = Result<Rc<Solution>, Error>;
+type Answer = Result<Arc<Solution>, Error>;
 
 pub(crate) struct Case {
     pub(crate) problem: Arc<Problem>,
     pub(super) swept: Swept,
     pub(super) inputs: Inputs,
+    pub(super) observer: Observer,
     span: Span,
-    hash: OnceCell<String>,
-    simulator: OnceCell<Result<Simulator, Error>>,
-    answers: RefCell<Vec<((Criterion, Probability), Answer)>>,
+    hash: OnceLock<String>,
+    simulator: OnceLock<Result<Simulator, Error>>,
+    answers: Mutex<Vec<((Criterion, Probability), Answer)>>,
 }
 
 impl Case {
@@ -40,15 +47,22 @@ impl Case {
     /// the default, so that nearly tied actions can be told apart.
     pub(super) const TOLERANCE: f64 = 1e-9;
 
-    pub(super) fn new(problem: Problem, swept: Swept, inputs: Inputs, span: Span) -> Self {
+    pub(super) fn new(
+        problem: Problem,
+        swept: Swept,
+        inputs: Inputs,
+        span: Span,
+        observer: Observer,
+    ) -> Self {
         Self {
             problem: Arc::new(problem),
             swept,
             inputs,
+            observer,
             span,
-            hash: OnceCell::new(),
-            simulator: OnceCell::new(),
-            answers: RefCell::default(),
+            hash: OnceLock::new(),
+            simulator: OnceLock::new(),
+            answers: Mutex::default(),
         }
     }
 
@@ -96,13 +110,13 @@ impl Case {
 
     pub(crate) fn gamma(&self) -> Result<Discount, Error> {
         self.problem.model.gamma.ok_or_else(|| {
-            let fault = self.span.fault("the model has no discount");
-            let how = if self.span.source.path.is_some() {
-                "`gamma = 0.9` to [model]"
-            } else {
-                "--gamma 0.9"
-            };
-            fault.help(format!("add, for example, {how}; 1 gives the total reward")).into()
+            let fault = self.span.fault("the model has no discount factor");
+            let (gamma, total) = (self.span.spell("gamma", "G"), self.span.spell("gamma", 1));
+            let help = format!(
+                "give the model {gamma}, where G from 0 to 1 is what a reward one step later is \
+                 worth now; {total} gives the total reward"
+            );
+            fault.help(help).into()
         })
     }
 
@@ -117,14 +131,17 @@ impl Case {
     }
 
     pub(super) fn planner(&self, criterion: impl Into<Criterion>) -> Planner<'_> {
-        Planner::new(self.problem.mdp(), criterion).objective(self.problem.objective)
+        Planner::new(self.problem.mdp(), criterion)
+            .objective(self.problem.objective)
+            .progress(self.observer.clone())
     }
 
     /// The best policy that explores with probability `epsilon`.
     pub(crate) fn best(&self, criterion: impl Into<Criterion>, epsilon: Probability) -> Answer {
         let key = (criterion.into(), epsilon);
-        let mut answers = self.answers.borrow_mut();
-        if let Some((_, answer)) = answers.iter().find(|(other, _)| *other == key) {
+        // The lock is not held while solving: a waiting thread may take up other work that needs it.
+        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, answer)) = answers().iter().find(|(other, _)| *other == key) {
             return answer.clone();
         }
         let mut planner = self.planner(key.0).tolerance(Self::TOLERANCE);
@@ -133,8 +150,8 @@ impl Case {
         } else {
             planner.optimize_epsilon_greedy(epsilon)
         };
-        let answer = solved.map(Rc::new).map_err(Error::from);
-        answers.push((key, answer.clone()));
+        let answer = solved.map(Arc::new).map_err(Error::from);
+        answers().push((key, answer.clone()));
         answer
     }
 }

@@ -2,13 +2,12 @@
 
 use super::run::{Job, Work};
 use super::score::{Scoring, ration_gap};
-use super::{Case, Inputs};
+use super::{Case, Inputs, agents};
 use crate::Error;
-use crate::catalog::learn::LearnSpec;
-
+use crate::config::{LearnSpec, Runs, Setting};
 use crate::results::{Choices, Curve, Estimate, Learning};
 use rl_core::{Environment, Log, Objective, Payout, Policy, Probability, Space};
-use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Metric, Results};
+use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Metric, Restarts, Results};
 
 /// By default a log is replayed, whole, until this many steps have been taken.
 const LOG_STEPS: u64 = 1_000_000;
@@ -125,7 +124,7 @@ impl Learner {
     }
 }
 
-impl Work for LearnSpec {
+impl Work for Setting<LearnSpec> {
     type Output = Learning;
 
     fn prepare<'a>(
@@ -133,8 +132,10 @@ impl Work for LearnSpec {
         case: &'a Case,
         inputs: &mut Inputs,
     ) -> Result<Job<'a, Learning>, Error> {
+        let (spec, span) = (&self.spec, &self.at("method").span);
+        let runs = spec.runs.count.unwrap_or(Runs::COUNT);
         let here = |error| match error {
-            Error::Input(message) => self.span.fault(message).into(),
+            Error::Input(message) => span.fault(message).into(),
             other => other,
         };
         let mdp = case.problem.mdp();
@@ -142,45 +143,52 @@ impl Work for LearnSpec {
             .start()
             .is_some_and(|start| start.iter().all(|&(state, _)| mdp.space().is_terminal(state)))
         {
-            return Err(self
-                .span
+            return Err(span
                 .fault("every episode starts in a terminal state, so there is nothing to learn")
                 .into());
         }
-        let learner = (self.make)(case, inputs).map_err(here)?;
-        let mut experiment = match (&case.problem.log, &self.passes, &self.runs.budget) {
-            (None, Some(passes), _) => {
-                return Err(passes.span.fault("`passes` is for `kind = \"log\"`").into());
+        let learner = agents::learner(self, case, inputs).map_err(here)?;
+        let budget =
+            spec.runs.steps.map(Budget::Steps).or(spec.runs.episodes.map(Budget::Episodes));
+        let mut experiment = match (&case.problem.log, spec.passes, budget) {
+            (None, Some(_), _) => {
+                return Err(self.fault("passes", "`passes` is for `kind = \"log\"`").into());
             }
-            (None, _, Some(budget)) => Experiment::new(self.runs.count, budget.value),
+            (None, _, Some(budget)) => Experiment::new(runs, budget),
             (None, _, None) => {
-                let fault = self.span.fault("the learner has no budget");
+                let fault = span.fault("the learner has no budget");
                 return Err(fault
                     .help("set `episodes` or `steps`, here or at the top of the config")
                     .into());
             }
             // Runs over one log would all see the same data, so their spread would mean nothing.
-            (Some(_), None, Some(budget)) => Experiment::new(1, budget.value),
+            (Some(_), None, Some(budget)) => Experiment::new(1, budget),
             (Some(log), passes, _) => {
                 let length = log.transitions().len() as u64;
-                let passes =
-                    passes.as_ref().map_or(LOG_STEPS.div_ceil(length), |passes| passes.value);
+                let passes = passes.unwrap_or(LOG_STEPS.div_ceil(length));
                 Experiment::new(1, Budget::Steps(passes * length))
             }
         };
-        experiment.seed = self.seed;
+        experiment.seed = spec.seed.unwrap_or(0);
         experiment.max_episode_steps =
-            self.runs.max_episode_steps.or(case.problem.model.max_episode_steps);
-        experiment.restarts = self.restarts;
-        experiment.checkpoints = self.runs.checkpoints;
-        experiment.window = self.runs.window.clone();
+            spec.runs.max_episode_steps.or(case.problem.model.max_episode_steps);
+        experiment.restarts = match spec.restart_every {
+            Some(steps) => Restarts::Every(steps),
+            None if spec.exploring_starts => Restarts::EachEpisode,
+            None => Restarts::Never,
+        };
+        experiment.checkpoints = spec.runs.checkpoints.unwrap_or(Runs::CHECKPOINTS);
+        experiment.window = spec.runs.window.map(|[first, last]| first..=last);
+        if experiment.window.as_ref().is_some_and(|window| window.is_empty()) {
+            return Err(self.fault("window", "a window is written [first, last]").into());
+        }
         let mut scoring = Scoring::new(self, case, &learner.target, &experiment).map_err(here)?;
         experiment.metrics = scoring.metrics.clone();
-        learner.play.check(&experiment).map_err(|error| self.span.fault(error))?;
+        learner.play.check(&experiment).map_err(|error| span.fault(error))?;
 
         Ok(Box::new(move |watch| {
             let mut experiment: Experiment = experiment;
-            if self.runs.metrics.is_none() {
+            if spec.runs.metrics.is_none() {
                 ration_gap(&mut experiment, &mut scoring.notes, case, |pilot| {
                     Ok(learner.play.run(pilot)?.steps)
                 })?;
@@ -193,7 +201,7 @@ impl Work for LearnSpec {
     }
 
     fn units(&self) -> u64 {
-        self.runs.count as u64
+        self.spec.runs.count.unwrap_or(1) as u64
     }
 
     fn repeatable(_: &Learning) -> bool {

@@ -1,139 +1,33 @@
-//! From a config to its cells, and from cells to results.
+//! From a config's settings to its problems, planners and learners, and from those to results.
 
+mod agents;
 mod case;
 mod history;
 mod learn;
+mod model;
 mod names;
 mod plan;
+mod policy;
 mod run;
 mod score;
 
 pub(crate) use case::{Case, Inputs};
 pub(crate) use learn::{Learner, Target};
-pub(crate) use run::{Progress, Session, Shard};
+pub(crate) use run::{Session, Shard};
 
 use crate::Error;
-use crate::catalog::learn::LearnSpec;
-use crate::catalog::model::ModelSpec;
-use crate::catalog::plan::PlanSpec;
-use crate::catalog::{self, Top};
-use crate::config::sweep::{self, MAX_CELLS};
-use crate::config::{Fault, Node, Reader, Span, set};
-use crate::results::Problem;
+use crate::config::{Checked, Config, LearnSpec, PlanSpec, Spec};
+use crate::results::{Problem, Results};
 use names::Entry;
+use rl_core::Observer;
 use rl_learn::Metric;
-use rl_models::text::Encoding;
-use std::path::Path;
-
-/// A config that has been parsed but not yet checked.
-#[derive(Clone, Debug)]
-pub struct Config {
-    pub(crate) root: Node,
-    title: String,
-    command: Vec<String>,
-}
-
-impl Config {
-    /// Reads a config file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::load_as(path.as_ref(), None)
-    }
-
-    pub(crate) fn load_as(path: &Path, encoding: Option<Encoding>) -> Result<Self, Error> {
-        Self::parse(path, rl_models::text::read_file(path, encoding)?)
-    }
-
-    /// Parses the text of a config. Files that it names are found relative to `path`.
-    pub fn parse(path: impl AsRef<Path>, text: impl Into<String>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        Ok(Self::from_tree(path, Node::parse(&Span::file(path, text.into()))?))
-    }
-
-    pub(crate) fn from_tree(path: &Path, root: Node) -> Self {
-        let title = path.file_stem().unwrap_or_default().to_string_lossy().into();
-        Self { root, title, command: vec!["rl".into(), "run".into(), path.display().to_string()] }
-    }
-
-    /// Applies one `KEY=VALUE`, as `--set` does.
-    pub fn set(&mut self, assignment: &str) -> Result<(), Error> {
-        set::apply(&mut self.root, assignment)?;
-        self.command.extend(["--set".into(), assignment.into()]);
-        Ok(())
-    }
-
-    /// Checks every setting, expands the sweeps and builds the problems.
-    pub fn resolve(&self) -> Result<Experiment, Error> {
-        let (Top { title, model, plans, learners }, _) =
-            Reader::new(&self.root).read(catalog::top)?;
-        let mut faults = Vec::new();
-        let models = sweep::expand(&model, MAX_CELLS)?;
-        let mut room = MAX_CELLS / models.len();
-        let mut specs = Vec::new();
-        for (table, swept) in models {
-            match ModelSpec::read(&table) {
-                Ok(spec) => specs.push((spec, swept)),
-                Err(more) => faults.extend(more),
-            }
-        }
-        let plans = self.entries(&plans, catalog::plan::read, &mut room, &mut faults)?;
-        let learners = self.entries(&learners, catalog::learn::read, &mut room, &mut faults)?;
-        if !faults.is_empty() {
-            return Err(faults.into());
-        }
-        let mut cases = Vec::new();
-        for (spec, swept) in specs {
-            let mut inputs = Inputs::default();
-            cases.push(Case::new(spec.build(&mut inputs)?, swept, inputs, model.span.clone()));
-        }
-        Ok(Experiment {
-            title: title.unwrap_or_else(|| self.title.clone()),
-            text: self.root.span.source.text.clone(),
-            command: shlex::try_join(self.command.iter().map(String::as_str))
-                .map_err(Error::input)?,
-            cases,
-            plans: names::assign(plans)?,
-            learners: names::assign(learners)?,
-            probes: None,
-        })
-    }
-
-    /// Reads each `[[plan]]` or `[[learn]]`, once for each combination of its swept values.
-    fn entries<T>(
-        &self,
-        tables: &[Node],
-        read: fn(&mut Reader) -> Option<(&'static str, T)>,
-        room: &mut usize,
-        faults: &mut Vec<Fault>,
-    ) -> Result<Vec<Entry<T>>, Fault> {
-        let mut entries = Vec::new();
-        for (position, table) in tables.iter().enumerate() {
-            let cells = sweep::expand(table, *room)?;
-            *room -= cells.len();
-            for (node, swept) in cells {
-                match Reader::new(&node).inheriting(&self.root).read(|r| catalog::named(r, read)) {
-                    Ok(((name, (method, spec)), params)) => {
-                        entries.push(Entry::new(
-                            (position, node),
-                            name,
-                            method,
-                            params,
-                            swept,
-                            spec,
-                        ));
-                    }
-                    Err(more) => faults.extend(more),
-                }
-            }
-        }
-        Ok(entries)
-    }
-}
 
 /// Gives the further metrics of the learner with a name, on a problem.
-type Probes = Box<dyn Fn(&str, &Problem) -> Vec<Metric<'static>>>;
+type Probes = Box<dyn Fn(&str, &Problem) -> Vec<Metric<'static>> + Send + Sync>;
 
 /// A checked config: its problems, and the planners and learners to run on each.
 pub struct Experiment {
+    spec: Spec,
     title: String,
     text: String,
     command: String,
@@ -141,9 +35,58 @@ pub struct Experiment {
     plans: Vec<Entry<PlanSpec>>,
     learners: Vec<Entry<LearnSpec>>,
     probes: Option<Probes>,
+    observer: Observer,
+}
+
+impl Config {
+    /// Checks every setting, expands the sweeps and builds the problems.
+    pub fn resolve(&self) -> Result<Experiment, Error> {
+        self.resolve_observed(&Observer::default())
+    }
+
+    /// The same with an observer, which can follow and cancel the building and the experiment.
+    /// Progress in `"runs"` is that of the whole experiment, in which a plan counts as one run.
+    pub fn resolve_observed(&self, observer: &Observer) -> Result<Experiment, Error> {
+        let Checked { spec, models, plans, learners } = self.check()?;
+        let case = |setting: &crate::config::Setting<_>| {
+            observer.check()?;
+            let mut builder = model::Builder {
+                inputs: Inputs::default(),
+                given: self.model.as_deref(),
+                observer,
+            };
+            let problem = builder.problem(setting)?;
+            let (swept, span) = (setting.swept.clone(), setting.span().clone());
+            Ok(Case::new(problem, swept, builder.inputs, span, observer.clone()))
+        };
+        Ok(Experiment {
+            title: spec.title.clone().unwrap_or_else(|| self.title.clone()),
+            spec,
+            text: self.root.span.source.text.clone(),
+            command: shlex::try_join(self.command.iter().map(String::as_str))
+                .map_err(Error::input)?,
+            cases: models.iter().map(case).collect::<Result<_, Error>>()?,
+            plans: names::assign("plan", plans)?,
+            learners: names::assign("learn", learners)?,
+            probes: None,
+            observer: observer.clone(),
+        })
+    }
+}
+
+impl Spec {
+    /// Checks and runs the config. Files that it names are found from the working directory.
+    pub fn run(&self) -> Result<Results, Error> {
+        Config::from_spec("config.toml", self)?.resolve()?.run()
+    }
 }
 
 impl Experiment {
+    /// The config as typed values.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
     /// The problems: one, unless the model has a sweep.
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         self.cases.iter().map(|case| &*case.problem)
@@ -154,7 +97,7 @@ impl Experiment {
     #[must_use]
     pub fn measuring(
         self,
-        probes: impl Fn(&str, &Problem) -> Vec<Metric<'static>> + 'static,
+        probes: impl Fn(&str, &Problem) -> Vec<Metric<'static>> + Send + Sync + 'static,
     ) -> Self {
         Self { probes: Some(Box::new(probes)), ..self }
     }

@@ -1,16 +1,19 @@
 //! Running one `[[plan]]`.
 
 use super::history::Recorder;
+use super::policy::{self, find_all};
 use super::run::{self, Job, Work};
-use super::{Case, Experiment, Inputs};
+use super::{Case, Inputs};
 use crate::Error;
-use crate::catalog::model::find_all;
-use crate::catalog::plan::{PlanSpec, Trajectories};
-use crate::catalog::policy::PolicySpec;
+use crate::config::{
+    Algorithm, Config, Options, Paths, PlanSpec, PolicySpec, Setting, Span, Trajectories,
+};
 use crate::results::{self, Cell, Choices, Mistake, Path, Plan, Show, System, Task};
-use rl_core::{Discount, Generator, Policy, Probability, Simulator, Trajectory, discounted_return};
+use rl_core::{
+    Discount, Generator, Observer, Policy, Probability, Simulator, Trajectory, discounted_return,
+};
 use rl_plan::{Criterion, Method, Planner, Solution};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Up to this many states, `rl run` adds trajectories, action values and the course of the method.
 const DETAILED: usize = 10_000;
@@ -24,6 +27,9 @@ const MAX_SYSTEM: usize = 200;
 /// A plan with its policies and values read.
 struct Request<'a> {
     spec: &'a PlanSpec,
+    /// Where the plan was written.
+    span: &'a Span,
+    epsilon: Option<Probability>,
     case: &'a Case,
     criterion: Criterion,
     /// The policy to evaluate, from each step on.
@@ -35,7 +41,7 @@ struct Request<'a> {
     until: Vec<usize>,
 }
 
-impl Work for PlanSpec {
+impl Work for Setting<PlanSpec> {
     type Output = Plan;
 
     fn prepare<'a>(&'a self, case: &'a Case, inputs: &mut Inputs) -> Result<Job<'a, Plan>, Error> {
@@ -56,100 +62,103 @@ impl Work for PlanSpec {
     }
 }
 
-impl Experiment {
-    /// Runs the first plan on the first problem, with no extras. The cell's time is that of
-    /// solving and certifying.
-    pub(crate) fn solve(&self) -> Result<Cell<Plan>, Error> {
-        let (entry, case) = (&self.plans[0], &self.cases[0]);
+impl Config {
+    /// Does what `rl solve` does: solves the config's model as the options say.
+    ///
+    /// Unless the options give a criterion, it is the one that the config's plans share. The
+    /// result's time is that of solving and certifying. An answer that is not to be trusted says so
+    /// in [`Plan::trouble`].
+    pub fn solve(&self, options: &Options, observer: &Observer) -> Result<Cell<Plan>, Error> {
+        let (config, note) = self.asking(options)?;
+        let experiment = config.resolve_observed(observer)?;
+        let (entry, case) = (&experiment.plans[0], &experiment.cases[0]);
         let start = Instant::now();
-        let request = Request::new(&entry.spec, case, &mut Inputs::default())?;
-        let (plan, solved) = request.run(false)?;
+        let request = Request::new(&entry.setting, case, &mut Inputs::default())?;
+        let (mut plan, solved) = request.run(false)?;
+        plan.notes.extend(note);
         Ok(run::cell(entry, case).with((solved - start).as_secs_f64(), plan))
     }
 }
 
 impl<'a> Request<'a> {
-    fn new(spec: &'a PlanSpec, case: &'a Case, inputs: &mut Inputs) -> Result<Self, Error> {
+    fn new(
+        setting: &'a Setting<PlanSpec>,
+        case: &'a Case,
+        inputs: &mut Inputs,
+    ) -> Result<Self, Error> {
+        let (spec, span) = (&setting.spec, &setting.at("method").span);
+        let gamma = spec.gamma.map(Discount::new).transpose()?;
+        let epsilon = spec.epsilon.map(Probability::new).transpose()?;
         let (problem, mdp) = (&case.problem, case.problem.mdp());
         if problem
             .bandit
             .as_ref()
             .is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)))
         {
-            return Err(spec
-                .span
+            return Err(span
                 .fault("a bandit whose means are new in each run has no model to plan in")
                 .into());
         }
         let criterion = match spec.horizon {
             Some(steps) => Criterion::Horizon {
                 steps,
-                gamma: spec.gamma.or(problem.model.gamma).unwrap_or(Discount::ONE),
+                gamma: gamma.or(problem.model.gamma).unwrap_or(Discount::ONE),
             },
             None if spec.average => Criterion::Average,
-            None => Criterion::Discounted(spec.gamma.map_or_else(|| case.gamma(), Ok)?),
+            None => Criterion::Discounted(gamma.map_or_else(|| case.gamma(), Ok)?),
         };
         let mut schedule = Vec::new();
         if let Some(policy) = &spec.policy {
-            schedule = PolicySpec::schedule(policy, case, criterion, inputs)?;
+            schedule = policy::schedule(policy, setting.at("policy"), case, criterion, inputs)?;
         }
-        if let Some(epsilon) = spec.epsilon {
+        if let Some(epsilon) = epsilon {
             // An exploring agent meets every tie, so the optimum is taken with its ties split evenly.
-            if let (Some(PolicySpec::Optimal), [(_, policy)], true) = (
-                spec.policy.as_ref().map(|p| &p.value),
-                &mut schedule[..],
-                epsilon.get() > 0.0 && spec.horizon.is_none(),
-            ) {
+            if let (Some(PolicySpec::Optimal), [(_, policy)], true) =
+                (&spec.policy, &mut schedule[..], epsilon.get() > 0.0 && spec.horizon.is_none())
+            {
                 *policy = best_actions(&*case.best(criterion, Probability::ZERO)?)
                     .to_policy(mdp.space())?;
             }
             schedule.iter_mut().for_each(|(_, policy)| *policy = policy.exploring(epsilon));
         }
-        let system =
-            spec.show.value.iter().any(|show| matches!(show, Show::System | Show::Inverse));
+        let system = spec.show.iter().any(|show| matches!(show, Show::System | Show::Inverse));
         if system && !matches!(criterion, Criterion::Discounted(_)) {
-            return Err(spec
-                .show
-                .span
-                .fault("only discounted or total reward has a system (I − γP) v = r")
+            return Err(setting
+                .fault("show", "only discounted or total reward has a system (I − γP) v = r")
                 .into());
         } else if system && mdp.states() > MAX_SYSTEM {
             let message = format!(
                 "the system of {} states is too large to show; the limit is {MAX_SYSTEM}",
                 mdp.states()
             );
-            return Err(spec.show.span.fault(message).into());
+            return Err(setting.fault("show", message).into());
         }
         let unfit = |show: &Show| match criterion {
             Criterion::Discounted(_) => false,
             Criterion::Horizon { .. } => matches!(show, Show::Occupancy | Show::Stationary),
             Criterion::Average => *show == Show::Occupancy,
         };
-        if spec.show.value.iter().any(unfit) {
+        if spec.show.iter().any(unfit) {
             let why = "`occupancy` is for discounted or total reward, and `stationary` is not for a horizon";
-            return Err(spec.show.span.fault(why).into());
+            return Err(setting.fault("show", why).into());
         }
-        let none = Trajectories::new(0);
-        let Trajectories { from, until, .. } = spec.trajectories.as_ref().unwrap_or(&none);
-        let algorithm = &spec.algorithm;
+        let Paths { from, until, .. } =
+            spec.detail.trajectories.as_ref().map(Trajectories::paths).unwrap_or_default();
+        let states = |names, key| find_all(mdp.state_labels(), "states", names, setting.at(key));
+        let mut values = |values: &Option<_>, key| {
+            let read = |values| policy::values(values, setting.at(key), case, inputs, false);
+            values.as_ref().map(read).transpose()
+        };
         let request = Self {
-            initial: algorithm
-                .initial
-                .as_ref()
-                .map(|values| values.resolve(case, inputs, false))
+            initial: values(&spec.initial, "initial")?,
+            final_values: values(&spec.final_values, "final_values")?,
+            initial_policy: (spec.initial_policy.as_ref())
+                .map(|first| policy::policy(first, setting.at("initial_policy"), case, inputs))
                 .transpose()?,
-            initial_policy: algorithm
-                .initial_policy
-                .as_ref()
-                .map(|policy| PolicySpec::resolve(policy, case, inputs))
-                .transpose()?,
-            final_values: spec
-                .final_values
-                .as_ref()
-                .map(|values| values.resolve(case, inputs, false))
-                .transpose()?,
-            from: find_all(mdp.state_labels(), "states", from)?,
-            until: find_all(mdp.state_labels(), "states", until)?,
+            from: states(from, "trajectories.from")?,
+            until: states(until, "trajectories.until")?,
+            span,
+            epsilon,
             spec,
             case,
             criterion,
@@ -158,19 +167,34 @@ impl<'a> Request<'a> {
         request
             .planner()
             .check(request.schedule.first().map(|(_, policy)| policy))
-            .map_err(|error| spec.span.fault(error))?;
+            .map_err(|error| span.fault(error))?;
         Ok(request)
     }
 
+    fn max_time(&self) -> Option<Duration> {
+        self.spec.max_seconds.map(Duration::from_secs_f64)
+    }
+
     fn planner(&self) -> Planner<'_> {
-        let algorithm = &self.spec.algorithm;
-        let planner = self.case.planner(self.criterion).method(algorithm.method);
-        let planner = planner.tolerance(self.spec.tolerance).in_place(algorithm.in_place);
-        let planner = with(planner, algorithm.theta, Planner::theta);
-        let planner = with(planner, algorithm.sweeps, Planner::sweeps);
-        let planner = with(planner, algorithm.evaluation_sweeps, Planner::evaluation_sweeps);
-        let planner = with(planner, algorithm.max_sweeps, Planner::max_sweeps);
-        let planner = with(planner, algorithm.max_time, Planner::max_time);
+        let spec = self.spec;
+        let planner = self.case.planner(self.criterion).in_place(spec.in_place);
+        let planner = planner.method(match spec.method {
+            Algorithm::Auto => Method::Auto,
+            Algorithm::Direct => Method::Direct,
+            Algorithm::Iterative => Method::Iterative,
+            Algorithm::ValueIteration => Method::ValueIteration,
+            Algorithm::GaussSeidel => Method::GaussSeidel,
+            Algorithm::PolicyIteration => Method::PolicyIteration,
+            Algorithm::ModifiedPolicyIteration => Method::ModifiedPolicyIteration,
+        });
+        let modified = spec.method == Algorithm::ModifiedPolicyIteration;
+        let planner = with(planner, spec.detail.tolerance, Planner::tolerance);
+        let planner = with(planner, spec.theta, Planner::theta);
+        let planner = with(planner, spec.sweeps, Planner::sweeps);
+        let planner =
+            with(planner, modified.then_some(spec.evaluation_sweeps), Planner::evaluation_sweeps);
+        let planner = with(planner, spec.max_sweeps, Planner::max_sweeps);
+        let planner = with(planner, self.max_time(), Planner::max_time);
         let planner = with(planner, self.initial.as_deref(), Planner::warm_start);
         let planner = with(planner, self.final_values.as_deref(), Planner::final_values);
         with(planner, self.initial_policy.as_ref(), Planner::initial_policy)
@@ -179,8 +203,8 @@ impl<'a> Request<'a> {
     /// The plan, and when its answer was found and certified.
     fn run(&self, detailed: bool) -> Result<(Plan, Instant), Error> {
         let (spec, mdp) = (self.spec, self.case.problem.mdp());
-        let shows = |what| spec.show.value.contains(&what);
-        let task = match spec.epsilon {
+        let shows = |what| spec.show.contains(&what);
+        let task = match self.epsilon {
             _ if !self.schedule.is_empty() => Task::Evaluate,
             Some(epsilon) => Task::EpsilonGreedy(epsilon.get()),
             None => Task::Optimize,
@@ -188,11 +212,11 @@ impl<'a> Request<'a> {
         let mut recorder = Recorder::new(mdp.states());
         let mut planner = self.planner();
         if shows(Show::Sweeps)
-            || detailed && (spec.algorithm.method != Method::Auto || spec.horizon.is_some())
+            || detailed && (spec.method != Algorithm::Auto || spec.horizon.is_some())
         {
             planner = planner.observer(|event| recorder.see(event));
         }
-        let solved = match spec.epsilon {
+        let solved = match self.epsilon {
             _ if task == Task::Evaluate => planner.evaluate_schedule(&self.schedule),
             Some(epsilon) => planner.optimize_epsilon_greedy(epsilon),
             None => planner.optimize(),
@@ -203,8 +227,12 @@ impl<'a> Request<'a> {
 
         let (policy, gamma) = (&solution.policy, self.criterion.gamma());
         let mut notes = self.notes();
-        let trajectories =
-            spec.trajectories.clone().unwrap_or(Trajectories::new(if detailed { 3 } else { 0 }));
+        let trajectories = spec
+            .detail
+            .trajectories
+            .as_ref()
+            .unwrap_or(&Trajectories::Count(if detailed { 3 } else { 0 }))
+            .paths();
         let tiny =
             detailed && mdp.states() <= TINY && matches!(self.criterion, Criterion::Discounted(_));
         let plan = Plan {
@@ -246,7 +274,7 @@ impl<'a> Request<'a> {
             }),
             history: recorder.finish(),
             paths: self.paths(&trajectories, &solution)?,
-            show: spec.show.value.clone(),
+            show: spec.show.clone(),
             notes,
             gains: solution.gains,
             values: solution.values,
@@ -258,8 +286,8 @@ impl<'a> Request<'a> {
         let problem = &self.case.problem;
         let limit = problem.model.max_episode_steps.filter(|_| self.spec.horizon.is_none());
         let limit = limit.map(|steps| {
-            let how = if self.spec.span.source.path.is_some() { "horizon = " } else { "--horizon " };
-            format!("planning ignores the model's limit of {steps} steps an episode; {how}{steps} plans within it")
+            let horizon = self.span.spell("horizon", steps);
+            format!("planning ignores the model's limit of {steps} steps an episode; {horizon} plans within it")
         });
         let change = problem
             .change
@@ -271,20 +299,20 @@ impl<'a> Request<'a> {
     fn system(&self, policy: &Policy) -> Result<System, Error> {
         let system = rl_plan::System::new(self.case.problem.mdp(), policy, self.criterion.gamma())?;
         let inverse =
-            self.spec.show.value.contains(&Show::Inverse).then(|| system.inverse()).transpose()?;
+            self.spec.show.contains(&Show::Inverse).then(|| system.inverse()).transpose()?;
         Ok(System { a: system.a()?, b: system.b().into(), inverse })
     }
 
     /// Grades the policy by its true values, even if the plan stops early on purpose.
     fn grade(&self) -> Result<Option<results::Grade>, Error> {
         let Some(policy) = &self.spec.policy else { return Ok(None) };
-        let own = !matches!(policy.value, PolicySpec::Uniform | PolicySpec::Optimal);
+        let own = !matches!(policy, PolicySpec::Uniform | PolicySpec::Optimal);
         if !self.spec.grade.unwrap_or(own && self.spec.epsilon.is_none()) {
             return Ok(None);
         }
         let planner = self.case.planner(self.criterion).tolerance(Case::TOLERANCE);
         let planner = with(planner, self.final_values.as_deref(), Planner::final_values);
-        let mut planner = with(planner, self.spec.algorithm.max_time, Planner::max_time);
+        let mut planner = with(planner, self.max_time(), Planner::max_time);
         let (own, optimum) = (planner.evaluate_schedule(&self.schedule)?, planner.optimize()?);
         let grade = rl_plan::Grade::new(self.case.problem.mdp(), &own, &optimum)?;
         let (space, best) = (optimum.policy.space(), best_actions(&optimum));
@@ -307,12 +335,12 @@ impl<'a> Request<'a> {
         Ok(Some(results::Grade { gaps, start_gap, error_bound, optimal, mistakes }))
     }
 
-    fn paths(&self, wanted: &Trajectories, solution: &Solution) -> Result<Vec<Path>, Error> {
+    fn paths(&self, wanted: &Paths, solution: &Solution) -> Result<Vec<Path>, Error> {
         if wanted.count == 0 {
             return Ok(Vec::new());
         }
         let (mut env, mut rng) =
-            (Simulator::new(self.case.problem.mdp()), Generator::new(self.spec.seed));
+            (Simulator::new(self.case.problem.mdp()), Generator::new(self.spec.seed.unwrap_or(0)));
         let starts = if self.from.is_empty() {
             vec![None]
         } else {
@@ -342,7 +370,7 @@ impl<'a> Request<'a> {
             paths.push(Path { states, total, discounted, terminated: path.terminated });
         }
         // Where nothing is random, one of the default trajectories says it all.
-        if self.spec.trajectories.is_none() {
+        if self.spec.detail.trajectories.is_none() {
             paths.dedup_by(|a, b| a.states == b.states && a.total == b.total);
         }
         Ok(paths)

@@ -3,16 +3,17 @@
 use super::names::{Entry, with_values};
 use super::{Case, Experiment, Inputs};
 use crate::Error;
-use crate::catalog::learn::LearnSpec;
-use crate::catalog::plan::PlanSpec;
+use crate::config::{LearnSpec, PlanSpec, Setting};
 use crate::results::{Cell, Problem, Results};
 use crate::store::{Cells, hash_file};
+use rl_core::{Observer, Progress};
 use rl_learn::Metric;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::collections::hash_map::{Entry as Slot, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 /// Something that a cell does: planning or learning.
@@ -48,21 +49,11 @@ pub(crate) struct Shard {
     pub(crate) count: usize,
 }
 
-/// Told how a session is getting on.
-pub(crate) trait Progress: Sync {
-    fn begin(&self, _cell: &str) {}
-    fn advance(&self, _units: u64) {}
-    /// These units need no work here.
-    fn skip(&self, _units: u64) {}
-}
-
-impl Progress for () {}
-
 /// The checked cells of an experiment, ready to run.
 pub(crate) struct Session<'a> {
     experiment: &'a Experiment,
-    plans: Vec<Cell<(&'a PlanSpec, &'a Case)>>,
-    learners: Vec<Cell<(&'a LearnSpec, &'a Case)>>,
+    plans: Vec<Cell<(&'a Setting<PlanSpec>, &'a Case)>>,
+    learners: Vec<Cell<(&'a Setting<LearnSpec>, &'a Case)>>,
     /// The hash of each file that a cell reads.
     hashes: HashMap<PathBuf, String>,
 }
@@ -77,7 +68,7 @@ pub(crate) struct Tally {
 impl Experiment {
     /// Runs every cell, in rayon's current thread pool. Nothing is written to disk.
     pub fn run(&self) -> Result<Results, Error> {
-        Ok(Session::new(self)?.run(None, None, &())?.0)
+        Ok(Session::new(self)?.run(None, None)?.0)
     }
 }
 
@@ -127,16 +118,15 @@ impl<'a> Session<'a> {
         &self,
         store: Option<(&Cells, &str)>,
         shard: Option<Shard>,
-        progress: &dyn Progress,
     ) -> Result<(Results, Tally), Error> {
-        let Experiment { title, text, command, probes, .. } = self.experiment;
+        let Experiment { title, text, command, probes, observer, .. } = self.experiment;
         let probes = |name: &str, problem: &Problem| {
             probes.as_ref().map_or_else(Vec::new, |probes| probes(name, problem))
         };
         let mut runner = Runner {
             store,
             shard,
-            progress,
+            progress: &Meter { observer, done: 0.into(), total: self.units().into() },
             probes: &probes,
             seen: 0,
             tally: Tally::default(),
@@ -154,18 +144,21 @@ impl<'a> Session<'a> {
     }
 }
 
-fn cells<'a, W: Work>(
+fn cells<'a, W>(
     entries: &'a [Entry<W>],
     cases: &'a [Case],
     hashes: &mut HashMap<PathBuf, String>,
-) -> Result<Vec<Cell<(&'a W, &'a Case)>>, Error> {
+) -> Result<Vec<Cell<(&'a Setting<W>, &'a Case)>>, Error>
+where
+    Setting<W>: Work,
+{
     let mut cells = Vec::new();
     for (entry, case) in
         entries.iter().flat_map(|entry| cases.iter().map(move |case| (entry, case)))
     {
         let mut inputs = case.inputs.clone();
         // The job is made again when its turn comes: its tables may be large.
-        drop(entry.spec.prepare(case, &mut inputs)?);
+        drop(entry.setting.prepare(case, &mut inputs)?);
         let mut cell = cell(entry, case);
         for path in inputs.0 {
             let name = path.strip_prefix(case.folder()).unwrap_or(&path).display().to_string();
@@ -183,18 +176,18 @@ fn cells<'a, W: Work>(
     Ok(cells)
 }
 
-pub(super) fn cell<'a, W>(entry: &'a Entry<W>, case: &'a Case) -> Cell<(&'a W, &'a Case)> {
+pub(super) fn cell<'a, W>(entry: &'a Entry<W>, case: &'a Case) -> Cell<(&'a Setting<W>, &'a Case)> {
     let of_model = case.swept.iter().map(|(key, value)| (format!("model.{key}"), value.clone()));
     Cell {
         name: with_values(&entry.name, case.swept.iter().map(|(key, value)| (key.as_str(), value))),
         group: entry.group.clone(),
-        swept: entry.swept.iter().cloned().chain(of_model).collect(),
+        swept: entry.setting.swept.iter().cloned().chain(of_model).collect(),
         method: entry.method,
         params: entry.params.clone(),
         problem: case.problem.clone(),
         inputs: Default::default(),
         seconds: 0.0,
-        result: (&entry.spec, case),
+        result: (&entry.setting, case),
     }
 }
 
@@ -204,10 +197,30 @@ fn key<W>(cell: &Cell<(&W, &Case)>, build: &str) -> String {
     blake3::hash(all.to_string().as_bytes()).to_string()
 }
 
+/// Counts the runs of all settings. A plan counts as one.
+struct Meter<'a> {
+    observer: &'a Observer,
+    done: AtomicU64,
+    total: AtomicU64,
+}
+
+impl Meter<'_> {
+    fn advance(&self, runs: u64) {
+        let done = self.done.fetch_add(runs, Relaxed) + runs;
+        // A cancellation is remembered, and found by the next check.
+        let _ = self.observer.report(Progress::new("runs", done).of(self.total.load(Relaxed)));
+    }
+
+    /// Work that is not done here must not speed up an estimate of the time left.
+    fn skip(&self, runs: u64) {
+        self.total.fetch_sub(runs, Relaxed);
+    }
+}
+
 struct Runner<'a> {
     store: Option<(&'a Cells, &'a str)>,
     shard: Option<Shard>,
-    progress: &'a dyn Progress,
+    progress: &'a Meter<'a>,
     probes: &'a dyn Fn(&str, &Problem) -> Vec<Metric<'static>>,
     seen: usize,
     tally: Tally,
@@ -233,7 +246,7 @@ impl Runner<'_> {
                 continue;
             }
             tracing::info!("running {}", cell.name);
-            self.progress.begin(&cell.name);
+            self.progress.observer.check()?;
             self.tally.ran += 1;
             let (start, progress) = (Instant::now(), self.progress);
             let watch = Watch {

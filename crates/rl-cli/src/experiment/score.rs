@@ -1,15 +1,15 @@
 //! Scoring a learner against the exact answer.
 
 use super::plan::best_actions;
+use super::policy::find_all;
 use super::{Case, Target};
 use crate::Error;
-use crate::catalog::learn::{LearnSpec, Score};
-use crate::catalog::model::find_all;
+use crate::config::{LearnSpec, Score, Setting};
 use crate::results::Choices;
 use rl_core::{Discount, Mdp, Policy, Probability};
 use rl_learn::{Budget, Experiment, Metric, Restarts, Table};
 use rl_plan::{Criterion, Planner, Solution};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// A learner's metrics, and the exact answer behind them.
 pub(super) struct Scoring<'a> {
@@ -17,13 +17,13 @@ pub(super) struct Scoring<'a> {
     pub(super) notes: Vec<String>,
     case: &'a Case,
     /// What the learner should converge to, if a metric needed it.
-    exact: Option<Rc<Solution>>,
+    exact: Option<Arc<Solution>>,
     control: bool,
 }
 
 impl<'a> Scoring<'a> {
     pub(super) fn new(
-        spec: &'a LearnSpec,
+        setting: &'a Setting<LearnSpec>,
         case: &'a Case,
         target: &Target,
         experiment: &Experiment,
@@ -31,18 +31,17 @@ impl<'a> Scoring<'a> {
         let control = !matches!(target, Target::Policy(_));
         let mut scoring =
             Self { metrics: Vec::new(), notes: Vec::new(), case, exact: None, control };
-        match &spec.runs.metrics {
+        match &setting.spec.runs.metrics {
             Some(scores) => {
-                for score in scores {
-                    let metric = scoring.metric(score.value, target, experiment).map_err(
-                        |error| match error {
-                            Error::Input(why) | Error::Failed(why) => score
+                for (&score, written) in scores.iter().zip(setting.at("metrics").items()) {
+                    let metric =
+                        scoring.metric(score, target, experiment).map_err(|error| match error {
+                            Error::Input(why) | Error::Failed(why) => written
                                 .span
                                 .fault(format!("this metric cannot be taken: {why}"))
                                 .into(),
                             located => located,
-                        },
-                    )?;
+                        })?;
                     if scoring.metrics.iter().all(|other| other.name() != metric.name()) {
                         scoring.metrics.push(metric);
                     }
@@ -61,18 +60,19 @@ impl<'a> Scoring<'a> {
                 }
             }
         }
-        for (name, state, action) in &spec.tally {
-            let mdp = case.problem.mdp();
+        for (state, action) in &setting.spec.tally {
+            let (mdp, at) = (case.problem.mdp(), setting.at("tally"));
+            let row = at.get(state).unwrap_or(at);
             let (s, a) = (
-                find_all(mdp.state_labels(), "states", [state])?,
-                find_all(mdp.action_labels(), "actions", [action])?,
+                find_all(mdp.state_labels(), "states", [state], at)?,
+                find_all(mdp.action_labels(), "actions", [action], row)?,
             );
             let pair = mdp
                 .space()
                 .pair(s[0], a[0])
-                .ok_or_else(|| action.span.fault("the state does not offer this action"))?;
+                .ok_or_else(|| row.span.fault("the state does not offer this action"))?;
             scoring.metrics.push(Metric::Tally(
-                name,
+                format!("{} in {state}", action.0).into(),
                 (0..mdp.pairs()).map(|index| f64::from(index == pair.index)).collect(),
             ));
         }
@@ -165,10 +165,10 @@ impl<'a> Scoring<'a> {
         })
     }
 
-    fn exact(&mut self, target: &Target) -> Result<Rc<Solution>, Error> {
+    fn exact(&mut self, target: &Target) -> Result<Arc<Solution>, Error> {
         let exact = match (&self.exact, target) {
             (Some(exact), _) => exact.clone(),
-            (_, Target::Policy(policy)) => Rc::new(
+            (_, Target::Policy(policy)) => Arc::new(
                 self.case
                     .planner(self.case.gamma()?)
                     .tolerance(Case::TOLERANCE)
@@ -205,7 +205,7 @@ impl<'a> Scoring<'a> {
 }
 
 /// The optimum under the learner's own criterion.
-fn optimum(case: &Case, target: &Target) -> Result<Rc<Solution>, Error> {
+fn optimum(case: &Case, target: &Target) -> Result<Arc<Solution>, Error> {
     let criterion =
         if matches!(target, Target::Gain) { Criterion::Average } else { case.gamma()?.into() };
     case.best(criterion, Probability::ZERO)

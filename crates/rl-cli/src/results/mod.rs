@@ -4,14 +4,12 @@ mod learning;
 mod plan;
 mod problem;
 
+pub use crate::config::Show;
 pub use learning::{Curve, Estimate, Learning};
-pub use plan::{
-    Choices, Criterion, Frame, Grade, History, Mistake, Path, Plan, Show, System, Task,
-};
+pub use plan::{Choices, Criterion, Frame, Grade, History, Mistake, Path, Plan, System, Task};
 pub use problem::Problem;
 
-use crate::config::Settings;
-use crate::config::sweep::Swept;
+use crate::config::{LearnSpec, PlanSpec, Settings, Swept, typed};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -68,6 +66,27 @@ impl<T> Cell<T> {
             seconds,
             result,
         }
+    }
+}
+
+impl<T> Cell<T> {
+    fn typed<S: serde::de::DeserializeOwned>(&self) -> serde_json::Result<S> {
+        let method = [("method".into(), self.method.into())];
+        typed(&self.params.clone().into_iter().chain(method).collect())
+    }
+}
+
+impl Cell<Plan> {
+    /// Its `params` as typed values.
+    pub fn spec(&self) -> serde_json::Result<PlanSpec> {
+        self.typed()
+    }
+}
+
+impl Cell<Learning> {
+    /// Its `params` as typed values.
+    pub fn spec(&self) -> serde_json::Result<LearnSpec> {
+        self.typed()
     }
 }
 

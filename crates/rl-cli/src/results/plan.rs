@@ -1,5 +1,6 @@
 //! What a planner found.
 
+use crate::config::Show;
 use rl_core::{Policy, Space};
 use serde::{Deserialize, Serialize};
 
@@ -90,23 +91,6 @@ pub enum Criterion {
     Horizon(usize, f64),
     /// Per step, in the long run.
     Average,
-}
-
-/// Something that is shown only on request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Show {
-    /// The action values.
-    Q,
-    /// A = I − γP and B = r.
-    System,
-    /// A⁻¹.
-    Inverse,
-    /// The values after each sweep, and each improvement.
-    Sweeps,
-    /// The discounted occupancy.
-    Occupancy,
-    /// The stationary distribution.
-    Stationary,
 }
 
 /// Some pairs in each state, each with a probability.

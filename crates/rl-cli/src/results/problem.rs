@@ -1,6 +1,6 @@
 //! The problem that a cell was run on.
 
-use crate::config::Settings;
+use crate::config::{ModelSpec, Settings, typed};
 use rl_core::{Bandit, Log, Mdp, Objective, Outcome};
 use rl_models::Model;
 
@@ -35,6 +35,11 @@ impl Problem {
     /// The decision process.
     pub fn mdp(&self) -> &Mdp {
         &self.model.mdp
+    }
+
+    /// Its `settings` as typed values.
+    pub fn spec(&self) -> serde_json::Result<ModelSpec> {
+        typed(&self.settings)
     }
 
     /// The BLAKE3 hash of the model's outcomes and start, in hexadecimal. It ignores names.

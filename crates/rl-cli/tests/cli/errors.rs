@@ -85,7 +85,7 @@ fn limits_are_refused_before_any_work() {
     let values = format!("{:?}", (1..=400).collect::<Vec<_>>());
     learner_refused(
         &format!("method = 'sarsa'\nsweep.n = {values}\nsweep.seed = {values}"),
-        &["more than 100000 cells"],
+        &["more than 100000 settings"],
     );
     learner_refused("method = 'sarsa'\nruns = 1e12", &["to 1e9"]);
     refused("model = { kind = 'garnet', states = 100_000_000, actions = 1000 }", &["limit"]);

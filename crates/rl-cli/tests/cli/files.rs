@@ -42,10 +42,7 @@ fn set_reaches_any_key() {
     assert_eq!(names(&summary["learn"]), ["sarsa", "q-learning"]);
     let [sarsa, q] = [0, 1].map(|index| &summary["learn"][index]);
     assert_eq!((&sarsa["steps"], &sarsa["params"]["alpha"]), (&14.into(), &0.3.into()));
-    assert_eq!(
-        (&sarsa["params"]["epsilon"], &q["params"]["epsilon"]),
-        (&0.1.into(), &"1/2".into())
-    );
+    assert_eq!((&sarsa["params"]["epsilon"], &q["params"]["epsilon"]), (&0.1.into(), &0.5.into()));
     assert!(scratch.json("results/c/run.json")["command"].as_str().unwrap().contains("steps=7"));
 }
 

@@ -116,7 +116,7 @@ fn a_saved_policy_reads_back() {
         assert_near(&again["start_value"], &[value], 1e-6);
         assert_eq!(again["grade"]["optimal"], true);
     }
-    scratch.fails("solve m.toml --policy p.csv", 2, &["horizon of 100"]);
+    scratch.fails("solve m.toml --policy p.csv", 2, &["--horizon 100"]);
     scratch.fails("solve m.toml --save-policy p.csv", 2, &["--force"]);
 }
 

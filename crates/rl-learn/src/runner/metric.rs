@@ -26,7 +26,7 @@ pub enum Metric<'a> {
     Regret(Option<Cow<'a, [f64]>>),
     /// A named weight for each pair: that of a step's pair, or their sum over an episode. With a 1 for
     /// one pair and 0 for the rest, it counts how often that action is taken.
-    Tally(&'a str, Cow<'a, [f64]>),
+    Tally(Cow<'a, str>, Cow<'a, [f64]>),
     /// The root mean square of the table's errors against a target, or with `None` against the
     /// environment's own action values. It skips terminal states, and entries whose target is not
     /// finite: see [`Table::reachable`].
@@ -79,7 +79,7 @@ impl<'a> Metric<'a> {
     }
 
     /// The name of the metric's curve.
-    pub fn name(&self) -> &'a str {
+    pub fn name(&self) -> &str {
         match self {
             Self::Return => "return",
             Self::Length => "length",
@@ -89,7 +89,8 @@ impl<'a> Metric<'a> {
             Self::Regret(_) => "regret",
             Self::ValueError(_) => "value-error",
             Self::PolicyGap(..) => "policy-gap",
-            Self::Tally(name, _) | Self::Probe(name, _) => name,
+            Self::Tally(name, _) => name,
+            Self::Probe(name, _) => name,
         }
     }
 }

@@ -39,7 +39,7 @@ fn all_metrics(budget: Budget) -> Experiment<'static> {
         Metric::TotalReward,
         Metric::OptimalAction(regrets()),
         Metric::Regret(regrets()),
-        Metric::Tally("late", vec![0.0, 0.0, 1.0, 1.0].into()),
+        Metric::Tally("late".into(), vec![0.0, 0.0, 1.0, 1.0].into()),
         Metric::ValueError(Some(Table::States(vec![5.0, 5.0, 3.0, 99.0]))),
     ];
     Experiment { metrics, checkpoints: 2, ..Experiment::new(3, budget) }

@@ -107,7 +107,10 @@ pub(super) fn sweeping(lab: &mut Lab) -> Result {
     let tapes = (spent.clone(), good.clone());
     let found = lab.measure(move |name, problem| {
         let mdp = problem.mdp().clone();
-        let scale = problem.settings["scale"].as_f64().unwrap_or(f64::NAN);
+        let scale = match problem.spec().map(|spec| spec.kind) {
+            Ok(rl_cli::config::Kind::DynaMaze(maze)) => maze.scale as f64,
+            _ => f64::NAN,
+        };
         let longest = 1.2 * (13.0 * scale + 1.0);
         let good =
             move |now: &Snapshot| f64::from(greedy_path(&mdp, now.table.as_slice()) <= longest);

@@ -80,7 +80,7 @@ pub(super) fn lambda(lab: &mut Lab) -> Result {
     lab.claim("% of them with over twice the off-line error", [above(2.0 * large[0].mean)], most);
 
     let cell = &found.0.learners[0];
-    let seed = cell.params["seed"].as_u64().ok_or("no seed")?;
+    let seed = cell.spec()?.seed.ok_or("no seed")?;
     let errors = [(0.0, 0.8), (0.8, 0.35)]
         .into_iter()
         .map(|(lambda, alpha)| Recomputing::error(cell.problem.mdp(), lambda, alpha, seed));

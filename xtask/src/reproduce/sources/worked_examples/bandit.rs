@@ -1,6 +1,7 @@
 //! ε-greedy on ten arms with given means and initial estimates.
 
 use super::super::prelude::*;
+use rl_cli::config::{self, EpsilonGreedy, Method, Values};
 use rl_core::{Generator, Policy, Probability, Space, Step, Transition, greedy_set};
 use rl_learn::{Agent, Exploration, Initial, Schedule, ValueBandit};
 
@@ -34,8 +35,14 @@ pub(super) fn check(lab: &mut Lab) -> Result {
         reference("bandits.worked_choices: final reward"),
     );
 
-    let initial = found.0.learners[0].params["initial"].as_array().into_iter().flatten();
-    first_pull(lab, space, &initial.filter_map(|x| x.as_f64()).collect::<Vec<_>>())?;
+    let Method::EpsilonGreedy(EpsilonGreedy {
+        initial: config::Initial::Values(Values::List(initial)),
+        ..
+    }) = found.0.learners[0].spec()?.method
+    else {
+        return Err("the first learner is not ε-greedy from a list of estimates".into());
+    };
+    first_pull(lab, space, &initial)?;
 
     let learners = [found.learner("short"), found.learner("long")];
     lab.claim(

@@ -4,18 +4,23 @@ use super::tree::Entry;
 use super::{Fault, Node, Span, Value};
 use std::sync::Arc;
 
-/// Applies one `KEY=VALUE`. `learn.KEY` reaches every learner, and `learn.WHICH.KEY` those with
-/// that name, method or position from 1; likewise `plan`.
-pub(crate) fn apply(root: &mut Node, assignment: &str) -> Result<(), Fault> {
+/// The key and the value of a `KEY=VALUE`.
+pub(crate) fn split(assignment: &str) -> Result<(Span, Node), Fault> {
     const OPTION: &str = "--set ";
     let whole = Span::option(format!("{OPTION}{assignment}"));
-    let malformed =
-        || whole.fault("--set needs KEY=VALUE").help("for example, --set model.gamma=0.5");
-    let equals = OPTION.len() + assignment.find('=').ok_or_else(malformed)?;
-    let key = whole.part(OPTION.len()..equals);
+    let equals = OPTION.len() + assignment.find('=').ok_or_else(|| malformed(&whole))?;
     let value = Node::parse_value(&whole.part(equals + 1..whole.range.end));
-    let path = key_path(key.text()).ok_or_else(malformed)?;
+    Ok((whole.part(OPTION.len()..equals), value))
+}
 
+fn malformed(span: &Span) -> Fault {
+    span.fault("--set needs KEY=VALUE").help("for example, --set model.gamma=0.5")
+}
+
+/// Sets a dotted key. `learn.KEY` reaches every learner, and `learn.WHICH.KEY` those with that
+/// name, method or position from 1; likewise `plan`.
+pub(crate) fn apply(root: &mut Node, key: Span, value: Node) -> Result<(), Fault> {
+    let path = key_path(key.text()).ok_or_else(|| malformed(&key))?;
     let section = path[0].to_lowercase();
     let tables = match (section.as_str(), root.get_mut(&section)) {
         ("plan" | "learn", Some(node)) if path.len() > 1 => tables_mut(node),
@@ -77,22 +82,17 @@ fn tables_mut(node: &mut Node) -> &mut [Node] {
 
 /// Sets a key, and drops what would clash with it: its sweep, its fixed value, the other budget.
 pub(crate) fn replace(table: &mut Node, path: &[String], key: &Span, value: &Node) {
-    let mut remove = |path: &[&str]| {
-        let Some((last, parents)) = path.split_last() else { return };
-        let parent = parents.iter().try_fold(&mut *table, |node, key| node.get_mut(key));
-        parent.map(|parent| parent.remove(last));
-    };
     match path.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-        ["sweep", fixed @ ..] => remove(fixed),
+        ["sweep", fixed @ ..] => table.take(fixed),
         fixed => {
-            remove(&[&["sweep"], fixed].concat());
+            table.take(&[&["sweep"], fixed].concat());
             match fixed {
-                ["steps"] => remove(&["episodes"]),
-                ["episodes"] => remove(&["steps"]),
-                _ => {}
+                ["steps"] => table.remove("episodes"),
+                ["episodes"] => table.remove("steps"),
+                _ => None,
             }
         }
-    }
+    };
     table.set(path, key, value.clone());
 }
 

@@ -18,7 +18,7 @@ pub(crate) enum Value {
     Integer(i64),
     Float(f64),
     Flag(bool),
-    /// Shared, since each cell of a sweep has its own copy of the table around it.
+    /// Shared, since each setting of a sweep has its own copy of the table around it.
     List(Arc<Vec<Node>>),
     Table(Vec<Entry>),
 }
@@ -46,7 +46,10 @@ impl Node {
 
     /// Parses one value of the command line, where a text needs no quotes.
     pub(crate) fn parse_value(span: &Span) -> Self {
-        let parsed = DeValue::parse(span.text()).ok().and_then(|v| Self::convert(v, span).ok());
+        // The TOML parser stops at a comma, and would take `1,000` for 1.
+        let whole = |value: &Spanned<_>| value.span().end >= span.text().trim_end().len();
+        let parsed = DeValue::parse(span.text()).ok().filter(whole);
+        let parsed = parsed.and_then(|value| Self::convert(value, span).ok());
         parsed.unwrap_or_else(|| Self::text(span.text(), span))
     }
 
@@ -89,7 +92,7 @@ impl Node {
         Self { value: Value::List(Arc::new(items)), span: span.clone() }
     }
 
-    /// A default, as if it had been written at `span`.
+    /// A value, as if it had been written at `span`. A key whose value is null is left out.
     pub(crate) fn from_json(json: &Json, span: &Span) -> Self {
         let value = match json {
             Json::Bool(flag) => Value::Flag(*flag),
@@ -106,7 +109,8 @@ impl Node {
                     key_span: span.clone(),
                     node: Self::from_json(item, span),
                 };
-                Value::Table(json.as_object().into_iter().flatten().map(entry).collect())
+                let entries = json.as_object().into_iter().flatten();
+                Value::Table(entries.filter(|(_, item)| !item.is_null()).map(entry).collect())
             }
         };
         Self { value, span: span.clone() }
@@ -139,6 +143,42 @@ impl Node {
         self.entry(key).map(|entry| &entry.node)
     }
 
+    /// The value at a dotted path or, if it was not written, the nearest table around it.
+    pub(crate) fn at(&self, path: &str) -> &Self {
+        let mut node = self;
+        for key in path.split('.') {
+            let Some(at) = position(node.entries(), key) else { break };
+            node = &node.entries()[at].node;
+        }
+        node
+    }
+
+    /// Where a name or word stands in this value, as a key or a text; or else the whole value.
+    pub(crate) fn place_of(&self, name: &str) -> &Span {
+        self.find(name).unwrap_or(&self.span)
+    }
+
+    fn find(&self, name: &str) -> Option<&Span> {
+        match &self.value {
+            Value::Text(text) => same_word(text, name).then_some(&self.span),
+            Value::Integer(n) => (n.to_string() == name).then_some(&self.span),
+            Value::List(items) => items.iter().find_map(|item| item.find(name)),
+            Value::Table(entries) => {
+                entries.iter().find_map(
+                    |Entry { key, key_span, node }| {
+                        if key == name { Some(key_span) } else { node.find(name) }
+                    },
+                )
+            }
+            Value::Float(_) | Value::Flag(_) => None,
+        }
+    }
+
+    /// The items of a list, or the one value in its place.
+    pub(crate) fn items(&self) -> &[Self] {
+        if let Value::List(items) = &self.value { items } else { std::slice::from_ref(self) }
+    }
+
     /// Whether a key is set to this word.
     pub(crate) fn says(&self, key: &str, word: &str) -> bool {
         matches!(self.get(key), Some(Self { value: Value::Text(text), .. }) if same_word(text, word))
@@ -153,6 +193,12 @@ impl Node {
     pub(crate) fn remove(&mut self, key: &str) -> Option<Self> {
         let Value::Table(entries) = &mut self.value else { return None };
         Some(entries.remove(position(entries, key)?).node)
+    }
+
+    /// Removes the value at a path.
+    pub(crate) fn take(&mut self, path: &[impl AsRef<str>]) -> Option<Self> {
+        let (last, parents) = path.split_last()?;
+        parents.iter().try_fold(self, |node, key| node.get_mut(key.as_ref()))?.remove(last.as_ref())
     }
 
     /// Sets a value below this table, making tables on the way as needed.

@@ -9,11 +9,18 @@ use std::sync::Arc;
 /// How many faults are shown at most.
 const SHOWN: usize = 10;
 
-/// A config file, or one option of the command line.
+/// The text in which a setting was written.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Source {
-    pub(crate) path: Option<PathBuf>,
+    origin: Origin,
     pub(crate) text: String,
+}
+
+#[derive(Debug, PartialEq)]
+enum Origin {
+    File(PathBuf),
+    CommandLine,
+    Program,
 }
 
 /// A stretch of a [`Source`].
@@ -24,15 +31,42 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    fn whole(origin: Origin, text: String) -> Self {
+        Self { range: 0..text.len(), source: Arc::new(Source { origin, text }) }
+    }
+
     /// The whole of a config file.
     pub(crate) fn file(path: &Path, text: String) -> Self {
-        Self { range: 0..text.len(), source: Arc::new(Source { path: Some(path.into()), text }) }
+        Self::whole(Origin::File(path.into()), text)
     }
 
     /// The whole of a command-line option.
     pub(crate) fn option(text: impl Into<String>) -> Self {
-        let text = text.into();
-        Self { range: 0..text.len(), source: Arc::new(Source { path: None, text }) }
+        Self::whole(Origin::CommandLine, text.into())
+    }
+
+    /// The whole of an argument that a program passed.
+    pub(crate) fn argument(text: impl Into<String>) -> Self {
+        Self::whole(Origin::Program, text.into())
+    }
+
+    /// The config file, if this is in one.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        if let Origin::File(path) = &self.source.origin { Some(path) } else { None }
+    }
+
+    /// How to set a key in the place where this was written, for a hint.
+    pub(crate) fn spell(&self, key: &str, value: impl Display) -> String {
+        match self.source.origin {
+            Origin::File(_) => format!("`{key} = {value}`"),
+            Origin::CommandLine => format!("--{} {value}", key.replace('_', "-")),
+            Origin::Program => format!("`{key}={value}`"),
+        }
+    }
+
+    /// How to write a text here.
+    pub(crate) fn quoted(&self, text: &str) -> String {
+        if self.source.origin == Origin::CommandLine { text.into() } else { format!("\"{text}\"") }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -45,9 +79,19 @@ impl Span {
         Self { source: self.source.clone(), range: at(range.start)..at(range.end) }
     }
 
+    /// The part of a quoted text here that is at `range` in its content. Where escapes make the two
+    /// differ, it is the whole text.
+    #[allow(dead_code, reason = "for errors that point into an expression")]
+    pub(crate) fn inside(&self, content: &str, range: Range<usize>) -> Self {
+        match self.text().find(content) {
+            Some(start) => self.part(start + range.start..start + range.end),
+            None => self.clone(),
+        }
+    }
+
     /// Resolves a path written here: against the config's folder, or the working directory.
     pub(crate) fn resolve(&self, path: &str) -> PathBuf {
-        let folder = self.source.path.as_deref().and_then(Path::parent);
+        let folder = self.path().and_then(Path::parent);
         folder.unwrap_or(Path::new("")).join(path)
     }
 
@@ -58,15 +102,8 @@ impl Span {
 
 impl fmt::Debug for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} at {:?}", self.source.path, self.range)
+        write!(f, "{:?} at {:?}", self.source.origin, self.range)
     }
-}
-
-/// A value with the place where it was written, for faults that show only later.
-#[derive(Clone, Debug)]
-pub(crate) struct Located<T> {
-    pub(crate) value: T,
-    pub(crate) span: Span,
 }
 
 /// A mistake in a config or an option, with its place.
@@ -80,6 +117,11 @@ pub struct Fault {
 impl Fault {
     pub(crate) fn help(self, help: impl Display) -> Self {
         Self { help: Some(help.to_string()), ..self }
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
     }
 
     /// Adds the nearest of the `known` words, if one is near, and lists them.
@@ -109,10 +151,10 @@ impl Fault {
     }
 
     fn group(&self) -> Group<'_> {
-        let Source { path, text } = &*self.span.source;
+        let (path, text) = (self.span.path(), &self.span.source.text);
         let first_line = self.span.text().lines().next().map_or(0, str::len);
         let snippet = Snippet::source(text)
-            .path(path.as_ref().map(|path| path.display().to_string()))
+            .path(path.map(|path| path.display().to_string()))
             .line_numbering(path.is_some())
             .annotation(AnnotationKind::Primary.span(self.span.part(0..first_line).range));
         let help = self.help.iter().map(|help| Level::HELP.message(help));

@@ -1,0 +1,155 @@
+//! The options of `rl solve`, from the command line or from a program.
+
+use super::document::argument;
+use super::keys::section;
+use super::text::set;
+use super::text::tree::Entry;
+use super::{Config, Node, Span, Value};
+use crate::Error;
+use serde_json::Value as Json;
+
+/// The keys of a plan that say how rewards add up.
+const CRITERION: [&str; 4] = ["gamma", "horizon", "final_values", "average"];
+
+/// Keys of a `[[plan]]` or of `[model]`, by which [`Config::solve`] is told what to do.
+///
+/// They get the checks that a config gets, and a fault points at the option.
+#[derive(Clone, Debug)]
+pub struct Options {
+    entries: Vec<Entry>,
+    /// Where a fault points that belongs to no one option.
+    span: Span,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { entries: Vec::new(), span: Span::argument("solve") }
+    }
+}
+
+impl Options {
+    /// Sets a key, such as `gamma`, `horizon` or `method`, or the flag `minimize`. Null sets nothing.
+    #[must_use]
+    pub fn with(mut self, key: &str, value: impl Into<Json>) -> Self {
+        let value = value.into();
+        if !value.is_null() {
+            let (key_span, node) = argument(key, &value);
+            self.entries.push(Entry { key: key.into(), key_span, node });
+        }
+        self
+    }
+
+    pub(crate) fn of_command(command: &str) -> Self {
+        Self { entries: Vec::new(), span: Span::option(command) }
+    }
+
+    fn put(&mut self, key: &str, typed: &str, value: impl FnOnce(&Span) -> Node) {
+        let option = format!("--{} ", key.replace('_', "-"));
+        let whole = Span::option(format!("{option}{typed}"));
+        let node = value(&whole.part(option.len()..whole.range.end));
+        self.entries.push(Entry {
+            key: key.into(),
+            key_span: whole.part(0..option.len() - 1),
+            node,
+        });
+    }
+
+    /// An option of the command line whose value is TOML, or else a text.
+    pub(crate) fn value(&mut self, key: &str, value: &Option<String>) {
+        value.iter().for_each(|value| self.put(key, value, Node::parse_value));
+    }
+
+    pub(crate) fn text(&mut self, key: &str, text: &Option<String>) {
+        text.iter().for_each(|text| self.put(key, text, |span| Node::text(text, span)));
+    }
+
+    pub(crate) fn flag(&mut self, key: &str, given: bool) {
+        if given {
+            self.put(key, "", |span| Node { value: Value::Flag(true), span: span.clone() });
+        }
+    }
+
+    pub(crate) fn list(&mut self, key: &str, items: &[String]) {
+        if !items.is_empty() {
+            self.put(key, &items.join(","), |span| {
+                Node::list(items.iter().map(|item| Node::text(item, span)).collect(), span)
+            });
+        }
+    }
+}
+
+impl Config {
+    /// Sets keys of the model.
+    pub fn set_model(&mut self, options: &Options) {
+        options.entries.iter().for_each(|entry| self.set_model_key(entry));
+    }
+
+    fn set_model_key(&mut self, Entry { key, key_span, node }: &Entry) {
+        let Some(model) = self.root.get_mut("model") else { return };
+        let (key, node) = match (key.as_str(), &node.value) {
+            ("minimize", Value::Flag(true)) => ("objective", Node::text("minimize", key_span)),
+            ("minimize", Value::Flag(false)) => ("objective", Node::text("maximize", key_span)),
+            _ => (key.as_str(), node.clone()),
+        };
+        set::replace(model, &[key.into()], key_span, &node);
+    }
+
+    /// The config's one model with the one plan that `options` describe, and what the user should
+    /// know about its criterion.
+    pub(crate) fn asking(&self, options: &Options) -> Result<(Self, Option<String>), Error> {
+        let (mut config, mut plan) = (self.clone(), Node::table(&options.span));
+        let mut note = None;
+        for entry in &options.entries {
+            let of_model = section("model").knows(&entry.key) && !section("plan").knows(&entry.key);
+            if of_model || entry.key == "gamma" || entry.key == "minimize" {
+                config.set_model_key(entry);
+            } else {
+                plan.set(std::slice::from_ref(&entry.key), &entry.key_span, entry.node.clone());
+            }
+        }
+        let asked = |key: &str| options.entries.iter().any(|entry| entry.key == key);
+        if asked("gamma")
+            && matches!(plan.get("average"), Some(Node { value: Value::Flag(true), .. }))
+        {
+            return Err(plan.at("average").span.fault("average reward takes no `gamma`").into());
+        }
+        if !asked("horizon") && !asked("average") {
+            // A new discount keeps a horizon, but replaces the other criteria.
+            let keys = if asked("gamma") { &CRITERION[1..3] } else { &CRITERION[..] };
+            match self.criterion(keys) {
+                Some(entries) => entries.into_iter().filter(|entry| !asked(&entry.key)).for_each(
+                    |Entry { key, key_span, node }| {
+                        plan.set(std::slice::from_ref(key), key_span, node.clone())
+                    },
+                ),
+                None => {
+                    note = Some(format!(
+                        "the config's plans differ in their criterion, so this uses the model's \
+                         discount and no horizon; {} sets one",
+                        options.span.spell("horizon", "N")
+                    ));
+                }
+            }
+        }
+        let mut config = config.model_only()?;
+        config.root.set(&["plan".into()], &options.span, plan);
+        Ok((config, note))
+    }
+
+    /// The entries with these keys, if all of the config's plans agree on them.
+    fn criterion(&self, keys: &[&str]) -> Option<Vec<&Entry>> {
+        let plans = self.root.get("plan").map_or(&[][..], Node::items);
+        let of = |plan| -> Vec<&Entry> {
+            let entries = keys.iter().filter_map(|key| Node::entry(plan, key));
+            entries.filter(|entry| !matches!(entry.node.value, Value::Flag(false))).collect()
+        };
+        let values = |plan| -> Vec<_> {
+            of(plan).iter().map(|entry| (entry.key.to_lowercase(), entry.node.to_json())).collect()
+        };
+        let swept = |plan: &Node| {
+            plan.get("sweep").is_some_and(|sweep| keys.iter().any(|key| sweep.get(key).is_some()))
+        };
+        let agree = plans.iter().all(|plan| !swept(plan) && values(plan) == values(&plans[0]));
+        agree.then(|| plans.first().map(of).unwrap_or_default())
+    }
+}
