@@ -4,6 +4,7 @@ use rl_core::{Error, Generator, Mdp, Pair, Policy, Space, Transition};
 
 /// A table of values, learned or exact.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Table {
     /// V: one value for each state.
     States(Vec<f64>),

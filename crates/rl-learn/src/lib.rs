@@ -49,4 +49,6 @@ pub use parts::settings::{Control, Prediction};
 pub use parts::table::{Initial, QTable, VTable};
 pub use parts::traces::{Trace, Traces};
 pub use rl_core::{Bandit, Environment, Error, Generator, Simulator, Transition};
-pub use runner::{Budget, Curve, Estimate, Experiment, Metric, Restarts, Results, Run, Snapshot};
+pub use runner::{
+    Budget, Curve, Estimate, Experiment, Metric, Restarts, Results, Run, Scores, Snapshot,
+};

@@ -8,7 +8,7 @@ use rl_learn::{Metric, Snapshot};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-const MISSING: Estimate = Estimate { mean: f64::NAN, se: f64::NAN, n: 0 };
+const MISSING: Estimate = Estimate::new(f64::NAN, f64::NAN, 0);
 
 /// Action values closer than this are tied.
 pub(super) const TIE: f64 = 1e-9;
@@ -157,7 +157,7 @@ pub(super) fn mean(values: impl IntoIterator<Item = f64>) -> Estimate {
     let n = values.len() as f64;
     let mean = values.iter().sum::<f64>() / n;
     let variance = values.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / (n - 1.0);
-    Estimate { mean, se: (variance / n).sqrt(), n: values.len() }
+    Estimate::new(mean, (variance / n).sqrt(), values.len())
 }
 
 /// The percentage of runs for which something is true.

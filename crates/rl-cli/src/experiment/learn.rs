@@ -1,13 +1,14 @@
 //! Running one `[[learn]]`.
 
+use super::learned::learning;
 use super::run::{Job, Work};
 use super::score::{Scoring, ration_gap};
 use super::{Case, Inputs, agents};
 use crate::Error;
 use crate::config::{LearnSpec, Runs, Setting};
-use crate::results::{Choices, Curve, Estimate, Learning};
-use rl_core::{Environment, Log, Objective, Payout, Policy, Probability, Space};
-use rl_learn::{Agent, Budget, Clock, Control, Experiment, Exploration, Metric, Restarts, Results};
+use crate::results::Learning;
+use rl_core::{Environment, Log, Payout, Policy, Probability, Space};
+use rl_learn::{Agent, Budget, Control, Experiment, Exploration, Restarts, Results};
 
 /// By default a log is replayed, whole, until this many steps have been taken.
 const LOG_STEPS: u64 = 1_000_000;
@@ -184,6 +185,8 @@ impl Work for Setting<LearnSpec> {
         }
         let mut scoring = Scoring::new(self, case, &learner.target, &experiment).map_err(here)?;
         experiment.metrics = scoring.metrics.clone();
+        experiment.value_scale = scoring.value_scale(&learner.target);
+        experiment.keep_runs = spec.runs.save_runs.unwrap_or(false);
         learner.play.check(&experiment).map_err(|error| span.fault(error))?;
 
         Ok(Box::new(move |watch| {
@@ -206,94 +209,5 @@ impl Work for Setting<LearnSpec> {
 
     fn repeatable(_: &Learning) -> bool {
         true
-    }
-}
-
-/// The results in the user's sign, with the exact answers beside them.
-fn learning(
-    results: Results,
-    case: &Case,
-    target: &Target,
-    scoring: &Scoring,
-    experiment: &Experiment,
-) -> Learning {
-    let (objective, gap_runs) = (case.problem.objective, experiment.gap_runs.min(experiment.runs));
-    let signed = |objective: Objective, rl_learn::Estimate { mean, se, n }| Estimate {
-        mean: objective.signed(mean),
-        se,
-        n,
-    };
-    let curve = |curve: rl_learn::Curve| {
-        let sign = if matches!(&*curve.metric, "return" | "reward" | "total-reward") {
-            objective
-        } else {
-            Objective::Maximize
-        };
-        Curve {
-            unit: if curve.clock == Clock::Steps { "step" } else { "episode" }.into(),
-            runs: if curve.metric == "policy-gap" { gap_runs } else { experiment.runs },
-            x: curve.x,
-            points: curve.points.into_iter().map(|point| signed(sign, point)).collect(),
-            overall: signed(sign, curve.overall),
-            window: signed(sign, curve.window),
-            exact: super::score::exact_level(&curve.metric, case, target, experiment),
-            scored_at_end: match &*curve.metric {
-                "regret" | "total-reward" | "episodes" => true,
-                "value-error" | "squared-start-error" | "policy-gap" => experiment.window.is_none(),
-                _ => false,
-            },
-            metric: curve.metric,
-        }
-    };
-    let Results { runs, steps, episodes, truncated, diverged, endless, .. } = results;
-    let mut notes = scoring.notes.clone();
-    if diverged > 0 {
-        notes.push(format!("{diverged} of {runs} runs diverged or have no finite estimates, and are left out of the values"));
-    }
-    if endless > 0 {
-        notes.push(format!("in {endless} of {gap_runs} runs the last greedy policy never ends; `policy-gap` leaves those out"));
-    }
-    if episodes == 0
-        && experiment.metrics.iter().any(|m| matches!(m, Metric::Return | Metric::Length))
-    {
-        notes
-            .push("no episode ended within the budget, so there is no `return` or `length`".into());
-    }
-    if truncated > 0 && experiment.max_episode_steps.is_none() {
-        notes.push(format!(
-            "{truncated} episodes had not ended after a million steps, and were cut short"
-        ));
-    }
-    let statistic = |(name, estimate): (&str, _)| {
-        (
-            name.to_owned(),
-            signed(if name.contains("reward") { objective } else { Objective::Maximize }, estimate),
-        )
-    };
-    Learning {
-        runs,
-        steps,
-        episodes,
-        truncated,
-        diverged,
-        endless,
-        curves: results.curves.into_iter().map(curve).collect(),
-        values: results.values.into_iter().map(|value| signed(objective, value)).collect(),
-        statistics: results.statistics.into_iter().map(statistic).collect(),
-        by_pair: matches!(results.first_table, rl_learn::Table::Pairs(_)),
-        table: results.first_table.as_slice().iter().map(|&x| objective.signed(x)).collect(),
-        policy: results.first_table.greedy(case.space()).as_ref().map(Choices::from),
-        exact_values: scoring.exact_values().or(results.first_truth),
-        exact_policy: scoring.exact_policy(),
-        target: match target {
-            Target::Policy(_) => "the policy's values".into(),
-            Target::Greedy(epsilon) if epsilon.get() > 0.0 => {
-                format!("the best ε-greedy policy, ε = {epsilon}")
-            }
-            Target::Greedy(_) => "the optimal policy".into(),
-            Target::Means => "the means of the arms".into(),
-            Target::Gain | Target::Unknown => String::new(),
-        },
-        notes,
     }
 }

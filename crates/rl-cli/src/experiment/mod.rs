@@ -4,6 +4,7 @@ mod agents;
 mod case;
 mod history;
 mod learn;
+mod learned;
 mod model;
 mod names;
 mod plan;

@@ -6,7 +6,7 @@ use super::{Case, Target};
 use crate::Error;
 use crate::config::{LearnSpec, Score, Setting};
 use crate::results::Choices;
-use rl_core::{Discount, Mdp, Policy, Probability};
+use rl_core::{Discount, Environment, Mdp, Policy, Probability};
 use rl_learn::{Budget, Experiment, Metric, Restarts, Table};
 use rl_plan::{Criterion, Planner, Solution};
 use std::sync::Arc;
@@ -191,8 +191,32 @@ impl<'a> Scoring<'a> {
 
     fn regrets(&self, target: &Target) -> Result<Vec<f64>, Error> {
         let (mdp, optimum) = (self.case.problem.mdp(), optimum(self.case, target)?);
-        let slack = 2.0 * optimum.error_bound.max(Case::TOLERANCE);
-        Ok(Metric::regrets(mdp.space(), &self.rewards(optimum.q_values(mdp)?), slack)?)
+        let mut regrets = Metric::regrets(mdp.space(), &self.rewards(optimum.q_values(mdp)?), 0.0)?;
+        // The planner knows which differences its rounding and its tolerance could explain.
+        for state in 0..mdp.states() {
+            let tied = optimum.optimal_actions(state).filter_map(|a| mdp.space().pair(state, a));
+            tied.for_each(|pair| regrets[pair.index] = 0.0);
+        }
+        Ok(regrets)
+    }
+
+    /// How large a learner's values can rightly be, if the model says.
+    pub(super) fn value_scale(&self, target: &Target) -> Option<f64> {
+        let problem = &self.case.problem;
+        if problem.bandit.is_some() {
+            return None;
+        }
+        let reward = self.case.simulator().ok()?.reward_scale();
+        let gamma = problem.model.gamma.filter(|_| !matches!(target, Target::Gain));
+        let scale = match (gamma.map(Discount::get), &self.exact) {
+            (Some(gamma), _) if gamma < 1.0 => reward / (1.0 - gamma),
+            (_, Some(exact)) => {
+                let finite = exact.values.iter().filter(|value| value.is_finite());
+                finite.fold(reward, |most, value| most.max(value.abs()))
+            }
+            _ => reward * problem.mdp().states() as f64,
+        };
+        (scale > 0.0).then_some(scale)
     }
 
     pub(super) fn exact_values(&self) -> Option<Vec<f64>> {
@@ -237,8 +261,8 @@ fn suitable(case: &Case, target: &Target, experiment: &Experiment) -> Vec<Score>
     }
 }
 
-/// Keeps the default `policy-gap` from slowing a large experiment, by taking it on fewer runs. The
-/// rule counts steps and not seconds, so that it gives the same results every time.
+/// Keeps the default `policy-gap` from slowing a large experiment, by taking it at fewer checkpoints.
+/// The rule counts steps and not seconds, so that it gives the same results every time.
 pub(super) fn ration_gap(
     experiment: &mut Experiment,
     notes: &mut Vec<String>,
@@ -254,9 +278,9 @@ pub(super) fn ration_gap(
 
     let is_gap = |metric: &Metric| matches!(metric, Metric::PolicyGap(..));
     let Experiment { runs, budget, checkpoints, .. } = *experiment;
-    let each =
-        COST * case.problem.mdp().transitions() as f64 * checkpoints.min(budget.length()) as f64;
-    if each * runs as f64 <= FREE || !experiment.metrics.iter().any(is_gap) {
+    let checkpoints = checkpoints.min(budget.length());
+    let each = COST * case.problem.mdp().transitions() as f64 * runs as f64;
+    if each * checkpoints as f64 <= FREE || !experiment.metrics.iter().any(is_gap) {
         return Ok(());
     }
     let steps = match budget {
@@ -265,17 +289,15 @@ pub(super) fn ration_gap(
         }
         _ => budget.length(),
     };
-    experiment.gap_runs = ((SHARE * steps as f64 * runs as f64).max(FREE) / each) as usize;
-    let saving = match experiment.gap_runs {
-        enough if enough >= runs => return Ok(()),
-        0 => {
-            experiment.metrics.retain(|metric| !is_gap(metric));
-            "left out".into()
-        }
-        some => format!("taken on the first {some} of {runs} runs"),
+    let affordable = ((SHARE * steps as f64 * runs as f64).max(FREE) / each) as u64;
+    experiment.gap_every = checkpoints.div_ceil(affordable.max(1));
+    let when = match checkpoints.div_ceil(experiment.gap_every) {
+        all if all == checkpoints => return Ok(()),
+        1 => "only at the end".into(),
+        some => format!("at {some} of {checkpoints} checkpoints"),
     };
     notes.push(format!(
-        "to save time, `policy-gap` is {saving}; name it in `metrics` to score every run"
+        "to save time, `policy-gap` is taken {when}; name it in `metrics` to take it at every checkpoint"
     ));
     Ok(())
 }

@@ -40,7 +40,7 @@ fn figure(page: &mut Page, learners: &[Measured<'_>]) -> Markup {
     let series = learners.iter().map(|Measured { cell, index, .. }| {
         let point = |arm: usize| match cell.result.values.get(arm).filter(|_| fixed) {
             Some(&value) => Point::around(place(arm), value.mean, margin(value)),
-            None => Point::at(place(arm), cell.result.table[arm]),
+            None => Point::at(place(arm), cell.result.first_table.as_slice()[arm]),
         };
         Series::new(*index, legend(&cell.name), Mark::Dots, arms.clone().map(point))
     });

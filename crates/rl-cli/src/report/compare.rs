@@ -3,7 +3,7 @@
 use super::metric::{Measured, by_metric};
 use super::page::{self, Page, brief, group_by, name, number, table};
 use super::problem::variant;
-use super::stats::{difference_margin, margin};
+use super::stats::difference_margin;
 use crate::results::{Cell, Estimate, Learning};
 use crate::views::number::{estimate, grouped};
 use maud::{Markup, html};
@@ -25,7 +25,7 @@ pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
         (page.within(80_000, shown, |_, rivals| ranking(rivals)))
         @if rivals {
             p.aside {
-                "± gives 95% intervals, by Student’s t. A difference has Welch’s interval, widened by \
+                "± is a standard error. A difference has Welch’s 95% interval, widened by \
                  Bonferroni’s rule for all pairs in its table; learners cannot be told apart if it \
                  includes 0. That is no proof that they are equal: more runs may part them."
             }
@@ -36,14 +36,14 @@ pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
     }
 }
 
-/// A mean with its 95% interval.
+/// A mean with its standard error.
 fn interval(value: Estimate) -> Markup {
-    number(estimate(Estimate { se: margin(value), ..value }))
+    number(estimate(value))
 }
 
 /// Whether the mean is over all runs. One that is not would flatter a learner that sometimes fails.
 fn is_complete(one: &Measured<'_>) -> bool {
-    one.curve.score().n == one.curve.runs && one.cell.result.diverged == 0
+    one.curve.score().failed == 0 && one.cell.result.diverged == 0
 }
 
 fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
@@ -54,16 +54,16 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
     let (first, among) = (rivals[0], rivals.iter().filter(|one| is_complete(one)).count());
     let ranked = first.objective().is_some();
     let line = |(place, one): (usize, &Measured)| {
-        let runs = one.curve.runs;
-        let (score, best, Learning { diverged, .. }) =
-            (one.curve.score(), first.curve.score(), &one.cell.result);
+        let runs = one.cell.result.runs;
+        let (score, best, diverged) =
+            (one.curve.score(), first.curve.score(), one.cell.result.diverged);
         let mut difference = html! {};
         let (class, verdict) = if !is_complete(one) {
             (
                 "unsure",
                 format!(
                     "not ranked: no score in {} of {} runs",
-                    grouped((runs - score.n).max(*diverged)),
+                    grouped(score.failed.max(diverged)),
                     grouped(runs)
                 ),
             )
@@ -81,8 +81,7 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
             )
         } else {
             let (mean, se) = (score.mean - best.mean, difference_margin(score, best, among));
-            difference =
-                html! { @if mean > 0.0 { "+" } (number(estimate(Estimate { mean, se, ..score }))) };
+            difference = html! { @if mean > 0.0 { "+" } (brief(mean)) @if se > 0.0 { " (" (brief(mean - se)) " to " (brief(mean + se)) ")" } };
             let (class, verdict) = verdict(mean, se + 1e-9 * best.mean.abs(), ranked);
             (class, verdict.into())
         };
@@ -91,7 +90,7 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
         vec![name(&one.cell.name), interval(score), difference, verdict, interval(one.overall())]
     };
     let whole =
-        if first.is_rate() { format!("Per {}", first.curve.unit) } else { "Whole run".into() };
+        if first.is_rate() { format!("Per {}", first.curve.unit()) } else { "Whole run".into() };
     let header = [
         "Learner",
         period(first),
@@ -116,7 +115,7 @@ fn ranking(mut rivals: Vec<Measured<'_>>) -> Markup {
                 if way == Objective::Maximize { "higher is better" } else { "lower is better" }
             })
             .into(),
-        first.curve.exact.map_or_else(String::new, |exact| format!("exact: {}", brief(exact))),
+        first.exact().map_or_else(String::new, |exact| format!("exact: {}", brief(exact))),
         if unequal { "the budgets or windows differ" } else { "" }.into(),
     ];
     let remarks: Vec<_> = remarks.into_iter().filter(|remark| !remark.is_empty()).collect();

@@ -4,7 +4,7 @@ use super::draw::{Axis, Chart, Color, Mark, Point, Rule, Series, Span, drawable}
 use super::metric::{Measured, by_metric};
 use super::page::{self, Page, brief, group_by, spread};
 use super::stats::margin;
-use crate::results::{Cell, Curve, Estimate, Learning};
+use crate::results::{Cell, Estimate, Learning};
 use crate::views::number::{count, grouped};
 use maud::{Markup, html};
 
@@ -58,7 +58,7 @@ pub(super) fn choose<'a>(all: &[Measured<'a>]) -> Vec<Measured<'a>> {
 }
 
 fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
-    let (first, Curve { metric, unit, .. }) = (shown[0], shown[0].curve);
+    let (first, metric, unit) = (shown[0], &shown[0].curve.metric, shown[0].curve.unit());
     let raw: Vec<Vec<Point>> = shown.iter().copied().map(points).collect();
     let rules = rules(shown);
     let levels: Vec<_> = rules.iter().filter(|rule| !rule.upright).map(|rule| rule.at).collect();
@@ -82,7 +82,7 @@ fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
         |len: usize| ((noise * noise).round() as usize).min(len / 80).max(len.div_ceil(most));
     let curves = binned(&width);
 
-    let runs = Span::of(shown.iter().map(|one| one.curve.runs as f64)).unwrap_or(Span::UNIT);
+    let runs = Span::of(shown.iter().map(|one| one.cell.result.runs as f64)).unwrap_or(Span::UNIT);
     let mut caption = match (runs.low, runs.high) {
         (_, 1.0) => "One run, so there is no interval.".into(),
         (low, high) if low == high => format!("Mean of {} runs, with 95% bands.", grouped(low)),
@@ -105,8 +105,8 @@ fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
             brief(all.high)
         );
     }
-    if shown.iter().any(|one| one.curve.points.iter().any(|point| point.n < one.curve.runs)) {
-        caption += " At each point, runs without a finite value are left out.";
+    if shown.iter().any(|one| one.curve.points.iter().any(|point| point.failed > 0)) {
+        caption += " Where runs failed, the line is the median of all runs.";
     }
     if shown.len() < among {
         caption += &format!(
@@ -132,7 +132,7 @@ fn chart(shown: &[Measured<'_>], curves: Vec<Vec<Point>>, y: Axis) -> Chart {
     let log = ends.high >= 20.0 * ends.low;
     let span =
         (!log).then_some(Span { low: if ends.high > 20.0 { 0.0 } else { 1.0 }, high: ends.high });
-    let unit = if shown[0].curve.unit == "step" { "Step" } else { "Episode" };
+    let unit = if shown[0].curve.unit() == "step" { "Step" } else { "Episode" };
     Chart::new(Axis { log, span, ..Axis::counting(unit) }, y, series)
 }
 
@@ -140,7 +140,10 @@ fn chart(shown: &[Measured<'_>], curves: Vec<Vec<Point>>, y: Axis) -> Chart {
 fn points(one: Measured<'_>) -> Vec<Point> {
     let Span { low, high } = one.limits();
     let point = |(&x, &value): (&u64, &Estimate)| {
-        let point = Point::around(x as f64, value.mean, margin(value));
+        let point = match value.median.filter(|_| value.failed > 0) {
+            Some(median) => Point::at(x as f64, median),
+            None => Point::around(x as f64, value.mean, margin(value)),
+        };
         Point { low: point.low.clamp(low, high), high: point.high.clamp(low, high), ..point }
     };
     one.curve.x.iter().zip(&one.curve.points).map(point).collect()
@@ -151,13 +154,13 @@ fn rules(shown: &[Measured<'_>]) -> Vec<Rule> {
     let level = |one: &Measured| {
         let name = match () {
             _ if one.cell.problem.bandit.is_some() => "best arm",
-            _ if one.cell.result.by_pair => "optimal policy",
+            _ if one.cell.result.by_pair() => "optimal policy",
             _ => "given policy",
         };
-        Some((name, one.curve.exact?, false))
+        Some((name, one.exact()?, false))
     };
     let change = |one: &Measured| {
-        let (step, _) = one.cell.problem.change.as_ref().filter(|_| one.curve.unit == "step")?;
+        let (step, _) = one.cell.problem.change.as_ref().filter(|_| one.curve.unit() == "step")?;
         Some(("the model changes", *step as f64, true))
     };
     let all = shown.iter().filter_map(level).chain(shown.iter().filter_map(change));
@@ -184,7 +187,7 @@ fn cumulative(page: &mut Page, shown: &[Measured<'_>]) -> Markup {
     if asked_for
         || cell.problem.change.is_none()
         || curve.metric != "reward"
-        || curve.unit != "step"
+        || curve.unit() != "step"
     {
         return html! {};
     }

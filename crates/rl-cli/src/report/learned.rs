@@ -120,7 +120,7 @@ fn values(
     open: &[bool],
 ) -> Markup {
     let (mdp, word) = (problem.mdp(), value_word(problem));
-    if result.values.len() != open.len() {
+    if result.diverged > 0 || result.values.len() != open.len() {
         return html! {};
     }
     let masked = |value: &dyn Fn(usize) -> f64| -> Vec<_> {
@@ -130,14 +130,15 @@ fn values(
     let exact = result.exact_values.as_ref().map(|exact| masked(&|state| exact[state]));
     let (title, file) =
         (format!("Learned {}s: {name}", word.to_lowercase()), format!("learn {name} values"));
-    let runs = count(result.runs - result.diverged, "run");
+    let runs = count(result.runs, "run");
     let what = format!("The final estimates, averaged over {runs}");
     let remark = states::values_remark(problem, &means);
     if states::is_mapped(problem) {
         let span = Span::of(means.iter().chain(exact.iter().flatten()).copied());
         let svg = states::values(problem, &title, word, &means, span);
         // The target of a prediction is named as values already, and that of control as a policy.
-        let of = if result.by_pair { format!(" {}s", word.to_lowercase()) } else { String::new() };
+        let of =
+            if result.by_pair() { format!(" {}s", word.to_lowercase()) } else { String::new() };
         let blank = if open.contains(&false) { " Blank states cannot be reached." } else { "" };
         return html! {
             (page.figure(&file, svg, &format!("{what}.{blank}{remark}")))

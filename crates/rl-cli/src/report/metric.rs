@@ -18,7 +18,7 @@ pub(super) fn by_metric(learners: &[Cell<Learning>]) -> Vec<Vec<Measured<'_>>> {
     let all = learners.iter().enumerate().flat_map(|(index, cell)| {
         cell.result.curves.iter().map(move |curve| Measured { cell, curve, index })
     });
-    super::page::group_by(all, |one| (&one.curve.metric, &one.curve.unit))
+    super::page::group_by(all, |one| (&one.curve.metric, one.curve.unit()))
 }
 
 impl Measured<'_> {
@@ -45,6 +45,11 @@ impl Measured<'_> {
         .into()
     }
 
+    /// What the optimal policy (for prediction, the given one) scores, where that is known.
+    pub(super) fn exact(self) -> Option<f64> {
+        self.cell.result.exact_scores.get(&self.curve.metric).copied()
+    }
+
     /// One number for a whole run: its average, or for a count of episodes, their number.
     pub(super) fn overall(self) -> Estimate {
         if self.curve.metric == "episodes" { self.curve.score() } else { self.curve.overall }
@@ -63,7 +68,7 @@ impl Measured<'_> {
             Objective::Maximize => "Reward",
             Objective::Minimize => "Cost",
         };
-        format!("{name} per {}", self.curve.unit)
+        format!("{name} per {}", self.curve.unit())
     }
 
     /// Whether more or less is better. A long episode, or a count of the user's, may be either.

@@ -1,51 +1,35 @@
 //! Intervals and tests from means and standard errors.
 
 use crate::results::Estimate;
-use std::f64::consts::{FRAC_PI_2, PI};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use std::cell::Cell;
 
 /// The chance that an interval misses, or that a table shows any false difference.
 const RISK: f64 = 0.05;
 
-/// Beyond this many degrees of freedom, a 95% interval would narrow by less than 0.13%.
-const MOST_FREEDOM: usize = 1000;
+/// Beyond this many degrees of freedom, a 95% interval would narrow by about 0.01%.
+const MOST_FREEDOM: f64 = 1e4;
 
-/// P(|T| ≤ √ν tan θ) for Student's T with ν degrees of freedom, by its finite series in cos θ.
-fn coverage(theta: f64, freedom: usize) -> f64 {
-    let (sin, cos) = theta.sin_cos();
-    let odd = freedom % 2;
-    let (mut term, mut sum) = (if odd == 1 { cos } else { 1.0 }, 0.0);
-    for power in (odd..freedom - 1).step_by(2) {
-        sum += term;
-        term *= cos * cos * (power + 1) as f64 / (power + 2) as f64;
-    }
-    if odd == 1 { 2.0 / PI * (theta + sin * sum) } else { sin * sum }
+/// The t that Student's |T| exceeds with probability `risk`. NaN without a degree of freedom.
+fn critical(risk: f64, freedom: f64) -> f64 {
+    let t = StudentsT::new(0.0, 1.0, freedom.clamp(0.0, MOST_FREEDOM));
+    t.map_or(f64::NAN, |t| -t.inverse_cdf(risk / 2.0))
 }
 
-/// The t that |T| exceeds with probability `risk`.
-fn critical(risk: f64, freedom: usize) -> f64 {
-    let freedom = freedom.clamp(1, MOST_FREEDOM);
-    let (mut low, mut high) = (0.0, FRAC_PI_2);
-    for _ in 0..44 {
-        let middle = f64::midpoint(low, high);
-        *(if coverage(middle, freedom) < 1.0 - risk { &mut low } else { &mut high }) = middle;
-    }
-    (freedom as f64).sqrt() * high.tan()
-}
-
-/// Half the width of a mean's 95% interval, by Student's t. NaN for fewer than two runs.
+/// Half the width of a mean's 95% interval, by Student's t. NaN for one run, or if any failed.
 pub(super) fn margin(Estimate { se, n, .. }: Estimate) -> f64 {
-    use std::sync::OnceLock;
-    static KNOWN: [OnceLock<f64>; MOST_FREEDOM + 1] = [const { OnceLock::new() }; _];
-    match n.saturating_sub(1).min(MOST_FREEDOM) {
-        0 => f64::NAN,
-        freedom => se * KNOWN[freedom].get_or_init(|| critical(RISK, freedom)),
+    // Every point of a curve has the same number of runs.
+    thread_local!(static LAST: Cell<(usize, f64)> = const { Cell::new((0, f64::NAN)) });
+    if LAST.get().0 != n {
+        LAST.set((n, critical(RISK, n as f64 - 1.0)));
     }
+    se * LAST.get().1
 }
 
 /// Half the width of Welch's interval for the difference of two means, which are two of `among`.
 ///
 /// The best is picked after the fact, so any pair might have been compared: Bonferroni's correction
-/// is for all of them. The degrees of freedom are rounded down. NaN if either has under two runs.
+/// is for all of them. NaN if either has under two runs.
 pub(super) fn difference_margin(a: Estimate, b: Estimate, among: usize) -> f64 {
     let se = a.se.hypot(b.se);
     if a.n < 2 || b.n < 2 {
@@ -54,24 +38,25 @@ pub(super) fn difference_margin(a: Estimate, b: Estimate, among: usize) -> f64 {
         return 0.0;
     }
     let part = |of: Estimate| (of.se / se).powi(4) / (of.n - 1) as f64;
-    let freedom = (1.0 / (part(a) + part(b)) + 1e-9) as usize;
+    let freedom = 1.0 / (part(a) + part(b));
     se * critical(RISK / (among * (among - 1) / 2) as f64, freedom)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::f64::consts::FRAC_PI_2;
 
     fn estimate(se: f64, n: usize) -> Estimate {
-        Estimate { mean: 0.0, se, n }
+        Estimate::new(0.0, se, n)
     }
 
     #[test]
     fn one_and_two_degrees_of_freedom_have_closed_forms() {
         for risk in [0.5, 0.05, 1e-4] {
             let p = 1.0 - risk;
-            assert!((critical(risk, 1) / (FRAC_PI_2 * p).tan() - 1.0).abs() < 1e-8);
-            assert!((critical(risk, 2) / (p * (2.0 / (1.0 - p * p)).sqrt()) - 1.0).abs() < 1e-8);
+            assert!((critical(risk, 1.0) / (FRAC_PI_2 * p).tan() - 1.0).abs() < 1e-8);
+            assert!((critical(risk, 2.0) / (p * (2.0 / (1.0 - p * p)).sqrt()) - 1.0).abs() < 1e-8);
         }
     }
 

@@ -71,8 +71,9 @@ fn numbers_that_are_not_finite_break_no_figure() {
             let numbers = plan.values.iter_mut().chain(plan.q.iter_mut().flatten()).chain(frames);
             numbers.step_by(step).for_each(|x| *x = odd);
             for cell in &mut results.learners {
-                let points = cell.result.curves.iter_mut().flat_map(|curve| &mut curve.points);
-                let estimates = points.chain(&mut cell.result.values).step_by(step);
+                let found = &mut cell.result.results;
+                let points = found.curves.iter_mut().flat_map(|curve| &mut curve.points);
+                let estimates = points.chain(&mut found.values).step_by(step);
                 estimates.for_each(|estimate| (estimate.mean, estimate.se) = (odd, odd.abs()));
             }
             for figure in Report::new(&results).figures {
@@ -95,8 +96,8 @@ fn verdicts_follow_the_objective_and_the_intervals() {
             "#
         ));
         for (cell, (mean, n)) in results.learners.iter_mut().zip(scores) {
-            (cell.result.curves[0].runs, cell.result.curves[0].window) =
-                (30, Estimate { mean, se: 1.0, n });
+            cell.result.curves[0].window =
+                Estimate { failed: 30 - n, ..Estimate::new(mean, 1.0, 30) };
         }
         let html = Report::new(&results).html;
         let rows = html.split("<tr>").filter_map(|row| {

@@ -5,7 +5,7 @@ mod plan;
 mod problem;
 
 pub use crate::config::Show;
-pub use learning::{Curve, Estimate, Learning};
+pub use learning::{Curve, Estimate, Learning, Scores};
 pub use plan::{Choices, Criterion, Frame, Grade, History, Mistake, Path, Plan, System, Task};
 pub use problem::Problem;
 

@@ -1,7 +1,7 @@
 //! The files of a results folder.
 
 use super::json;
-use crate::results::{Cell, Choices, Criterion, Learning, Plan, Problem, Results};
+use crate::results::{Cell, Choices, Criterion, Estimate, Learning, Plan, Problem, Results};
 use crate::store::Output;
 use rl_core::Mdp;
 use rl_models::text::csv_cell;
@@ -82,17 +82,20 @@ pub(crate) fn outputs<'a>(results: &'a Results, build: &'a str, seconds: f64) ->
     }
     for Cell { name, problem, result, .. } in &results.learners {
         let (mdp, stem) = (problem.mdp(), slugs.make(&format!("learn {name}")));
-        outputs.push(match result.by_pair {
+        outputs.push(match result.by_pair() {
             true => output(format!("tables/{stem}-q.csv"), |out| {
-                rl_models::write_q(mdp, &result.table, out)
+                rl_models::write_q(mdp, result.first_table.as_slice(), out)
             }),
             false => output(format!("tables/{stem}-values.csv"), |out| {
-                rl_models::write_values(mdp, &result.table, out)
+                rl_models::write_values(mdp, result.first_table.as_slice(), out)
             }),
         });
         outputs.extend(result.policy.iter().map(|policy| {
             output(format!("tables/{stem}-policy.csv"), |out| write_choices(mdp, policy, out))
         }));
+    }
+    if results.learners.iter().any(|cell| cell.result.curves.iter().any(|c| !c.runs.is_empty())) {
+        outputs.push(output("runs.csv", |out| write_runs(&results.learners, out)));
     }
     let [curves, run, summary] = ALWAYS;
     outputs.push(output(curves, |out| write_curves(&results.learners, out)));
@@ -130,24 +133,44 @@ fn write_choices(
     rl_models::write_policy(mdp, &choices.to_policy(mdp.space())?, out)
 }
 
-fn write_curves(learners: &[Cell<Learning>], out: &mut dyn Write) -> io::Result<()> {
+fn write_header(learners: &[Cell<Learning>], header: &str, out: &mut dyn Write) -> io::Result<()> {
+    let plain = |cell: &Cell<Learning>| {
+        cell.name.is_ascii() && cell.result.curves.iter().all(|curve| curve.metric.is_ascii())
+    };
     // Without a byte-order mark, Excel reads any other script as a legacy code page.
-    if learners.iter().any(|cell| !cell.name.is_ascii()) {
-        write!(out, "\u{feff}")?;
-    }
-    writeln!(out, "name,metric,x,mean,se,n,unit")?;
-    let number = |x: f64| if x.is_nan() { String::new() } else { format!("{x:?}") };
+    writeln!(out, "{}{header}", if learners.iter().all(plain) { "" } else { "\u{feff}" })
+}
+
+/// A number with all its digits. NaN is an empty cell.
+fn number(x: f64) -> String {
+    if x.is_nan() { String::new() } else { format!("{x:?}") }
+}
+
+fn write_curves(learners: &[Cell<Learning>], out: &mut dyn Write) -> io::Result<()> {
+    write_header(learners, "name,metric,x,mean,se,n,unit,median,failed", out)?;
     for Cell { name, result, .. } in learners {
         for curve in &result.curves {
-            let (name, metric, unit) = (csv_cell(name), csv_cell(&curve.metric), &curve.unit);
-            for (x, point) in curve.x.iter().zip(&curve.points) {
-                writeln!(
-                    out,
-                    "{name},{metric},{x},{},{},{},{unit}",
-                    number(point.mean),
-                    number(point.se),
-                    point.n
-                )?;
+            let (name, metric, unit) = (csv_cell(name), csv_cell(&curve.metric), curve.unit());
+            for (x, &Estimate { mean, se, n, median, failed }) in curve.x.iter().zip(&curve.points)
+            {
+                let [mean, se, median] = [mean, se, median.unwrap_or(f64::NAN)].map(number);
+                writeln!(out, "{name},{metric},{x},{mean},{se},{n},{unit},{median},{failed}")?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_runs(learners: &[Cell<Learning>], out: &mut dyn Write) -> io::Result<()> {
+    write_header(learners, "name,metric,run,score,overall,window,last", out)?;
+    for Cell { name, result, .. } in learners {
+        for curve in &result.curves {
+            let (name, metric) = (csv_cell(name), csv_cell(&curve.metric));
+            for (run, scores) in curve.runs.iter().enumerate() {
+                let [overall, window, last] =
+                    [scores.overall, scores.window, scores.last].map(number);
+                let score = if curve.scored_at_end { &last } else { &window };
+                writeln!(out, "{name},{metric},{run},{score},{overall},{window},{last}")?;
             }
         }
     }

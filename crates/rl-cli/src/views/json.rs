@@ -150,14 +150,14 @@ fn extras(problem: &Problem, plan: &Plan) -> Vec<(&'static str, Json)> {
     extras
 }
 
-fn estimate(Estimate { mean, se, n }: Estimate) -> Json {
-    json!({ "mean": Number(mean), "se": Number(se), "n": n })
+fn estimate(Estimate { mean, se, n, median, failed }: Estimate) -> Json {
+    json!({ "mean": Number(mean), "se": Number(se), "n": n, "median": median.map(Number), "failed": failed })
 }
 
 fn learner(Cell { name, method, params, problem, result, .. }: &Cell<Learning>) -> Json {
     let scores = result.curves.iter().map(|curve| {
-        let last = curve.points.last().copied().map(estimate);
-        (&curve.metric, json!({ "overall": estimate(curve.overall), "window": estimate(curve.window), "last": last, "exact": curve.exact }))
+        let (last, exact) = (estimate(curve.last), result.exact_scores.get(&curve.metric));
+        (&curve.metric, json!({ "overall": estimate(curve.overall), "window": estimate(curve.window), "last": last, "exact": exact }))
     });
     json!({
         "name": name,
@@ -171,6 +171,7 @@ fn learner(Cell { name, method, params, problem, result, .. }: &Cell<Learning>) 
         "endless": result.endless,
         "values": List(result.values.iter().map(|value| Number(value.mean))),
         "values_se": List(result.values.iter().map(|value| Number(value.se))),
+        "target": Some(&result.target).filter(|target| !target.is_empty()),
         "metrics": Object(scores),
         "statistics": Object(result.statistics.iter().map(|(name, value)| (name, estimate(*value)))),
         "notes": List(problem.notes.iter().chain(&result.notes)),

@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::number::{estimate, format_for, grouped};
 use super::plan::listing;
 use super::text::Text;
-use crate::results::{Cell, Estimate, Learning};
+use crate::results::{Cell, Curve, Learning};
 
 /// Up to this many learners also show what they learned.
 const IN_FULL: usize = 4;
@@ -22,24 +22,26 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
         add_new(&mut statistics, result.statistics.iter().map(|(name, _)| &**name));
     }
     let cut = learners.iter().any(|cell| cell.result.truncated > 0);
+    let mut targets = Vec::new();
+    let erring = learners.iter().filter(|cell| cell.result.curve("value-error").is_some());
+    add_new(&mut targets, erring.map(|cell| &*cell.result.target));
+    let mixed = targets.len() > 1;
     let header = ["learner", "runs", "steps"].into_iter().chain(cut.then_some("cut short"));
-    let header = header.chain(metrics.iter().chain(&statistics).copied()).map(String::from);
+    let header = header.chain(metrics.iter().chain(&statistics).copied());
+    let header = header.chain(mixed.then_some("value-error is against")).map(String::from);
     let row = |index: usize| {
         let Cell { name, result, .. } = &learners[index];
-        let scores = metrics
+        let scores = metrics.iter().map(|metric| result.curve(metric).map(Curve::score));
+        let own = statistics
             .iter()
-            .map(|metric| result.curve(metric).map(|curve| partial(curve.score(), result.runs)));
-        let own = statistics.iter().map(|name| {
-            result
-                .statistics
-                .iter()
-                .find(|own| own.0 == *name)
-                .map(|own| partial(own.1, result.runs))
-        });
-        let lead = [name.clone(), grouped(result.runs), grouped(result.steps)]
+            .map(|name| result.statistics.iter().find(|own| own.0 == *name).map(|own| own.1));
+        let target = result.curve("value-error").map(|_| result.target.clone());
+        [name.clone(), grouped(result.runs), grouped(result.steps)]
             .into_iter()
-            .chain(cut.then(|| grouped(result.truncated)));
-        lead.chain(scores.chain(own).map(|score| score.unwrap_or_default())).collect()
+            .chain(cut.then(|| grouped(result.truncated)))
+            .chain(scores.chain(own).map(|score| score.map(estimate).unwrap_or_default()))
+            .chain(target.filter(|_| mixed))
+            .collect()
     };
     out.gap();
     out.heading("Learners");
@@ -51,21 +53,20 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
             "Mean ± standard error across runs: errors, gaps and totals at the end, the rest over the last tenth."
         });
     }
+    if let [target] = targets[..] {
+        out.line(format_args!("value-error is against {target}."));
+    }
+    if learners.iter().flat_map(|cell| &cell.result.curves).any(|curve| curve.score().failed > 0) {
+        out.line(
+            "A run with no finite score has failed. It ranks worst, and makes the mean infinite.",
+        );
+    }
     let notes = learners
         .iter()
         .flat_map(|cell| cell.result.notes.iter().map(move |note| (&cell.name, note)));
     notes.clone().take(10).for_each(|(name, note)| out.note(format_args!("{name}: {note}")));
     if notes.count() > 10 {
         out.note("there are more notes in summary.json");
-    }
-}
-
-/// An estimate, with its number of runs if that is not all of them.
-fn partial(value: Estimate, runs: usize) -> String {
-    if value.n == runs {
-        estimate(value)
-    } else {
-        format!("{} (n = {})", estimate(value), grouped(value.n))
     }
 }
 
@@ -82,7 +83,7 @@ fn learned(Cell { name, params, problem, result, .. }: &Cell<Learning>, out: &mu
     let values: Vec<_> = result.values.iter().map(|value| value.mean).collect();
     let (grid, bandit) = (Grid::of(problem), problem.bandit.as_ref());
     let drawn = bandit.is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)));
-    if values.is_empty() || drawn || grid.is_none() && values.len() > 12 {
+    if result.diverged > 0 || drawn || grid.is_none() && values.len() > 12 {
         return;
     }
     out.gap();

@@ -44,8 +44,13 @@ pub(crate) fn bound(x: f64) -> String {
     }
 }
 
-/// A mean and its standard error, to the digits that the error leaves meaningful.
-pub(crate) fn estimate(Estimate { mean, se, .. }: Estimate) -> String {
+/// A mean ± its standard error, to the digits that the error leaves meaningful. If runs failed, the
+/// median and their share stand in its place.
+pub(crate) fn estimate(Estimate { mean, se, n, median, failed }: Estimate) -> String {
+    if failed > 0 {
+        let middle = median.map_or_else(|| plain(mean), |x| format!("median {}", plain(x)));
+        return format!("{middle} ({} failed)", percent(failed, n));
+    }
     if se.is_nan() || se <= mean.abs() * 1e-9 {
         return plain(mean);
     }
@@ -54,6 +59,15 @@ pub(crate) fn estimate(Estimate { mean, se, .. }: Estimate) -> String {
             format!("{} ± {}", rounded(mean, decimals), rounded(se, decimals))
         }
         _ => format!("{mean:.3e} ± {se:.1e}"),
+    }
+}
+
+/// A share in percent. Only none is 0%, and only all is 100%.
+pub(crate) fn percent(part: usize, whole: usize) -> String {
+    match 100.0 * part as f64 / whole as f64 {
+        share if 0.0 < share && share < 1.0 => "<1%".into(),
+        share if 99.0 < share && share < 100.0 => ">99%".into(),
+        share => format!("{share:.0}%"),
     }
 }
 
@@ -80,7 +94,10 @@ mod tests {
         assert_eq!([-13.0, 2.5e-9].map(plain), ["-13", "2.5000e-9"]);
         assert_eq!([1.01e-7, 9.99e-7, 0.0].map(bound), ["1.1e-7", "1.0e-6", "0"]);
         assert_eq!([0.123, 9.1, 20.2].map(bound), ["0.13", "9.10", "21"]);
-        assert_eq!(estimate(Estimate { mean: -26.9312, se: 0.2149, n: 9 }), "-26.93 ± 0.21");
+        assert_eq!(estimate(Estimate::new(-26.9312, 0.2149, 9)), "-26.93 ± 0.21");
+        let endless = Estimate::new(f64::INFINITY, f64::NAN, 500);
+        let failing = Estimate { median: Some(4.0), failed: 1, ..endless };
+        assert_eq!(estimate(failing), "median 4 (<1% failed)");
         assert_eq!([count(1, "run"), count(1_234_567, "run")], ["1 run", "1,234,567 runs"]);
     }
 }

@@ -167,18 +167,69 @@ fn a_learned_table_starts_another_run_and_its_policy_can_be_graded() {
 }
 
 #[test]
-fn the_default_gap_is_rationed_and_a_named_one_is_not() {
+fn the_default_gap_covers_every_run_at_fewer_checkpoints() {
     let config = "runs = 60\nsteps = 100\nmodel = { kind = 'taxi', gamma = 0.5 }\nlearn.method = 'q-learning'";
     let scored = |config: &str| {
-        let learner = Scratch::new().run(config)["learn"][0].take();
-        (
-            learner["metrics"]["policy-gap"]["last"]["n"].clone(),
-            learner["notes"].to_string().contains("save time"),
-        )
+        let scratch = Scratch::new();
+        let runs = scratch.run(config)["learn"][0]["metrics"]["policy-gap"]["last"]["n"].take();
+        (runs, scratch.read("out/curves.csv").matches("policy-gap").count())
     };
-    // 10⁷ steps' worth, at 4 for each of 3,000 transitions and 20 checkpoints.
-    assert_eq!(scored(config), (json!(41), true));
-    assert_eq!(scored(&format!("metrics = ['policy-gap']\n{config}")), (json!(60), false));
+    // 10⁷ steps' worth pays for 13 checkpoints, at 4 for each of 3,000 transitions and 60 runs.
+    assert_eq!(scored(config), (json!(60), 10));
+    assert_eq!(scored(&format!("metrics = ['policy-gap']\n{config}")), (json!(60), 20));
+}
+
+#[test]
+fn runs_whose_policy_never_ends_stay_in_every_statistic() {
+    // Nothing is learned, so the random first estimates decide whether a run waits for ever.
+    let model = "[model]\nkind = 'table'\ngamma = 1\nterminal = 'out'\nobjective = 'minimize'
+transitions = [['in', 'wait', 'in', 1, 1], ['in', 'walk', 'out', 1, 2], ['in', 'ride', 'out', 1, 2]]";
+    let learner = learners(&["'q-learning'\nalpha = 1e-12\nepsilon = 1\ninitial = 'random'"]);
+    let scratch = Scratch::new();
+    let summary =
+        scratch.run(&format!("runs = 90\nepisodes = 4\nsave_runs = true\n{model}\n{learner}"));
+    let runs = scratch.read("out/runs.csv");
+    let scores = |metric: &str| -> Vec<f64> {
+        let rows = runs.lines().filter(|row| row.split(',').nth(1) == Some(metric));
+        rows.map(|row| row.split(',').nth(3).unwrap().parse().unwrap()).collect()
+    };
+    let failed = scores("policy-gap").iter().filter(|gap| gap.is_infinite()).count();
+    assert!((15..45).contains(&failed), "{failed}");
+    let metrics = &summary["learn"][0]["metrics"];
+    assert_eq!(
+        metrics["policy-gap"]["last"],
+        json!({ "mean": "inf", "se": null, "n": 90, "median": 0.0, "failed": failed })
+    );
+    let row = format!("0,policy-gap,4,inf,,90,episode,0.0,{failed}\n");
+    assert!(scratch.read("out/curves.csv").contains(&row));
+    let cost = scores("return").iter().sum::<f64>() / 90.0;
+    assert!(cost >= 2.0);
+    assert_near(&metrics["return"]["window"]["mean"], &[cost], 1e-12);
+}
+
+#[test]
+fn estimates_far_beyond_any_true_value_have_diverged() {
+    let tables = learners(&["'td'\nalpha = 0.6\nlambda = 1"]);
+    let model = "model = { kind = 'random-walk', states = 15 }";
+    let scratch = Scratch::new();
+    let summary = scratch.run(&format!("episodes = 8\nsave_runs = true\n{model}\n{tables}"));
+    let runs = scratch.read("out/runs.csv");
+    let errors = runs.lines().skip(1).map(|row| row.split(',').nth(3).unwrap().parse().unwrap());
+    let (failed, sound): (Vec<f64>, Vec<f64>) = errors.partition(|error: &f64| error.is_infinite());
+    // No true value exceeds 1.
+    assert!(!failed.is_empty() && sound.iter().all(|&error| error < 1001.0), "{sound:?}");
+    assert_eq!(summary["learn"][0]["diverged"], failed.len());
+}
+
+#[test]
+fn errors_against_different_targets_say_so() {
+    let scratch = Scratch::new();
+    let tables = learners(&["'sarsa'\nepsilon = 0.25", "'q-learning'"]);
+    scratch.write("config.toml", format!("episodes = 5\n{TWO_WAYS}{tables}"));
+    let out = scratch.ok("run config.toml --no-report").out;
+    for target in ["the best ε-greedy policy, ε = 0.25", "the optimal policy"] {
+        assert!(out.lines().any(|line| line.contains('±') && line.ends_with(target)), "{out}");
+    }
 }
 
 #[test]

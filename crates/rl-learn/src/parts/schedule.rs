@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 /// What time is counted in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Clock {
     /// Environment steps.
     Steps,

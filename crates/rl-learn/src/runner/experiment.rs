@@ -47,7 +47,7 @@ pub enum Restarts {
 /// Many independent runs of one agent on one problem.
 ///
 /// Run k depends on the seed and k alone, and the [`Results`] are the same bit for bit on any number
-/// of threads. Memory does not grow with `runs`.
+/// of threads. Memory is bounded whatever `runs` is, unless their scores are kept.
 #[derive(Clone)]
 pub struct Experiment<'a> {
     /// The key of all random streams.
@@ -66,12 +66,19 @@ pub struct Experiment<'a> {
     /// At how many evenly spaced times, the end included, the metrics that read the agent's table are
     /// taken. More than the budget's length means after every step or episode.
     pub checkpoints: u64,
-    /// How many runs, from the first, [`PolicyGap`](Metric::PolicyGap) is taken on. It can cost far
-    /// more than the learning does. By default, all.
-    pub gap_runs: usize,
+    /// [`PolicyGap`](Metric::PolicyGap) can cost far more than the learning does. It is taken at the
+    /// last checkpoint, and at every so many before it. By default, at each one.
+    pub gap_every: u64,
     /// The steps or episodes, counted from 1 as the budget is, that [`Curve::window`](crate::Curve)
-    /// averages over. If `None`, the last tenth.
+    /// averages over. If `None`, the last tenth. If it holds no checkpoint, the agent's table is read
+    /// at its end.
     pub window: Option<RangeInclusive<u64>>,
+    /// How large the true values can be, such as max |r| / (1 − γ). A run has diverged when one of its
+    /// estimates is over 1,000 times as large as this, as its first estimates, and as every return that
+    /// it has seen. If `None`, it is a million times the largest reward.
+    pub value_scale: Option<f64>,
+    /// Whether to keep each run's scores, in [`Curve::runs`](crate::Curve).
+    pub keep_runs: bool,
     /// Called from any thread with the number of runs that have just finished.
     pub progress: Option<&'a (dyn Fn(usize) + Sync)>,
     #[doc(hidden)]
@@ -92,8 +99,10 @@ impl<'a> Experiment<'a> {
             restarts: Restarts::Never,
             metrics: Vec::new(),
             checkpoints: 20,
-            gap_runs: usize::MAX,
+            gap_every: 1,
             window: None,
+            value_scale: None,
+            keep_runs: false,
             progress: None,
             tuning: Tuning::default(),
         }

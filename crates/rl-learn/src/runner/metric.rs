@@ -9,7 +9,11 @@ use std::sync::Arc;
 ///
 /// `Return` and `Length` have a point for each episode. Those from `Reward` to `Tally` have one for
 /// each unit of the budget. The rest read the agent's table at the checkpoints.
+///
+/// An episode that starts in a terminal state has no steps. Its `Reward` is 0, and its
+/// `OptimalAction` is 1.
 #[derive(Clone)]
+#[non_exhaustive]
 pub enum Metric<'a> {
     /// The undiscounted sum of an episode's rewards.
     Return,
@@ -37,7 +41,7 @@ pub enum Metric<'a> {
     /// The function gets the greedy policy, ties split evenly, in the states that it reaches from the
     /// model's start, and the uniform policy elsewhere. Answers are remembered, so it must be pure.
     PolicyGap(&'a Mdp, Arc<dyn Fn(&Policy) -> f64 + Send + Sync + 'a>),
-    /// Any named function of a run's state at a checkpoint.
+    /// Any named function of a run's state at a checkpoint. A value that is not finite counts as +∞.
     Probe(&'a str, Arc<dyn Fn(&Snapshot) -> f64 + Send + Sync + 'a>),
 }
 
@@ -76,6 +80,21 @@ impl<'a> Metric<'a> {
         let v = bellman::max_q(space, q)?;
         let regret = |best: f64, q: f64| if q >= best - slack { 0.0 } else { best - q };
         Ok(space.iter().map(|pair| regret(v[pair.state], q[pair.index])).collect())
+    }
+
+    /// Whether the curve is a running total.
+    pub(super) fn is_total(&self) -> bool {
+        matches!(self, Self::Regret(_) | Self::TotalReward)
+    }
+
+    /// What a run scores where it has no finite number.
+    pub(super) fn worst(&self) -> f64 {
+        match self {
+            Self::Return | Self::Reward | Self::TotalReward | Self::OptimalAction(_) => {
+                f64::NEG_INFINITY
+            }
+            _ => f64::INFINITY,
+        }
     }
 
     /// The name of the metric's curve.

@@ -4,6 +4,7 @@
 //! [`Recorder`] what happens. The finished records are summed in a fixed order into [`Results`].
 
 mod experiment;
+mod medians;
 mod metric;
 mod moments;
 mod plan;
@@ -17,10 +18,11 @@ mod series;
 mod spares;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 pub use experiment::{Budget, Experiment, Restarts};
 pub use metric::{Metric, Snapshot};
-pub use results::{Curve, Estimate, Results};
+pub use results::{Curve, Estimate, Results, Scores};
 pub use run::Run;
 
 pub(crate) use plan::Plan;

@@ -3,6 +3,11 @@
 use crate::Estimate;
 use std::ops::Range;
 
+/// Whether a number counts as finite. The square of a larger one would overflow.
+pub(super) fn is_score(x: f64) -> bool {
+    x.abs() < 1e140
+}
+
 /// For each point, the count, sum and sum of squares of the finite values.
 ///
 /// The sums are of differences from an origin, one of the values. That keeps the variance accurate
@@ -48,8 +53,7 @@ impl Moments {
 
     fn add_any(&mut self, runs: &[&[f64]], points: Range<usize>) {
         for run in runs {
-            // The square of anything larger would overflow, and it has diverged anyway.
-            for i in (points.start..points.end.min(run.len())).filter(|&i| run[i].abs() < 1e140) {
+            for i in (points.start..points.end.min(run.len())).filter(|&i| is_score(run[i])) {
                 if self.counts[i] == 0.0 {
                     self.origins[i] = run[i];
                 }
@@ -61,7 +65,7 @@ impl Moments {
         }
     }
 
-    /// Does the same for a group of points in vector registers, unless some value has to be skipped.
+    /// Does the same for a group of points in vector registers, unless some value is not finite.
     #[inline(always)]
     fn add_finite(&mut self, runs: &[&[f64]], first: usize) -> bool {
         let points = first..first + Self::GROUP;
@@ -110,12 +114,17 @@ impl Moments {
         }
     }
 
-    pub(super) fn estimates(&self) -> Vec<Estimate> {
+    /// The statistics of `runs` runs. A run that gave no finite value makes the mean the `worst`.
+    pub(super) fn estimates(&self, runs: usize, worst: f64) -> Vec<Estimate> {
         let estimate = |i: usize| {
             let (n, sum) = (self.counts[i], self.sums[i]);
+            let failed = runs - n as usize;
+            if failed > 0 {
+                return Estimate { failed, ..Estimate::new(worst, f64::NAN, runs) };
+            }
             let variance = (self.squares[i] - sum * (sum / n)).max(0.0) / (n - 1.0);
             let se = if n < 2.0 { f64::NAN } else { (variance / n).sqrt() };
-            Estimate { mean: self.origins[i] + sum / n, se, n: n as usize }
+            Estimate::new(self.origins[i] + sum / n, se, runs)
         };
         (0..self.counts.len()).map(estimate).collect()
     }
@@ -126,16 +135,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn merged_moments_skip_what_is_not_finite_and_keep_their_digits() {
+    fn merged_moments_keep_their_digits_and_count_every_run() {
         let (mut first, mut second) = (Moments::default(), Moments::default());
-        first.add([[1e9 + 1.0, f64::INFINITY]]);
-        first.add([[1e9 + 2.0]]);
-        second.add([[1e9 + 6.0, 0.1, f64::NAN]]);
-        second.add([[f64::NAN, 0.1]]);
+        first.add([[1e9 + 1.0, 0.1, f64::INFINITY]]);
+        first.add([[1e9 + 2.0, 0.1]]);
+        second.add([[1e9 + 6.0, 0.1, 5.0]]);
         first.merge(&second);
-        let [spread, agreed, empty] = first.estimates()[..] else { panic!("three points") };
-        assert_eq!(spread, Estimate { mean: 1e9 + 3.0, se: (7.0f64 / 3.0).sqrt(), n: 3 });
-        assert_eq!(agreed, Estimate { mean: 0.1, se: 0.0, n: 2 });
-        assert_eq!(empty.n, 0);
+        let [spread, agreed, failing] = first.estimates(3, f64::INFINITY)[..] else {
+            panic!("three points")
+        };
+        assert_eq!(spread, Estimate::new(1e9 + 3.0, (7.0f64 / 3.0).sqrt(), 3));
+        assert_eq!(agreed, Estimate::new(0.1, 0.0, 3));
+        assert_eq!((failing.mean, failing.n, failing.failed), (f64::INFINITY, 3, 2));
     }
 }

@@ -17,8 +17,8 @@ pub(crate) struct Plan<'a> {
     pub(crate) limit: u64,
     /// Whether the agent has action values.
     pub(crate) control: bool,
-    /// The size above which an estimate has diverged.
-    pub(super) ceiling: f64,
+    /// How large the true values and the first estimates can be.
+    pub(super) value_scale: f64,
     /// One for each metric.
     pub(super) sources: Vec<Source<'a>>,
     /// How many checkpoints there are: 0 if no metric needs any.
@@ -83,9 +83,6 @@ fn invalid<T>(message: impl Into<String>) -> Result<T, Error> {
 }
 
 impl<'a> Plan<'a> {
-    /// How many times the rewards and the first estimates an estimate may be before it has diverged.
-    const HEADROOM: f64 = 1e9;
-
     pub(crate) fn new(
         experiment: &'a Experiment<'a>,
         agent: &dyn Agent,
@@ -125,12 +122,13 @@ impl<'a> Plan<'a> {
             }
         }
         let length = budget.length();
+        let loose = Experiment::GUARD as f64 * env.reward_scale().max(1.0);
         let sizes = table.as_slice().iter().map(|x| x.abs());
         Ok(Self {
             experiment,
             limit: max_episode_steps.unwrap_or(if episodic { Experiment::GUARD } else { u64::MAX }),
             control: matches!(table, Table::Pairs(_)),
-            ceiling: Self::HEADROOM * sizes.fold(env.reward_scale().max(1.0), f64::max),
+            value_scale: sizes.fold(experiment.value_scale.unwrap_or(loose), f64::max),
             checkpoints: match sources.iter().any(Source::at_checkpoints) {
                 true => experiment.checkpoints.min(length),
                 false => 0,
@@ -152,10 +150,31 @@ impl<'a> Plan<'a> {
         (u128::from(k) * length).div_ceil(self.checkpoints.into()) as u64
     }
 
+    /// A source is read at the last checkpoint, and at every so many before it.
+    fn stride(&self, source: &Source) -> u64 {
+        if matches!(source, Source::PolicyGap(_)) { self.experiment.gap_every } else { 1 }
+    }
+
+    /// Whether a source is read at checkpoint `k`.
+    pub(super) fn reads(&self, source: &Source, k: u64) -> bool {
+        let stride = self.stride(source);
+        stride == 1 || (self.checkpoints - k).is_multiple_of(stride)
+    }
+
+    /// At how many checkpoints a source is read.
+    pub(super) fn checkpoints_of(&self, source: &Source) -> u64 {
+        if source.at_checkpoints() { self.checkpoints.div_ceil(self.stride(source)) } else { 0 }
+    }
+
+    /// When a source is read for the `k`-th time.
+    pub(super) fn checkpoint_of(&self, source: &Source, k: u64) -> u64 {
+        self.checkpoint(self.checkpoints - (self.checkpoints_of(source) - k) * self.stride(source))
+    }
+
     /// How a source's numbers are binned.
     pub(super) fn bins(&self, source: &Source) -> Bins {
         match (source, self.experiment.budget) {
-            _ if source.at_checkpoints() => Bins::exactly(self.checkpoints),
+            _ if source.at_checkpoints() => Bins::exactly(self.checkpoints_of(source)),
             (Source::Return | Source::Length, Budget::Steps(steps)) => Bins::at_most(steps),
             (_, budget) => Bins::exactly(budget.length()),
         }
@@ -171,6 +190,7 @@ fn check_counts(experiment: &Experiment) -> Result<(), Error> {
     count("the number of runs", experiment.runs as u64)?;
     count("the number of steps or episodes", length)?;
     count("the number of checkpoints", experiment.checkpoints.min(length))?;
+    count("`gap_every`", experiment.gap_every)?;
     count("the step limit of an episode", experiment.max_episode_steps.unwrap_or(1))?;
     if let Restarts::Every(steps) = experiment.restarts {
         count("the number of steps between restarts", steps)?;

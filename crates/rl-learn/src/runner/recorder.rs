@@ -5,10 +5,14 @@ use super::plan::{Signal, Source};
 use super::series::Series;
 use crate::{Clock, Snapshot, Table};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 /// How many episodes are filed at a time.
 const EPISODES: usize = 32;
+
+/// An estimate has diverged when it is this many times as large as a true value can be. Stable methods
+/// overshoot too, but by small factors.
+const HEADROOM: f64 = 1e3;
 
 /// A finished episode.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,6 +73,16 @@ pub(super) struct Counts {
     pub(super) endless: usize,
 }
 
+impl AddAssign for Counts {
+    fn add_assign(&mut self, more: Self) {
+        self.steps += more.steps;
+        self.episodes += more.episodes;
+        self.truncated += more.truncated;
+        self.diverged += more.diverged;
+        self.endless += more.endless;
+    }
+}
+
 /// Follows one run.
 ///
 /// An engine takes at most a [`stride`](Self::stride) of steps. It reports each
@@ -87,6 +101,8 @@ pub(crate) struct Recorder<'a> {
     totals: [f64; EPISODES],
     lengths: [f64; EPISODES],
     waiting: usize,
+    /// The size of the largest return so far, or else the plan's scale of values.
+    value_scale: f64,
     /// The next time to stop: a checkpoint, an edge of the window, or the end.
     mark: u64,
     checkpoints: u64,
@@ -115,6 +131,7 @@ impl<'a> Recorder<'a> {
             totals: [0.0; EPISODES],
             lengths: [0.0; EPISODES],
             waiting: 0,
+            value_scale: plan.value_scale,
             mark: 0,
             checkpoints: 0,
             in_window: false,
@@ -220,7 +237,9 @@ impl<'a> Recorder<'a> {
         for ((source, series), pending) in metrics {
             if let Source::Steps { mean, .. } = *source {
                 let sum = std::mem::take(pending);
-                series.extend(&[if mean { sum / length } else { sum }], self.in_window);
+                // The only mean is the share of optimal actions, and without steps none is wrong.
+                let share = if length > 0.0 { sum / length } else { 1.0 };
+                series.extend(&[if mean { share } else { sum }], self.in_window);
             }
         }
     }
@@ -228,13 +247,15 @@ impl<'a> Recorder<'a> {
     fn file_episodes(&mut self) {
         let count = std::mem::take(&mut self.waiting);
         let (totals, lengths) = (&self.totals[..count], &self.lengths[..count]);
+        let larger = |most: f64, total: &f64| if total.abs() > most { total.abs() } else { most };
+        self.value_scale = totals.iter().fold(self.value_scale, larger);
         for (source, series) in self.plan.sources.iter().zip(&mut self.series) {
             match source {
                 Source::Return => series.extend(totals, self.in_window),
                 Source::Length => series.extend(lengths, self.in_window),
                 Source::MeanReward => {
                     let means: [f64; EPISODES] =
-                        std::array::from_fn(|i| self.totals[i] / self.lengths[i]);
+                        std::array::from_fn(|i| self.totals[i] / self.lengths[i].max(1.0));
                     series.extend(&means[..count], self.in_window);
                 }
                 _ => {}
@@ -242,27 +263,33 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// Scores the agent if this is a checkpoint, and moves on to the next mark.
+    /// Scores the agent if this is a checkpoint, or the end of a window that has had none. Then moves
+    /// on to the next mark.
     pub(crate) fn mark(&mut self, look: &dyn Fn() -> Look) {
         self.file_episodes();
-        if self.next_checkpoint() == Some(self.time()) {
-            self.checkpoints += 1;
-            self.score(&look());
+        let checkpoint = self.next_checkpoint() == Some(self.time());
+        let closing = self.plan.checkpoints > 0 && self.time() == self.plan.window.end;
+        self.checkpoints += u64::from(checkpoint);
+        if checkpoint || closing {
+            self.score(&look(), checkpoint, closing);
         }
         self.aim();
     }
 
-    fn score(&mut self, look: &Look) {
+    fn score(&mut self, look: &Look, checkpoint: bool, closing: bool) {
         let (table, truth) = (look.table.as_slice(), look.truth.as_deref());
         let diverged = self.diverged(table);
         for (source, series) in self.plan.sources.iter().zip(&mut self.series) {
+            let is_point = checkpoint && self.plan.reads(source, self.checkpoints);
+            if !(is_point || closing && series.window_is_empty()) {
+                continue;
+            }
             let value = match source {
-                Source::ValueError(_) | Source::PolicyGap(_) if diverged => f64::NAN,
+                Source::ValueError(_) | Source::PolicyGap(_) if diverged => f64::INFINITY,
                 Source::ValueError(target) => {
                     let target = target.as_deref().or(truth).unwrap_or(&[]);
                     dispatch!(Level::new(), simd => rms(simd, table, target))
                 }
-                Source::PolicyGap(_) if self.run >= self.plan.experiment.gap_runs => f64::NAN,
                 Source::PolicyGap(gap) => {
                     let gap = gap.of(table);
                     self.counts.endless = usize::from(gap == f64::INFINITY);
@@ -278,20 +305,24 @@ impl<'a> Recorder<'a> {
                 }),
                 _ => continue,
             };
-            series.extend(&[value], self.in_window);
+            match is_point {
+                true => series.extend(&[value], self.in_window),
+                false => series.extend_window(&[value]),
+            }
         }
     }
 
     fn diverged(&self, table: &[f64]) -> bool {
-        let ceiling = self.plan.ceiling;
+        let ceiling = HEADROOM * self.value_scale;
         dispatch!(Level::new(), _ => table.iter().filter(|x| x.abs() <= ceiling).count())
             < table.len()
     }
 
     /// Ends the run, given the last look at it and the agent's [values](crate::Agent::values).
-    pub(crate) fn finish(&mut self, look: Look, values: Vec<f64>) -> Record {
+    pub(crate) fn finish(&mut self, look: Look, mut values: Vec<f64>) -> Record {
         if self.diverged(look.table.as_slice()) {
             (self.counts.diverged, self.counts.endless) = (1, 0);
+            values.fill(f64::NAN);
         }
         let statistics = look.statistics.iter().map(|&(_, value)| value).collect();
         let (series, look) = (std::mem::take(&mut self.series), (self.run == 0).then_some(look));

@@ -57,8 +57,7 @@ impl Series {
 
     pub(super) fn extend(&mut self, mut values: &[f64], in_window: bool) {
         if in_window {
-            self.window_sum += sum(values);
-            self.window_count += values.len() as u64;
+            self.extend_window(values);
         }
         if self.bins.width == 1 && self.sums.len() + values.len() <= Bins::POINTS {
             self.count += values.len() as u64;
@@ -117,8 +116,34 @@ impl Series {
         means.into()
     }
 
-    /// The mean of all numbers, and of those in the window.
-    pub(super) fn averages(&self) -> [f64; 2] {
-        [sum(&self.sums) / self.count as f64, self.window_sum / self.window_count as f64]
+    /// Whether no number has fallen in the window yet.
+    pub(super) fn window_is_empty(&self) -> bool {
+        self.window_count == 0
+    }
+
+    /// Counts numbers for the window, and not for the curve.
+    #[inline]
+    pub(super) fn extend_window(&mut self, values: &[f64]) {
+        self.window_sum += sum(values);
+        self.window_count += values.len() as u64;
+    }
+
+    /// Turns the sum of each bin into the running total at its end.
+    pub(super) fn accumulate(&mut self) {
+        self.sums.iter_mut().fold(0.0, |total, sum| {
+            *sum += total;
+            *sum
+        });
+    }
+
+    /// The mean of all numbers, the mean of those in the window, and the last point. Each is NaN if
+    /// there are no numbers for it. A running `total` must have been accumulated.
+    pub(super) fn scores(&self, total: bool) -> [f64; 3] {
+        let end = self.sums.last().copied().unwrap_or(f64::NAN);
+        let (all, last) = match total {
+            true => (end, end),
+            false => (sum(&self.sums), end / (self.bins.width - self.room) as f64),
+        };
+        [all / self.count as f64, self.window_sum / self.window_count as f64, last]
     }
 }

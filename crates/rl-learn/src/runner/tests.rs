@@ -62,7 +62,10 @@ fn metrics_by_step() {
     assert_eq!(results.curves.iter().map(means).collect::<Vec<_>>(), expected);
     assert_eq!((results.steps, results.episodes, &results.curves[7].x), (12, 3, &vec![2, 4]));
     assert_eq!((results.curves[0].clock, results.curves[2].clock), (Clock::Episodes, Clock::Steps));
-    assert_eq!(results.curves[2].overall, Estimate { mean: 1.25, se: 0.0, n: 3 });
+    assert_eq!(
+        results.curves[2].overall,
+        Estimate { median: Some(1.25), ..Estimate::new(1.25, 0.0, 3) }
+    );
 }
 
 #[test]
@@ -117,10 +120,11 @@ fn runs_with_different_numbers_of_episodes_share_their_bins() {
     assert!(
         runs.iter().any(|ends| ends.len() < 10_000) && runs.iter().any(|ends| ends.len() > 10_000)
     );
-    assert_eq!(curve.x.last(), runs.iter().map(|ends| ends.len() as u64).max().as_ref());
+    let fewest = runs.iter().map(|ends| ends.len() as u64).min().unwrap();
+    assert_eq!(curve.x.last(), Some(&fewest.next_multiple_of(2)));
     let second = runs.iter().map(|ends| f64::from(ends[3] - ends[1]) / 2.0).sum::<f64>() / 12.0;
     assert!(curve.x[1] == 4 && (curve.points[1].mean - second).abs() < 1e-12);
-    assert_eq!(curve.points[4999].n, runs.iter().filter(|ends| ends.len() > 9998).count());
+    assert!(curve.points.iter().all(|point| (point.n, point.failed) == (12, 0)));
 }
 
 #[test]
@@ -152,7 +156,58 @@ fn each_reachable_policy_is_scored_once() {
     let agent = TdControl::q_learning(mdp.space(), &settings).unwrap();
     let experiment = Experiment::new(1, Budget::Episodes(40)).metric(gap);
     let results = experiment.run(&agent, &Simulator::new(&mdp)).unwrap();
-    assert_eq!((calls.load(Relaxed), results.endless, results.curves[0].points[19].n), (1, 1, 0));
+    assert_eq!((calls.load(Relaxed), results.endless, results.curves[0].last.failed), (1, 1, 1));
+}
+
+#[test]
+fn a_failed_run_ranks_worst_and_stays_in_every_statistic() {
+    let score = |now: &Snapshot| if now.run % 4 == 1 { f64::NAN } else { now.run as f64 };
+    let mut experiment = Experiment::new(8, Budget::Steps(6)).metric(Metric::probe("p", score));
+    experiment.keep_runs = true;
+    let curve = &walk(&experiment, 0).curves[0];
+    // The runs score 0, 2, 3, 4, 6, 7, ∞ and ∞.
+    for one in curve.points.iter().chain([&curve.overall, &curve.window, &curve.last]) {
+        assert_eq!((one.mean, one.median, one.n, one.failed), (f64::INFINITY, Some(5.0), 8, 2));
+    }
+    let kept: Vec<_> = curve.runs.iter().map(|run| run.last).collect();
+    assert_eq!(kept[..4], [0.0, f64::INFINITY, 2.0, 3.0]);
+}
+
+#[test]
+fn a_run_that_finishes_no_episode_has_the_worst_return() {
+    let results = walk(&Experiment::new(2, Budget::Steps(2)).metric(Metric::Return), 0);
+    let score = results.curves[0].score();
+    assert_eq!((score.mean, score.n, score.failed), (f64::NEG_INFINITY, 2, 2));
+}
+
+#[test]
+fn a_thinned_gap_ends_at_the_last_checkpoint_and_has_a_score_in_any_window() {
+    let mdp = corridor();
+    let agent = TdControl::q_learning(mdp.space(), &Control::new(Discount::ONE, 0.5)).unwrap();
+    let mut experiment = Experiment::new(3, Budget::Episodes(100));
+    (experiment.gap_every, experiment.window) = (8, Some(21..=23));
+    let time = Metric::probe("time", |now| now.episodes as f64);
+    let experiment = experiment.metric(Metric::policy_gap(&mdp, |_| 2.0)).metric(time);
+    let results = experiment.run(&agent, &Simulator::new(&mdp)).unwrap();
+    let [gap, time] = &results.curves[..] else { panic!("two curves") };
+    assert_eq!((&gap.x[..], gap.score().mean), (&[20, 60, 100][..], 2.0));
+    assert_eq!((time.x.len(), time.score().mean), (20, 23.0));
+}
+
+#[test]
+fn medians_and_kept_runs_are_the_same_on_any_number_of_threads() {
+    let source = Means::Drawn { arms: 3, mean: 0.0, spread: 1.0 };
+    let bandit = Bandit::new(source, Payout::Gaussian(1.0)).unwrap();
+    let agent = Ucb::new(bandit.space(), 1.0, Schedule::AVERAGE).unwrap();
+    let mut experiment = Experiment::new(1001, Budget::Steps(20)).metric(Metric::Regret(None));
+    experiment.keep_runs = true;
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| experiment.run(&agent, &bandit).unwrap().curves.remove(0))
+    });
+    let mut totals: Vec<_> = one.runs.iter().map(|run| run.last).collect();
+    totals.sort_by(f64::total_cmp);
+    assert_eq!((&one, one.last.median), (&three, Some(totals[500])));
 }
 
 #[test]

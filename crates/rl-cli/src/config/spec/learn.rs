@@ -77,6 +77,9 @@ pub struct Runs {
     #[schemars(title = "a list of a first and a last number")]
     #[schemars(inner(range(min = 1, max = MAX_LENGTH)))]
     pub window: Option<[u64; 2]>,
+    /// Whether to write each run's scores to `runs.csv`.
+    #[schemars(extend("default" = false))]
+    pub save_runs: Option<bool>,
 }
 
 impl Runs {

@@ -38,8 +38,8 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
     let mut measures = Vec::new();
     for all in by_metric(&results.learners) {
         // One early policy that never ends makes a run's average gap infinite.
-        let scored = all[0].curve.metric == "policy-gap"
-            && all.iter().any(|one| one.overall().n < one.curve.runs);
+        let scored =
+            all[0].curve.metric == "policy-gap" && all.iter().any(|one| one.overall().failed > 0);
         let value = |one: &Measured| if scored { one.curve.score() } else { one.overall() };
         measures.push(Measure {
             name: all[0].curve.metric.clone(),
@@ -49,10 +49,7 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
                 false => "Over the whole of each run; the mean across runs",
             },
             objective: all[0].objective(),
-            samples: all
-                .iter()
-                .map(|one| Sample::new(one.cell, one.curve.runs, value(one)))
-                .collect(),
+            samples: all.iter().map(|one| Sample::new(one.cell, value(one))).collect(),
         });
     }
     let statistics = results
@@ -60,10 +57,8 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
         .iter()
         .flat_map(|cell| cell.result.statistics.iter().map(move |own| (cell, own)));
     for same in group_by(statistics, |(_, own)| &own.0) {
-        let (name, samples) = (
-            &same[0].1.0,
-            same.iter().map(|(cell, own)| Sample::new(cell, cell.result.runs, own.1)).collect(),
-        );
+        let (name, samples) =
+            (&same[0].1.0, same.iter().map(|(cell, own)| Sample::new(cell, own.1)).collect());
         let caption = "One number for each run; the mean across runs";
         measures.push(Measure {
             name: name.clone(),
@@ -74,9 +69,8 @@ fn measures(results: &Results) -> Vec<Measure<'_>> {
         });
     }
     let mut of_plans = |label: &str, caption, value: fn(&Plan) -> Option<f64>| {
-        let sample = |cell| {
-            Some(Sample::new(cell, 1, Estimate { mean: value(&cell.result)?, se: f64::NAN, n: 1 }))
-        };
+        let sample =
+            |cell| Some(Sample::new(cell, Estimate::new(value(&cell.result)?, f64::NAN, 1)));
         let samples: Vec<_> = results.plans.iter().filter_map(sample).collect();
         // Methods that agree up to their tolerance would show only their rounding.
         let slack =
@@ -229,8 +223,8 @@ impl Measure<'_> {
         } else {
             ""
         };
-        let partial = if self.samples.iter().any(|sample| sample.value.n < sample.runs) {
-            " Runs without a finite value are left out."
+        let partial = if self.samples.iter().any(|sample| sample.value.failed > 0) {
+            " A setting with failed runs has no finite mean, and no point."
         } else {
             ""
         };

@@ -12,12 +12,11 @@ pub(super) struct Sample<'a> {
     pub(super) group: &'a str,
     pub(super) swept: &'a [(String, Json)],
     pub(super) value: Estimate,
-    pub(super) runs: usize,
 }
 
 impl<'a> Sample<'a> {
-    pub(super) fn new<T>(cell: &'a Cell<T>, runs: usize, value: Estimate) -> Self {
-        Self { group: &cell.group, swept: &cell.swept, value, runs }
+    pub(super) fn new<T>(cell: &'a Cell<T>, value: Estimate) -> Self {
+        Self { group: &cell.group, swept: &cell.swept, value }
     }
 
     pub(super) fn get(&self, key: &str) -> &'a Json {

@@ -112,8 +112,7 @@ impl Recomputing {
             .metric(Metric::ValueError(Some(Table::States(exact()))));
         experiment.seed = seed;
         let results = experiment.run(&agent, &Simulator::new(mdp))?;
-        let rl_learn::Estimate { mean, se, n } = results.curves[0].overall;
-        Ok(Estimate { mean, se, n })
+        Ok(results.curves[0].overall)
     }
 }
 

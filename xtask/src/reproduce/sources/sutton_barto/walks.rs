@@ -36,7 +36,7 @@ pub(super) fn batch(lab: &mut Lab) -> Result {
 pub(super) fn predictor(lab: &mut Lab) -> Result {
     let found = lab.run()?;
     for (method, values) in [("batch-td", "3/4 3/4"), ("batch-monte-carlo", "0 3/4")] {
-        let learned = found.learner(method).table.iter().take(2);
+        let learned = found.learner(method).first_table.as_slice().iter().take(2);
         lab.claim(format!("{method}: V(A) and V(B)"), learned, published(values).exactly());
     }
     Ok(())

@@ -1,0 +1,103 @@
+//! Putting a learner's results in the user's terms.
+
+use super::score::{Scoring, exact_level};
+use super::{Case, Target};
+use crate::results::{Choices, Curve, Estimate, Learning, Scores};
+use rl_core::Objective;
+use rl_learn::{Budget, Clock, Experiment, Results, Table};
+
+/// The results in the user's sign, with the exact answers beside them.
+pub(super) fn learning(
+    mut results: Results,
+    case: &Case,
+    target: &Target,
+    scoring: &Scoring,
+    experiment: &Experiment,
+) -> Learning {
+    let policy = results.first_table.greedy(case.space()).as_ref().map(Choices::from);
+    if case.problem.objective == Objective::Minimize {
+        into_costs(&mut results);
+    }
+    for curve in &mut results.curves {
+        curve.scored_at_end |= curve.metric == "episodes";
+    }
+    let level = |curve: &Curve| {
+        Some((curve.metric.clone(), exact_level(&curve.metric, case, target, experiment)?))
+    };
+    Learning {
+        policy,
+        exact_values: scoring.exact_values().or(results.first_truth.take()),
+        exact_policy: scoring.exact_policy(),
+        exact_scores: results.curves.iter().filter_map(level).collect(),
+        target: match target {
+            Target::Policy(_) => "the policy's values".into(),
+            Target::Greedy(epsilon) if epsilon.get() > 0.0 => {
+                format!("the best ε-greedy policy, ε = {epsilon}")
+            }
+            Target::Greedy(_) => "the optimal policy".into(),
+            Target::Means => "the means of the arms".into(),
+            Target::Gain | Target::Unknown => String::new(),
+        },
+        notes: scoring.notes.iter().cloned().chain(notes(&results, experiment)).collect(),
+        results,
+    }
+}
+
+/// Learners always maximise, so they were paid the costs as negative rewards.
+fn into_costs(results: &mut Results) {
+    let negate = |x: &mut f64| *x = Objective::Minimize.signed(*x);
+    let negate_estimate = |estimate: &mut Estimate| {
+        negate(&mut estimate.mean);
+        estimate.median.iter_mut().for_each(negate);
+    };
+    for Curve { metric, points, overall, window, last, runs, .. } in &mut results.curves {
+        if matches!(&**metric, "return" | "reward" | "total-reward") {
+            points.iter_mut().chain([overall, window, last]).for_each(negate_estimate);
+            let scores = runs.iter_mut();
+            scores
+                .flat_map(|Scores { overall, window, last }| [overall, window, last])
+                .for_each(negate);
+        }
+    }
+    let rewards = results.statistics.iter_mut().filter(|(name, _)| name.contains("reward"));
+    rewards.map(|(_, estimate)| estimate).chain(&mut results.values).for_each(negate_estimate);
+    let (Table::States(table) | Table::Pairs(table)) = &mut results.first_table;
+    table.iter_mut().for_each(negate);
+}
+
+/// Why runs failed, and what else the figures do not show by themselves.
+fn notes(results: &Results, experiment: &Experiment) -> Vec<String> {
+    let Results { runs, episodes, truncated, diverged, endless, .. } = *results;
+    let mut notes = Vec::new();
+    if diverged > 0 {
+        notes.push(format!("{diverged} of {runs} runs diverged, so the final values have no mean"));
+    }
+    if endless > 0 {
+        notes.push(format!(
+            "in {endless} of {runs} runs the last greedy policy never ends, so its `policy-gap` is infinite"
+        ));
+    }
+    let by_episode = results.curves.iter().find(|curve| curve.clock == Clock::Episodes);
+    if let (Some(curve), Budget::Steps(_)) = (by_episode, experiment.budget) {
+        let (metric, shown) = (&curve.metric, curve.x.last().copied().unwrap_or(0));
+        if episodes == 0 {
+            notes.push(format!("no episode ended within the budget, so there is no `{metric}`"));
+        } else if curve.window.failed > 0 {
+            notes.push(format!(
+                "{} of {runs} runs finished no episode in the steps that are scored, so they have no `{metric}`",
+                curve.window.failed
+            ));
+        }
+        if 2 * shown < episodes / runs as u64 {
+            notes.push(format!(
+                "the `{metric}` curve ends at episode {shown}, where the run with the fewest episodes does; a budget in `episodes` gives a whole curve"
+            ));
+        }
+    }
+    if truncated > 0 && experiment.max_episode_steps.is_none() {
+        notes.push(format!(
+            "{truncated} episodes had not ended after a million steps, and were cut short"
+        ));
+    }
+    notes
+}

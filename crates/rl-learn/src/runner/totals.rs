@@ -1,0 +1,214 @@
+//! The statistics of runs: sums for blocks of runs, and the total that takes the blocks in order.
+
+use super::medians::Medians;
+use super::moments::{Moments, is_score};
+use super::plan::Source;
+use super::recorder::Counts;
+use super::series::Series;
+use super::{Look, Plan, Record};
+use crate::{Clock, Curve, Estimate, Metric, Results, Scores};
+
+/// The sums of some consecutive runs.
+pub(super) struct Block {
+    counts: Counts,
+    curves: Vec<CurveSums>,
+    /// For each curve, the numbers of which medians are taken: a row for each run.
+    rows: Vec<Vec<f64>>,
+    values: Moments,
+    statistics: Moments,
+    /// The last look at run 0.
+    first: Option<Look>,
+}
+
+/// How wide a curve's bins must be is known only after its longest run. So there are sums for each
+/// width that is still possible, indexed by the doublings left.
+struct CurveSums {
+    by_width: Vec<Moments>,
+    scores: Moments,
+    /// The fewest and the most numbers that a run gave.
+    shortest: u64,
+    longest: u64,
+}
+
+/// A run has this many [`Scores`]. They lead its row.
+const SCORES: usize = 3;
+
+/// The length of a run's row: its scores, and its points if they are taken at checkpoints. A median
+/// for each step would cost more than the step.
+pub(super) fn row_length(plan: &Plan, source: &Source) -> usize {
+    let points = plan.checkpoints_of(source);
+    SCORES + if points == 0 { 0 } else { points.div_ceil(plan.bins(source).width) as usize }
+}
+
+impl Block {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let curve = |source| CurveSums {
+            by_width: vec![Moments::default(); plan.bins(source).doublings as usize + 1],
+            scores: Moments::default(),
+            shortest: u64::MAX,
+            longest: 0,
+        };
+        Self {
+            counts: Counts::default(),
+            curves: plan.sources.iter().map(curve).collect(),
+            rows: vec![Vec::new(); plan.sources.len()],
+            values: Moments::default(),
+            statistics: Moments::default(),
+            first: None,
+        }
+    }
+
+    pub(super) fn add(&mut self, plan: &Plan, mut records: Vec<Record>) {
+        for (index, metric) in plan.experiment.metrics.iter().enumerate().rev() {
+            let mut series: Vec<_> =
+                records.iter_mut().filter_map(|record| record.series.pop()).collect();
+            if metric.is_total() {
+                series.iter_mut().for_each(Series::accumulate);
+            }
+            let scores: Vec<_> = series.iter().map(|one| one.scores(metric.is_total())).collect();
+            let ranked = |&x: &f64| if is_score(x) { x } else { metric.worst() };
+            for (series, scores) in series.iter().zip(&scores) {
+                self.rows[index].extend(scores.iter().map(ranked));
+                if plan.sources[index].at_checkpoints() {
+                    self.rows[index].extend(series.means().iter().map(ranked));
+                }
+            }
+            self.curves[index].scores.add(scores);
+            self.curves[index].add(&mut series, metric.is_total());
+            series.into_iter().for_each(|series| series.recycle(&plan.spares));
+        }
+        self.values.add(records.iter().map(|record| &record.values));
+        self.statistics.add(records.iter().map(|record| &record.statistics));
+        for record in records {
+            self.counts += record.counts;
+            self.first = self.first.take().or(record.look);
+        }
+    }
+}
+
+/// The statistics of all runs so far.
+pub(super) struct Total<'a> {
+    plan: &'a Plan<'a>,
+    sums: Block,
+    medians: Vec<Medians>,
+    kept: Vec<Vec<Scores>>,
+}
+
+impl<'a> Total<'a> {
+    pub(super) fn new(plan: &'a Plan<'a>) -> Self {
+        let medians = plan.sources.iter().map(|source| Medians::new(row_length(plan, source)));
+        let kept = vec![Vec::new(); plan.sources.len()];
+        Self { plan, sums: Block::new(plan), medians: medians.collect(), kept }
+    }
+
+    /// Takes in the runs that come next.
+    pub(super) fn merge(&mut self, block: Block) {
+        let Self { plan, sums, medians, kept } = self;
+        for (index, source) in plan.sources.iter().enumerate() {
+            sums.curves[index].merge(&block.curves[index]);
+            for row in block.rows[index].chunks_exact(row_length(plan, source)) {
+                medians[index].add(row);
+                if plan.experiment.keep_runs {
+                    kept[index].push(Scores { overall: row[0], window: row[1], last: row[2] });
+                }
+            }
+        }
+        sums.counts += block.counts;
+        sums.values.merge(&block.values);
+        sums.statistics.merge(&block.statistics);
+        sums.first = sums.first.take().or(block.first);
+    }
+
+    pub(super) fn results(self) -> Results {
+        let Self { plan, sums, medians, kept } = self;
+        let Counts { steps, episodes, truncated, diverged, endless } = sums.counts;
+        let (runs, first) = (plan.experiment.runs, sums.first.expect("there is at least one run"));
+        let curve = |(index, kept): (usize, _)| {
+            let (source, metric) = (&plan.sources[index], &plan.experiment.metrics[index]);
+            sums.curves[index].curve(plan, source, metric, &medians[index].finish(), kept)
+        };
+        let names = first.statistics.iter().map(|&(name, _)| name.to_owned());
+        Results {
+            runs,
+            steps,
+            episodes,
+            truncated,
+            diverged,
+            endless,
+            curves: kept.into_iter().enumerate().map(curve).collect(),
+            values: sums.values.estimates(runs, f64::NAN),
+            statistics: names.zip(sums.statistics.estimates(runs, f64::NAN)).collect(),
+            first_table: first.table,
+            first_truth: first.truth,
+        }
+    }
+}
+
+impl CurveSums {
+    fn add(&mut self, runs: &mut [Series], total: bool) {
+        for series in &mut *runs {
+            self.shortest = self.shortest.min(series.count);
+            self.longest = self.longest.max(series.count);
+            self.by_width.truncate(series.bins.doublings as usize + 1);
+        }
+        for (doublings, moments) in self.by_width.iter_mut().enumerate().rev() {
+            for series in &mut *runs {
+                while series.bins.doublings as usize > doublings {
+                    series.coarsen();
+                }
+            }
+            if total {
+                moments.add(runs.iter().map(|series| &series.sums));
+            } else {
+                moments.add(runs.iter().map(Series::means));
+            }
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.by_width.truncate(other.by_width.len());
+        self.by_width.iter_mut().zip(&other.by_width).for_each(|(own, other)| own.merge(other));
+        self.scores.merge(&other.scores);
+        self.shortest = self.shortest.min(other.shortest);
+        self.longest = self.longest.max(other.longest);
+    }
+
+    fn curve(
+        &self,
+        plan: &Plan,
+        source: &Source,
+        metric: &Metric,
+        medians: &[f64],
+        runs: Vec<Scores>,
+    ) -> Curve {
+        let experiment = plan.experiment;
+        let estimates = |moments: &Moments, medians: &[f64]| {
+            let mut estimates = moments.estimates(experiment.runs, metric.worst());
+            estimates.iter_mut().zip(medians).for_each(|(one, &median)| one.median = Some(median));
+            estimates
+        };
+        let (bins, finest) = (plan.bins(source), self.by_width.len() - 1);
+        let width = bins.width << (bins.doublings as usize - finest);
+        let mut points: Vec<Estimate> = estimates(&self.by_width[finest], &medians[SCORES..]);
+        // Later points would speak only for the runs with the shortest episodes.
+        points.truncate(self.shortest.div_ceil(width).max(1) as usize);
+        let ends = (1..=points.len() as u64).map(|bin| self.longest.min(bin * width));
+        let time = |x| if source.at_checkpoints() { plan.checkpoint_of(source, x) } else { x };
+        let scores = estimates(&self.scores, &medians[..SCORES]);
+        Curve {
+            metric: metric.name().into(),
+            clock: match source {
+                Source::Return | Source::Length => Clock::Episodes,
+                _ => experiment.budget.clock(),
+            },
+            x: ends.map(time).collect(),
+            points,
+            overall: scores[0],
+            window: scores[1],
+            last: scores[2],
+            scored_at_end: metric.is_total()
+                || source.at_checkpoints() && experiment.window.is_none(),
+            runs,
+        }
+    }
+}
