@@ -1,6 +1,7 @@
 //! Tabular reinforcement learning experiments from TOML configs: the library behind `rl`.
 //!
-//! A [`Config`] is resolved into an [`Experiment`], which runs into [`results`].
+//! A [`Config`] is resolved into an [`Experiment`], which runs into [`results`]. To build a config
+//! from typed values, see [`config`].
 //!
 //! ```
 //! let config = rl_cli::Config::parse(
@@ -22,15 +23,17 @@ mod error;
 mod experiment;
 mod report;
 pub mod results;
+mod save;
 mod store;
 mod views;
 
 pub use commands::main;
 pub use config::{Config, Fault, Options, Settings, Spec, Swept};
 pub use error::Error;
-pub use experiment::Experiment;
+pub use experiment::{Experiment, Shard};
+pub use report::{Figure, Report};
+pub use save::{Destination, Saved};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/crates.md")]
 struct CratesPage;
-pub use report::{Figure, Report};

@@ -1,6 +1,6 @@
 //! `rl convert`.
 
-use super::model::ModelArgs;
+use super::model::{ModelArgs, spare};
 use super::tell;
 use crate::Error;
 use crate::store::{check_free, write_file};
@@ -44,6 +44,7 @@ impl Convert {
         check_free(&self.out, self.force)?;
         let experiment = self.model.config()?.model_only()?.resolve()?;
         let problem = &experiment.cases[0].problem;
+        spare(problem, &self.out)?;
         if problem.bandit.as_ref().is_some_and(|bandit| !matches!(bandit.source(), Means::Fixed(_)))
         {
             return Err(Error::input(

@@ -4,13 +4,14 @@ mod check;
 mod convert;
 mod help;
 mod model;
+mod new;
 mod progress;
 mod run;
 mod solve;
 
 use crate::Error;
 use crate::config::Fault;
-use crate::views::text::printable;
+use crate::views::text::{Text, printable};
 use anstyle::AnsiColor;
 use clap::{ArgAction, Parser, Subcommand};
 use std::fmt::Display;
@@ -37,7 +38,7 @@ enum Command {
     Solve(Box<solve::Solve>),
     Check(check::Check),
     Convert(convert::Convert),
-    New(help::New),
+    New(new::New),
     List(help::List),
     Schema(help::Schema),
     Completions(help::Completions),
@@ -100,6 +101,24 @@ fn quietly(written: io::Result<()>) -> Result<(), Error> {
             Err(Error::Failed(format!("cannot write the output: {error}")))
         }
         _ => Ok(()),
+    }
+}
+
+/// How much the terminal shows.
+#[derive(clap::Args)]
+struct Shown {
+    /// Print every row of a long table
+    #[arg(long, help_heading = "Output")]
+    all: bool,
+    /// Print values with this many significant digits [default: 5]
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=17))]
+    digits: Option<u8>,
+}
+
+impl Shown {
+    fn text(&self) -> Text {
+        Text::new(self.all, self.digits)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The model that `solve`, `check` and `convert` take: a file or a built-in problem.
 
+use crate::results::Problem;
 use crate::{Config, Error, Options};
 use rl_models::Format;
 use std::path::{Path, PathBuf};
@@ -13,22 +14,10 @@ pub(super) struct ModelArgs {
     #[arg(long, aliases = ["discount", "beta"], value_name = "G", allow_negative_numbers = true, help_heading = "Model")]
     pub(super) gamma: Option<String>,
     /// The states where episodes end
-    #[arg(
-        long,
-        value_name = "STATE,...",
-        value_delimiter = ',',
-        allow_negative_numbers = true,
-        help_heading = "Model"
-    )]
+    #[arg(long, value_name = "STATE,...", allow_negative_numbers = true, help_heading = "Model")]
     terminal: Vec<String>,
     /// The states where episodes start, all equally likely
-    #[arg(
-        long,
-        value_name = "STATE,...",
-        value_delimiter = ',',
-        allow_negative_numbers = true,
-        help_heading = "Model"
-    )]
+    #[arg(long, value_name = "STATE,...", allow_negative_numbers = true, help_heading = "Model")]
     start: Vec<String>,
     /// Take the model's numbers for costs, not rewards
     #[arg(long, help_heading = "Model")]
@@ -66,8 +55,8 @@ impl ModelArgs {
     pub(super) fn options(&self, command: &str) -> Options {
         let mut options = Options::of_command(command);
         options.value("gamma", &self.gamma);
-        options.list("terminal", &self.terminal);
-        options.list("start", &self.start);
+        options.list("terminal", &names(&self.terminal));
+        options.list("start", &names(&self.start));
         options.flag("minimize", self.minimize);
         options.flag("normalize", self.normalize);
         options.text("encoding", &self.encoding.clone().filter(|_| !self.is_config()));
@@ -81,6 +70,37 @@ impl ModelArgs {
         config.set_model(&self.options("rl"));
         Ok(config)
     }
+}
+
+/// Refuses to write over a file that the problem was read from, even with `--force`.
+pub(super) fn spare(problem: &Problem, target: &Path) -> Result<(), Error> {
+    let Ok(full) = target.canonicalize() else { return Ok(()) };
+    if problem.files.iter().flat_map(|file| file.canonicalize()).any(|file| file == full) {
+        let name = target.display();
+        return Err(Error::input(format_args!(
+            "the model is read from {name}; write to another file"
+        )));
+    }
+    Ok(())
+}
+
+/// Splits lists of names at their commas, but keeps a name such as `(0, 3)` whole.
+fn names(lists: &[String]) -> Vec<String> {
+    let mut depth = 0_usize;
+    let mut separates = |c| {
+        match c {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == ',' && depth == 0
+    };
+    lists
+        .join(",")
+        .split(&mut separates)
+        .filter(|name| !name.is_empty())
+        .map(String::from)
+        .collect()
 }
 
 /// Reads a config that may be in another encoding.

@@ -1,10 +1,9 @@
 //! `rl solve`.
 
-use super::model::ModelArgs;
-use super::{Threads, emit, print, tell};
+use super::model::{ModelArgs, spare};
+use super::{Shown, Threads, emit, print, tell};
 use crate::store::{check_free, write_file};
 use crate::views::json::PlanObject;
-use crate::views::text::Text;
 use crate::views::{self, files};
 use crate::{Error, Options};
 use rl_core::Observer;
@@ -14,14 +13,16 @@ use std::time::Instant;
 
 /// Find a model's best policy, or evaluate one, with a proven error bound
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  rl solve machine.csv --gamma 0.95\n  \
+#[command(
+    after_help = "Examples:\n  rl solve taxi --gamma 0.99\n  rl solve machine.csv --gamma 0.95\n  \
     rl solve lake.json --horizon 100 --save-policy best.csv\n  \
-    rl solve machine.csv --gamma 0.95 --policy mine.csv")]
+    rl solve machine.csv --gamma 0.95 --policy mine.csv"
+)]
 pub(super) struct Solve {
     /// Evaluate this policy and do not optimise. A CSV file is also graded against the optimum
     #[arg(long, value_name = "uniform|FILE")]
     policy: Option<String>,
-    /// Plan for this many steps. The discount is the model's, or else 1
+    /// Plan for this many steps. The discount factor is the model's, or else 1
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     horizon: Option<String>,
     /// What each state is worth when the horizon runs out: a number or a CSV file
@@ -84,6 +85,8 @@ pub(super) struct Solve {
     force: bool,
 
     #[command(flatten)]
+    shown: Shown,
+    #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
     model: ModelArgs,
@@ -96,10 +99,8 @@ fn methods() -> String {
 impl Solve {
     pub(super) fn run(self) -> Result<(), Error> {
         self.threads.apply()?;
-        [&self.save_policy, &self.save_values]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| check_free(path, self.force))?;
+        let saved = || [&self.save_policy, &self.save_values].into_iter().flatten();
+        saved().try_for_each(|path| check_free(path, self.force))?;
         if self.save_policy.is_some() && self.save_policy == self.save_values {
             return Err(Error::input("--save-policy and --save-values need two files"));
         }
@@ -107,6 +108,7 @@ impl Solve {
         let cell = self.model.open()?.solve(&self.options(), &Observer::default())?;
         let load_seconds = Some(start.elapsed().as_secs_f64() - cell.seconds);
         let (problem, plan) = (&cell.problem, &cell.result);
+        saved().try_for_each(|path| spare(problem, path))?;
 
         if self.json {
             emit(|out| {
@@ -119,7 +121,7 @@ impl Solve {
                 .chain(&plan.notes)
                 .for_each(|note| tell(format_args!("note: {}", views::text::printable(note))));
         } else {
-            let mut out = Text::default();
+            let mut out = self.shown.text();
             out.heading(views::describe(problem));
             problem.notes.iter().for_each(|note| out.note(note));
             views::plan::show(problem, plan, &mut out);

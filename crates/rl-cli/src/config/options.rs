@@ -113,20 +113,28 @@ impl Config {
         {
             return Err(plan.at("average").span.fault("average reward takes no `gamma`").into());
         }
-        if !asked("horizon") && !asked("average") {
-            // A new discount keeps a horizon, but replaces the other criteria.
-            let keys = if asked("gamma") { &CRITERION[1..3] } else { &CRITERION[..] };
-            match self.criterion(keys) {
-                Some(entries) => entries.into_iter().filter(|entry| !asked(&entry.key)).for_each(
-                    |Entry { key, key_span, node }| {
-                        plan.set(std::slice::from_ref(key), key_span, node.clone())
-                    },
-                ),
+        for Entry { key, key_span, .. } in self.plans().iter().flat_map(Node::entries) {
+            if key_span.path().is_none() && !CRITERION.contains(&key.as_str()) {
+                let fault = key_span.fault("solving a model does not run the config's plans");
+                return Err(fault.help(format!("write {}", options.span.spell(key, "…"))).into());
+            }
+        }
+        if !asked("average") {
+            // Whatever the options leave open is as in the config's plans.
+            let replaced =
+                |key| asked(key) || key == "average" && (asked("gamma") || asked("horizon"));
+            let keys: Vec<_> = CRITERION.into_iter().filter(|key| !replaced(key)).collect();
+            match self.criterion(&keys) {
+                Some(entries) => {
+                    for Entry { key, key_span, node } in entries {
+                        plan.set(std::slice::from_ref(key), key_span, node.clone());
+                    }
+                }
                 None => {
+                    let differing = keys.iter().filter(|key| self.criterion(&[key]).is_none());
                     note = Some(format!(
-                        "the config's plans differ in their criterion, so this uses the model's \
-                         discount and no horizon; {} sets one",
-                        options.span.spell("horizon", "N")
+                        "the config's plans differ in `{}`, so their criterion is not used",
+                        differing.copied().collect::<Vec<_>>().join("` and `")
                     ));
                 }
             }
@@ -136,9 +144,13 @@ impl Config {
         Ok((config, note))
     }
 
+    fn plans(&self) -> &[Node] {
+        self.root.get("plan").map_or(&[], Node::items)
+    }
+
     /// The entries with these keys, if all of the config's plans agree on them.
     fn criterion(&self, keys: &[&str]) -> Option<Vec<&Entry>> {
-        let plans = self.root.get("plan").map_or(&[][..], Node::items);
+        let plans = self.plans();
         let of = |plan| -> Vec<&Entry> {
             let entries = keys.iter().filter_map(|key| Node::entry(plan, key));
             entries.filter(|entry| !matches!(entry.node.value, Value::Flag(false))).collect()

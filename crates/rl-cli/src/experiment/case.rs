@@ -93,7 +93,9 @@ impl Case {
                 None => Ok(simulator),
             }
         };
-        self.simulator.get_or_init(make).clone()
+        // As in `best`, the work is done before the lock is taken.
+        let made = self.simulator.get().cloned().unwrap_or_else(make);
+        self.simulator.get_or_init(|| made).clone()
     }
 
     /// The log that learners replay, likewise.

@@ -14,7 +14,8 @@ mod score;
 
 pub(crate) use case::{Case, Inputs};
 pub(crate) use learn::{Learner, Target};
-pub(crate) use run::{Session, Shard};
+pub(crate) use run::Session;
+pub use run::Shard;
 
 use crate::Error;
 use crate::config::{Checked, Config, LearnSpec, PlanSpec, Spec};
@@ -57,6 +58,9 @@ impl Config {
                 observer,
             };
             let problem = builder.problem(setting)?;
+            let files =
+                setting.span().path().map(Into::into).into_iter().chain(builder.inputs.0.clone());
+            let problem = Problem { files: files.collect(), ..problem };
             let (swept, span) = (setting.swept.clone(), setting.span().clone());
             Ok(Case::new(problem, swept, builder.inputs, span, observer.clone()))
         };

@@ -3,6 +3,7 @@
 use crate::config::{ModelSpec, Settings, typed};
 use rl_core::{Bandit, Log, Mdp, Objective, Outcome};
 use rl_models::Model;
+use std::path::PathBuf;
 
 /// A `[model]` table, built.
 #[derive(Clone, Debug)]
@@ -22,12 +23,14 @@ pub struct Problem {
     pub notes: Vec<String>,
     /// The table's settings, with the defaults filled in.
     pub settings: Settings,
+    /// The config and the other files that the model was read from.
+    pub files: Vec<PathBuf>,
 }
 
 impl From<Model> for Problem {
     fn from(model: Model) -> Self {
-        let (objective, notes, settings) = Default::default();
-        Self { model, objective, change: None, bandit: None, log: None, notes, settings }
+        let (objective, notes, settings, files) = Default::default();
+        Self { model, objective, change: None, bandit: None, log: None, notes, settings, files }
     }
 }
 
@@ -40,6 +43,20 @@ impl Problem {
     /// Its `settings` as typed values.
     pub fn spec(&self) -> serde_json::Result<ModelSpec> {
         typed(&self.settings)
+    }
+
+    /// What a start value is the value of, in a few words: "from the start" or, if no state is
+    /// singled out, "mean over all states".
+    pub fn start_words(&self) -> &'static str {
+        let space = self.mdp().space();
+        let open = (0..space.states()).filter(|&state| !space.is_terminal(state)).count();
+        match self.mdp().start() {
+            Some([_]) => "from the start",
+            Some(start) if start.len() < open || start.iter().any(|one| one.1 != start[0].1) => {
+                "mean over the start states"
+            }
+            _ => "mean over all states",
+        }
     }
 
     /// The BLAKE3 hash of the model's outcomes and start, in hexadecimal. It ignores names.

@@ -1,6 +1,5 @@
 //! Values and policies laid out as their grid.
 
-use super::number::format_for;
 use super::text::Text;
 use crate::results::{Choices, Problem};
 use rl_models::Layout;
@@ -36,7 +35,7 @@ impl<'a> Grid<'a> {
     }
 
     pub(super) fn values(&self, values: &[f64], out: &mut Text) {
-        let write = format_for(values);
+        let write = out.format_for(values);
         self.draw("r", out, |state| Some(write(values[state])));
     }
 

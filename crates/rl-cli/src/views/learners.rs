@@ -1,7 +1,7 @@
 //! Learners as terminal text.
 
 use super::grid::Grid;
-use super::number::{estimate, format_for, grouped};
+use super::number::{estimate, grouped};
 use super::plan::listing;
 use super::text::Text;
 use crate::results::{Cell, Curve, Learning};
@@ -9,12 +9,15 @@ use crate::results::{Cell, Curve, Learning};
 /// Up to this many learners also show what they learned.
 const IN_FULL: usize = 4;
 
+pub(super) fn details(learners: &[Cell<Learning>], out: &mut Text) {
+    if learners.len() <= IN_FULL || out.all {
+        learners.iter().for_each(|cell| learned(cell, out));
+    }
+}
+
 pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
     if learners.is_empty() {
         return;
-    }
-    if learners.len() <= IN_FULL {
-        learners.iter().for_each(|cell| learned(cell, out));
     }
     let (mut metrics, mut statistics) = (Vec::new(), Vec::new());
     for Cell { result, .. } in learners {
@@ -83,7 +86,7 @@ fn learned(Cell { name, params, problem, result, .. }: &Cell<Learning>, out: &mu
     let values: Vec<_> = result.values.iter().map(|value| value.mean).collect();
     let (grid, bandit) = (Grid::of(problem), problem.bandit.as_ref());
     let drawn = bandit.is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)));
-    if result.diverged > 0 || drawn || grid.is_none() && values.len() > 12 {
+    if result.diverged > 0 || drawn || grid.is_none() && values.len() > 12 && !out.all {
         return;
     }
     out.gap();
@@ -115,7 +118,7 @@ fn learned(Cell { name, params, problem, result, .. }: &Cell<Learning>, out: &mu
     if let Some(policy) = policy {
         return super::plan::states(problem, &columns, policy, out);
     }
-    let write = format_for(&values);
+    let write = out.format_for(&values);
     let names = (0..values.len())
         .map(|index| if bandit.is_some() { problem.action(index) } else { problem.state(index) });
     let header =

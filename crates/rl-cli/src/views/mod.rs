@@ -12,12 +12,11 @@ use crate::results::{Problem, Results};
 use number::count;
 use text::Text;
 
-/// Up to this many plans are shown in full; more become a table.
+/// Up to this many plans are shown in full; more only in a table.
 const PLANS_IN_FULL: usize = 8;
 
-/// What `rl run` prints.
-pub(crate) fn summary(results: &Results) -> Text {
-    let mut out = Text::default();
+/// What `rl run` prints: the details of each plan and learner, and then the tables that sum them up.
+pub(crate) fn summary(results: &Results, mut out: Text) -> Text {
     out.heading(&results.title);
     let problems = results.plans.iter().map(|cell| &cell.problem);
     let mut problems = problems.chain(results.learners.iter().map(|cell| &cell.problem));
@@ -27,15 +26,16 @@ pub(crate) fn summary(results: &Results) -> Text {
         }
         first.notes.iter().for_each(|note| out.note(note));
     }
-    if results.plans.len() > PLANS_IN_FULL {
+    let in_full = results.plans.len() <= PLANS_IN_FULL || out.all;
+    for cell in results.plans.iter().filter(|_| in_full) {
+        out.gap();
+        out.heading(&cell.name);
+        plan::show(&cell.problem, &cell.result, &mut out);
+    }
+    learners::details(&results.learners, &mut out);
+    if !results.plans.is_empty() && results.plans.len() + results.learners.len() > 1 {
         out.gap();
         plan::table(&results.plans, &mut out);
-    } else {
-        for cell in &results.plans {
-            out.gap();
-            out.heading(&cell.name);
-            plan::show(&cell.problem, &cell.result, &mut out);
-        }
     }
     learners::show(&results.learners, &mut out);
     out

@@ -4,13 +4,24 @@ use crate::results::Estimate;
 
 /// Writes numbers alike, with about five digits for the largest of `sample`.
 pub(crate) fn format_for(sample: &[f64]) -> impl Fn(f64) -> String + Copy + use<> {
+    with_digits(sample, None)
+}
+
+/// The same with exactly this many digits, if they are given.
+pub(super) fn with_digits(
+    sample: &[f64],
+    digits: Option<u8>,
+) -> impl Fn(f64) -> String + Copy + use<> {
     let largest = sample.iter().filter(|x| x.is_finite()).fold(0.0, |most, x| x.abs().max(most));
     let whole =
         sample.iter().all(|x| !x.is_finite() || (x - x.round()).abs() <= 1e-9 * largest.min(1.0));
     let magnitude = if largest > 0.0 { largest.log10().floor() as i32 } else { 0 };
     move |x| match magnitude {
         _ if !x.is_finite() => rounded(x, 0),
-        ..-5 | 12.. => format!("{x:.4e}"),
+        ..-5 | 12.. => format!("{x:.*e}", digits.map_or(4, |digits| usize::from(digits) - 1)),
+        _ if let Some(digits) = digits => {
+            rounded(x, (i32::from(digits) - 1 - magnitude).max(0) as usize)
+        }
         _ if whole => rounded(x, 0),
         _ => rounded(x, (4 - magnitude).max(2) as usize),
     }

@@ -1,7 +1,7 @@
 //! A plan as terminal text.
 
 use super::grid::Grid;
-use super::number::{bound, count, format_for, grouped, plain};
+use super::number::{bound, count, grouped, plain};
 use super::text::Text;
 use crate::results::{Cell, Choices, Criterion, Grade, Mistake, Path, Plan, Problem, Show, Task};
 
@@ -17,7 +17,7 @@ pub(crate) fn headline(plan: &Plan) -> [String; 2] {
     };
     let criterion = match plan.criterion {
         Criterion::Discounted(1.0) => ", for total reward".into(),
-        Criterion::Discounted(_) => String::new(),
+        Criterion::Discounted(gamma) => format!(", with γ = {gamma}"),
         Criterion::Horizon(steps, gamma) => {
             format!(", over {} with γ = {gamma}", count(steps, "step"))
         }
@@ -27,21 +27,38 @@ pub(crate) fn headline(plan: &Plan) -> [String; 2] {
     let ending = match plan.stop.as_str() {
         "converged" => format!("Converged after {iterations}"),
         "sweeps" => format!("Stopped after {iterations}, as asked"),
-        "theta" => format!("No change reached θ after {iterations}"),
-        "precision" => format!("Rounding forbids the tolerance; stopped after {iterations}"),
+        "theta" => format!("Stopped after {iterations}, as no value changed by θ or more"),
+        "precision" => format!("Stopped after {iterations}, as close as rounding allows"),
         _ => format!("NOT converged after {iterations}"),
     };
+    let method = match plan.method.as_str() {
+        "auto" => String::new(),
+        "direct" => ", by solving the linear system".into(),
+        "iterative" => ", by iterative evaluation".into(),
+        "gauss-seidel" => ", by Gauss–Seidel value iteration".into(),
+        name => format!(", by {}", name.replace('-', " ")),
+    };
     [
-        format!("{what}{criterion}, by {}.", plan.method),
+        format!("{what}{criterion}{method}."),
         format!("{ending}; the error is at most {}.", bound(plan.error_bound)),
     ]
 }
 
+/// The working comes first and the answer last, where a terminal leaves it in sight.
 pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
     out.line(headline(plan).join(" "));
     plan.notes.iter().for_each(|note| out.note(note));
     if plan.show.contains(&Show::Sweeps) {
         sweeps(plan, out);
+    }
+    system(problem, plan, out);
+    if let Some(q) = plan.q.as_ref().filter(|_| plan.show.contains(&Show::Q)) {
+        action_values(problem, q, out);
+    }
+    if !plan.paths.is_empty() {
+        out.gap();
+        out.line("Sample trajectories:");
+        out.table("l", plan.paths.iter().map(|path| trajectory(problem, path)));
     }
     // A gain of 0 comes out as rounding noise, which would set the format of its whole column.
     let settled = |gain: f64| if gain.abs() <= plan.error_bound.min(1e-12) { 0.0 } else { gain };
@@ -60,31 +77,22 @@ pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
         out,
     );
 
-    let start = plan
-        .gain
-        .map(|gain| ("Gain", settled(gain)))
-        .or(plan.start_value.map(|value| ("Value", value)));
-    if let Some((what, value)) = start {
-        out.gap();
-        let from = if problem.mdp().start().is_some() { "the start" } else { "the first state" };
-        out.line(format_args!("{what} from {from}: {}", plain(value)));
-    }
+    let (what, value) = match plan.gain {
+        Some(gain) => ("Gain", settled(gain)),
+        None => ("Value", start_value(plan)),
+    };
+    out.gap();
+    out.line(match origin(problem, plan) {
+        from if from.starts_with("from") => format!("{what} {from}: {}", out.number(value)),
+        mean => format!("{what}, {mean}: {}", out.number(value)),
+    });
     if !plan.later.is_empty() {
         out.line(format_args!(
             "This is the first step. The policy changes at {}.",
             count(plan.later.len(), "later step")
         ));
     }
-    if let Some(q) = plan.q.as_ref().filter(|_| plan.show.contains(&Show::Q)) {
-        action_values(problem, q, out);
-    }
-    system(problem, plan, out);
     plan.grade.iter().for_each(|graded| grade(problem, plan, graded, out));
-    if !plan.paths.is_empty() {
-        out.gap();
-        out.line("Sample trajectories:");
-        out.table("l", plan.paths.iter().map(|path| trajectory(problem, path)));
-    }
 }
 
 /// Numbers and actions for each state: as grids if the problem is one, and else as a table.
@@ -104,7 +112,7 @@ pub(super) fn states(
         }
         return grid.policy(choices, out);
     }
-    let writers: Vec<_> = columns.iter().map(|(_, values)| format_for(values)).collect();
+    let writers: Vec<_> = columns.iter().map(|(_, values)| out.format_for(values)).collect();
     let header =
         ["state"].into_iter().chain(columns.iter().map(|column| column.0)).chain(["action"]);
     let row = |state| {
@@ -124,8 +132,9 @@ pub(super) fn listing(
     row: impl Fn(usize) -> Vec<String>,
     out: &mut Text,
 ) {
-    let (head, tail) = if len > LISTED { (15, 5) } else { (len, 0) };
-    let skipped = (len > LISTED).then(|| vec![format!("… {} more", grouped(len - head - tail))]);
+    let cut = len > LISTED && !out.all;
+    let (head, tail) = if cut { (15, 5) } else { (len, 0) };
+    let skipped = cut.then(|| vec![format!("… {} more", grouped(len - head - tail))]);
     out.table(
         align,
         [header]
@@ -134,6 +143,9 @@ pub(super) fn listing(
             .chain(skipped)
             .chain((len - tail..len).map(&row)),
     );
+    if cut {
+        out.line("  (--all prints every row)");
+    }
 }
 
 fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> String {
@@ -143,7 +155,7 @@ fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> String {
 }
 
 fn action_values(problem: &Problem, q: &[f64], out: &mut Text) {
-    let (write, space) = (format_for(q), problem.mdp().space());
+    let (write, space) = (out.format_for(q), problem.mdp().space());
     out.gap();
     if space.actions() > 9 {
         let row = |pair| {
@@ -203,7 +215,8 @@ fn system(problem: &Problem, plan: &Plan, out: &mut Text) {
 
 fn sweeps(plan: &Plan, out: &mut Text) {
     let (frames, bounds, write) =
-        (&plan.history.frames, &plan.history.bounds, format_for(&plan.values));
+        (&plan.history.frames, &plan.history.bounds, out.format_for(&plan.values));
+    let shown = if out.all { usize::MAX } else { 10 };
     let bound_at = |sweep| {
         bounds
             .iter()
@@ -218,9 +231,9 @@ fn sweeps(plan: &Plan, out: &mut Text) {
             }
             None => [format!("sweep {}", frame.number), bound_at(frame.number)],
         };
-        let more = (frame.values.len() > 10).then(|| "…".into());
+        let more = (frame.values.len() > shown).then(|| "…".into());
         lead.into_iter()
-            .chain(frame.values.iter().take(10).copied().map(write))
+            .chain(frame.values.iter().take(shown).copied().map(write))
             .chain(more)
             .collect()
     };
@@ -236,7 +249,7 @@ fn sweeps(plan: &Plan, out: &mut Text) {
             out,
         );
     } else {
-        out.note("there are no sweeps to show; name a method such as value-iteration");
+        out.note("only a named method, such as value-iteration, has sweeps to show");
     }
 }
 
@@ -265,13 +278,13 @@ pub(crate) fn verdict(Grade { gaps, start_gap, error_bound, optimal, mistakes }:
 fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
     out.gap();
     out.line(verdict(grade));
-    let write = format_for(&grade.gaps);
+    let write = out.format_for(&grade.gaps);
     let row = |index: usize| {
         let Mistake { state, best } = &grade.mistakes[index];
         let taken = plan.policy.of(problem.mdp().space(), *state).map(|(pair, _)| pair);
         let horizon = matches!(plan.criterion, Criterion::Horizon(..));
         let best = match horizon && taken.clone().all(|pair| best.contains(&pair)) {
-            true => "the same at first; it errs later".into(),
+            true => "the same now, but another at a later step".into(),
             false => actions(problem, best.iter().copied()),
         };
         vec![problem.state(*state), write(grade.gaps[*state]), actions(problem, taken), best]
@@ -298,26 +311,36 @@ fn trajectory(problem: &Problem, path: &Path) -> Vec<String> {
     ]
 }
 
-/// One line for each of many plans.
+/// The gain or value from the start or, with no start, the mean value.
+fn start_value(plan: &Plan) -> f64 {
+    let mean = || plan.values.iter().sum::<f64>() / plan.values.len() as f64;
+    plan.gain.or(plan.start_value).unwrap_or_else(mean)
+}
+
+/// What [`start_value`] is the value of.
+fn origin(problem: &Problem, plan: &Plan) -> &'static str {
+    match (plan.gain, problem.mdp().start()) {
+        (Some(_), None) => "from the first state",
+        _ => problem.start_words(),
+    }
+}
+
+/// One line for each plan.
 pub(super) fn table(plans: &[Cell<Plan>], out: &mut Text) {
+    let meaning = |Cell { problem, result: plan, .. }: &Cell<Plan>| {
+        format!("{}, {}", if plan.gain.is_some() { "gain" } else { "value" }, origin(problem, plan))
+    };
+    let meanings: Vec<_> = plans.iter().map(meaning).collect();
+    let alike = meanings.iter().all(|other| *other == meanings[0]);
+    let values: Vec<_> = plans.iter().map(|cell| out.number(start_value(&cell.result))).collect();
     let row = |index: usize| {
         let Cell { name, result: plan, .. } = &plans[index];
-        let start = plan.gain.or(plan.start_value).unwrap_or(plan.values[0]);
-        vec![
-            name.clone(),
-            plan.stop.clone(),
-            grouped(plan.iterations),
-            bound(plan.error_bound),
-            plain(start),
-        ]
+        let lead =
+            [name.clone(), plan.stop.clone(), grouped(plan.iterations), bound(plan.error_bound)];
+        let meaning = (!alike).then(|| meanings[index].clone());
+        lead.into_iter().chain([values[index].clone()]).chain(meaning).collect()
     };
-    listing(
-        "llr",
-        ["plan", "stop", "iterations", "error ≤", "from the start or first state"]
-            .map(String::from)
-            .into(),
-        plans.len(),
-        row,
-        out,
-    );
+    let header = ["plan", "stop", "iterations", "error ≤", if alike { &meanings[0] } else { "" }];
+    out.heading("Plans");
+    listing("llrrrl", header.map(String::from).into(), plans.len(), row, out);
 }

@@ -1,11 +1,17 @@
 //! Text for a terminal, in which only we can set styles.
 
+use super::number::with_digits;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 use std::fmt::{self, Display, Write};
 
 #[derive(Default)]
-pub(crate) struct Text(String);
+pub(crate) struct Text {
+    text: String,
+    /// Whether long tables keep all their rows.
+    pub(super) all: bool,
+    digits: Option<u8>,
+}
 
 /// Control characters in a user's names would move the cursor or set colours.
 pub(crate) fn printable(text: impl Display) -> String {
@@ -13,8 +19,21 @@ pub(crate) fn printable(text: impl Display) -> String {
 }
 
 impl Text {
+    pub(crate) fn new(all: bool, digits: Option<u8>) -> Self {
+        Self { text: String::new(), all, digits }
+    }
+
+    /// Writes numbers alike, with the digits that the user asked for in the largest of `sample`.
+    pub(super) fn format_for(&self, sample: &[f64]) -> impl Fn(f64) -> String + Copy + use<> {
+        with_digits(sample, self.digits)
+    }
+
+    pub(super) fn number(&self, x: f64) -> String {
+        self.format_for(&[x])(x)
+    }
+
     fn styled(&mut self, style: Style, text: impl Display) {
-        let _ = writeln!(self.0, "{style}{}{style:#}", printable(text));
+        let _ = writeln!(self.text, "{style}{}{style:#}", printable(text));
     }
 
     pub(crate) fn line(&mut self, text: impl Display) {
@@ -30,7 +49,7 @@ impl Text {
     }
 
     pub(crate) fn gap(&mut self) {
-        self.0.push('\n');
+        self.text.push('\n');
     }
 
     /// A table with one letter of `align` for each column, `l` or `r`; the last serves for the rest.
@@ -55,6 +74,6 @@ impl Text {
 
 impl Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.text)
     }
 }

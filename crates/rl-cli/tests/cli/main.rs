@@ -7,6 +7,7 @@ mod files;
 mod learn;
 mod solve;
 mod store;
+mod terminal;
 mod typed;
 
 use serde_json::Value as Json;

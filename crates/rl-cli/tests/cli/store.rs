@@ -26,16 +26,16 @@ fn runs(scratch: &Scratch, arguments: &str, tally: &str) {
 #[test]
 fn a_new_learner_is_the_only_one_run_and_earlier_results_are_kept() {
     let scratch = study();
-    runs(&scratch, "--out out", "5 cells run, 0 reused");
+    runs(&scratch, "--out out", "5 settings run, 0 reused");
     let first = scratch.results("out");
-    runs(&scratch, "--out out", "0 cells run, 5 reused");
+    runs(&scratch, "--out out", "0 settings run, 5 reused");
     assert!(scratch.results("out") == first && !scratch.path("out/earlier").exists());
 
     scratch.write("c.toml", format!("{STUDY}[[learn]]\nmethod = 'q-learning'"));
-    runs(&scratch, "--out out --no-report", "1 cell run, 5 reused");
+    runs(&scratch, "--out out --no-report", "1 setting run, 5 reused");
     assert!(scratch.results("out/earlier/1") == first);
     assert!(!scratch.path("out/report.html").exists());
-    runs(&scratch, "--out out --no-report --set seed=1", "6 cells run, 0 reused");
+    runs(&scratch, "--out out --no-report --set seed=1", "6 settings run, 0 reused");
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn a_changed_input_file_or_a_damaged_cell_is_run_again() {
     scratch.write("c.toml", "model = { kind = 'file', path = 'm.csv', gamma = 0 }\n[[plan]]");
     for reward in [1.0, 2.0] {
         scratch.write("m.csv", format!("state,action,next,probability,reward\ns,a,s,1,{reward}"));
-        runs(&scratch, "--out out", "1 cell run");
+        runs(&scratch, "--out out", "1 setting run");
         assert_eq!(scratch.json("out/summary.json")["plan"][0]["values"][0], reward);
     }
     for cell in files_below(&scratch.path("out/.rl/cells")).values() {
@@ -52,7 +52,7 @@ fn a_changed_input_file_or_a_damaged_cell_is_run_again() {
         bytes[60] ^= 1;
         std::fs::write(cell, bytes).unwrap();
     }
-    runs(&scratch, "--out out", "1 cell run");
+    runs(&scratch, "--out out", "1 setting run");
 }
 
 #[test]
@@ -84,8 +84,8 @@ fn a_killed_run_resumes_to_the_same_bytes() {
 
 fn shards_add_up(scratch: &Scratch) {
     assert!(scratch.results("shared").is_empty());
-    runs(scratch, "--out shared", "0 cells run, 5 reused");
-    runs(scratch, "--out whole", "5 cells run");
+    runs(scratch, "--out shared", "0 settings run, 5 reused");
+    runs(scratch, "--out whole", "5 settings run");
     assert!(scratch.results("shared") == scratch.results("whole"));
 }
 

@@ -116,13 +116,13 @@ fn tag(table: &Table) -> &str {
     table.tag.as_deref().unwrap_or_default()
 }
 
-fn columns<'a>(rows: impl Iterator<Item = (&'a String, &'a String)>) -> String {
+pub(crate) fn columns<'a>(rows: impl Iterator<Item = (&'a String, &'a String)>) -> String {
     let rows: Vec<_> = rows.collect();
     let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
     rows.iter().fold(String::new(), |out, (name, text)| out + &format!("  {name:width$}  {text}\n"))
 }
 
-pub(crate) fn wrapped(text: &str, indent: usize) -> String {
+fn wrapped(text: &str, indent: usize) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
         match lines.last_mut().filter(|line| line.chars().count() + word.len() < WIDTH) {

@@ -227,7 +227,10 @@ impl Shape {
             }
             (_, Form::Table(_)) => "a table".into(),
             (_, Form::Either(options)) => {
-                options.iter().map(Self::words).collect::<Vec<_>>().join(", or ")
+                // serde wants the words of an enum first, but they read best after a number.
+                let mut options: Vec<_> = options.iter().collect();
+                options.sort_by_key(|option| !matches!(option.form, Form::Number(_)));
+                options.into_iter().map(Self::words).collect::<Vec<_>>().join(", or ")
             }
         }
     }
