@@ -5,14 +5,21 @@ use crate::{Config, Error, Options};
 use rl_models::Format;
 use std::path::{Path, PathBuf};
 
+const USE_GAMMA: &str =
+    "the option is --gamma, the discount factor; for a discount rate r, that is 1/(1 + r)";
+
 #[derive(clap::Args)]
 pub(super) struct ModelArgs {
     /// A model file (.csv, .tsv, .npz, .json), a config (.toml) or a built-in problem, such as taxi
     #[arg(value_name = "MODEL")]
     pub(super) path: PathBuf,
     /// The discount factor, from 0 to 1, in place of the model's own
-    #[arg(long, aliases = ["discount", "beta"], value_name = "G", allow_negative_numbers = true, help_heading = "Model")]
+    #[arg(long, value_name = "G", allow_negative_numbers = true, help_heading = "Model")]
     pub(super) gamma: Option<String>,
+    // These are not aliases of --gamma, because a "discount" is as often the rate as the factor.
+    #[arg(long = "discount", aliases = ["beta", "discount-factor", "discount-rate"], hide = true)]
+    #[arg(value_name = "G", value_parser = |_: &str| Err::<String, _>(USE_GAMMA))]
+    _discount: Option<String>,
     /// The states where episodes end
     #[arg(long, value_name = "STATE,...", allow_negative_numbers = true, help_heading = "Model")]
     terminal: Vec<String>,

@@ -39,6 +39,34 @@ fn keys_types_and_ranges() {
 }
 
 #[test]
+fn slips_in_toml_are_named() {
+    for (line, advice) in [
+        ("gamma = 0,9", "no comma"),
+        ("gamma = .9", "a 0 before"),
+        ("gamma = 2/3", "\"2/3\""),
+        ("gamma: 0.9", "KEY = VALUE"),
+        ("gamma\u{a0}= 0.9", "U+00A0"),
+        ("gamma = 0.9\rslippery = true", "not CR alone"),
+        ("slippery = True", "write true"),
+        ("objective = “minimize”", "straight quotes"),
+        ("objective = minimize", "\"minimize\""),
+        ("[learn]\n[learn]", "[[learn]]"),
+        ("```", "remove the ```"),
+    ] {
+        refused(&format!("{MODEL}{line}\n"), &["not valid TOML", advice]);
+    }
+}
+
+#[test]
+fn a_key_from_elsewhere_is_shown_its_place() {
+    learner_refused("method = 'sarsa'\nlearning_rate = 0.1", &["did you mean `alpha`?"]);
+    learner_refused("method = 'value-iteration'", &["[[plan]]"]);
+    learner_refused("method = 'sarsa'\nalpha = 0.1\nAlpha = 0.2", &["`alpha` is set twice"]);
+    refused(&format!("{MODEL}[[plan]]\nsteps = 5"), &["`horizon`"]);
+    refused(&format!("{MODEL}average = true"), &["belongs in a [[plan]]"]);
+}
+
+#[test]
 fn a_key_that_would_do_nothing() {
     learner_refused("method = 'q-learning'\nc = 2", &["method \"q-learning\" does not use `c`"]);
     learner_refused("method = 'sarsa'\ntrace = 'replacing'", &["`trace` needs `lambda`"]);

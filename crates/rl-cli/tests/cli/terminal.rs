@@ -27,10 +27,12 @@ fn a_number_that_may_be_thousands_is_refused_everywhere() {
 fn a_discount_rate_is_not_taken_for_the_factor() {
     let scratch = Scratch::new();
     scratch.write("c.toml", CHOICE).fails("solve c.toml --gamma 3.5%", 2, &["1/1.035", "0.035"]);
-    for option in ["--gamma 1/1.25", "--discount 80%", "--beta 0.8"] {
+    for option in ["--gamma 1/1.25", "--gamma 80%"] {
         assert_near(&scratch.solve(&format!("c.toml {option}"))["values"], &[500.0], 1e-6);
     }
-    scratch.fails("solve c.toml --discount 5%", 2, &["1/1.05"]);
+    for option in ["--discount", "--beta"] {
+        scratch.fails(&format!("solve c.toml {option} 0.05"), 2, &["--gamma"]);
+    }
     scratch.fails("solve c.toml --set model.discount=0.5", 2, &["is `gamma`"]);
 }
 

@@ -1,7 +1,7 @@
 //! Configs as typed values, through the library.
 
 use crate::{files_below, root};
-use rl_cli::config::{Kind, LearnSpec, Method, PlanSpec, Sarsa};
+use rl_cli::config::{Initial, Kind, LearnSpec, Method, PlanSpec, Sarsa, Values};
 use rl_cli::{Config, Error, Experiment, Options, Spec};
 use rl_core::Observer;
 use rl_models::problems::Forest;
@@ -51,6 +51,23 @@ fn typed_values_get_the_checks_of_a_file() {
     }
     let typo = toml::from_str::<Spec>("model = { kind = 'forest', fier = 0.2 }").unwrap_err();
     assert!(typo.to_string().contains("did you mean `fire`?"));
+}
+
+#[test]
+fn values_that_look_alike_are_told_apart() {
+    let initial = |value: &str| {
+        let text =
+            format!("model.kind = 'forest'\nlearn = {{ method = 'sarsa', initial = {value} }}");
+        let Method::Sarsa(keys) = toml::from_str::<Spec>(&text).unwrap().learn.remove(0).method
+        else {
+            panic!("not SARSA")
+        };
+        keys.control.initial
+    };
+    assert_eq!(initial("{ from = 0, to = 2 }"), Initial::Uniform { from: 0.0, to: 2.0 });
+    assert_eq!(initial("[0, 2]"), Initial::Values(Values::List(vec![0.0, 2.0])));
+    assert_eq!(initial("'1/2'"), Initial::Values(Values::Constant(0.5)));
+    assert!(matches!(initial("{ from = 0, to = 2, via = 1 }"), Initial::Values(Values::Table(_))));
 }
 
 #[test]

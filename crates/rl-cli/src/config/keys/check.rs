@@ -4,7 +4,7 @@
 //! passes comes out as plain JSON for serde: keys and words in their usual spelling, and numbers
 //! such as "2/3" worked out.
 
-use super::{Form, Key, Shape, Table, Variant, section, top};
+use super::{Form, Key, Shape, Table, Variant, advice};
 use crate::config::text::tree::Entry;
 use crate::config::{Fault, Node, Settings, Value, same_word, sweep};
 use rl_models::text::{NumberError, parse_number, parse_whole};
@@ -67,11 +67,7 @@ impl Shape {
                 let known: Vec<_> = words.iter().map(|(word, _)| word.as_str()).collect();
                 match (known.iter().find(|word| same_word(word, typed)), plural) {
                     (Some(&word), _) => Ok(word.into()),
-                    (None, Some(plural)) => {
-                        let fault =
-                            node.span.fault(format!("`{typed}` is not one of the {plural}"));
-                        Err(fault.suggest(typed, plural, &known))?
-                    }
+                    (None, Some(plural)) => Err(advice::unknown_word(node, typed, plural, &known))?,
                     (None, None) => Err(Refusal::Mismatch),
                 }
             }
@@ -190,11 +186,11 @@ impl Table {
                     faults.extend(clash(key, entry, node));
                 }
                 None if self.open => drop(settings.insert(entry.key.clone(), entry.node.to_json())),
-                None => faults.push(self.unknown(entry, variant, &keys)),
+                None => faults.push(advice::unknown_key(self, entry, variant)),
             }
         }
         let absent = keys.iter().filter(|key| key.required && !seen.contains(&&key.name));
-        faults.extend(absent.map(|key| missing(key, node)));
+        faults.extend(absent.map(|key| advice::missing(key, node)));
         if faults.is_empty() { Ok(settings) } else { Err(faults) }
     }
 
@@ -207,7 +203,7 @@ impl Table {
             }
             (Some(node), _) => self.value(tag, node)?,
             (None, Some(default)) => default.clone(),
-            (None, None) => return Err(missing(tag, node).into()),
+            (None, None) => return Err(advice::missing(tag, node).into()),
         };
         Ok(name.as_str().and_then(|name| self.variant(name)))
     }
@@ -225,54 +221,11 @@ impl Table {
             (Value::Text(text), Some(rate))
                 if key.name == "gamma" && text.contains('%') && rate < 0.5 && rate > 0.0 =>
             {
-                Err(discount_rate(text, rate, node).into())
+                Err(advice::discount_rate(text, rate, node).into())
             }
             _ => Ok(value),
         }
     }
-
-    fn unknown(&self, entry: &Entry, variant: Option<&Variant>, keys: &[&Key]) -> Fault {
-        let name = &entry.key;
-        let fault = entry.key_span.fault(match self.tag.as_ref().zip(variant) {
-            Some((tag, variant)) => format!("{tag} \"{}\" does not use `{name}`", variant.name),
-            None => format!("unknown key `{name}`"),
-        });
-        let known: Vec<_> = keys.iter().map(|key| key.name.as_str()).collect();
-        let at_top = std::ptr::eq(self, top());
-        // In TOML a key belongs to the table above it, which is easy to miss.
-        if !(at_top || self.can_sweep()) || self.knows(name) {
-            fault.suggest(name, "keys", &known)
-        } else if ["discount", "discount_factor", "beta"].iter().any(|word| same_word(word, name)) {
-            fault.help("the discount factor is `gamma`, in [model]")
-        } else if top().key(name).is_some() {
-            fault.help(format!("`{name}` belongs at the top of the config, above every [table]"))
-        } else if section("model").key(name).is_some() {
-            fault.help(format!("`{name}` belongs in [model]"))
-        } else {
-            let homes = ["learn", "plan"].into_iter().filter(|home| section(home).knows(name));
-            match homes.map(|home| format!("[[{home}]]")).collect::<Vec<_>>() {
-                homes if homes.is_empty() || !at_top => fault.suggest(name, "keys", &known),
-                homes => fault.help(format!("`{name}` belongs in a {} table", homes.join(" or "))),
-            }
-        }
-    }
-}
-
-/// A small percentage is far more often a rate of interest than a discount factor.
-fn discount_rate(text: &str, rate: f64, node: &Node) -> Fault {
-    let tidy = |x: f64| (x * 1e12).round() / 1e12;
-    node.span
-        .fault(format!("`gamma` is the discount factor, and {text} looks like a discount rate"))
-        .help(format!(
-            "for that rate a step, write {}; for the factor itself, {}",
-            node.span.quoted(&format!("1/{}", tidy(1.0 + rate))),
-            tidy(rate)
-        ))
-}
-
-fn missing(key: &Key, table: &Node) -> Fault {
-    let help = format!("{} It is {}.", key.meaning, key.shape.words());
-    table.span.fault(format!("`{}` is missing", key.name)).help(help.trim_start())
 }
 
 /// Whether a key is set, and not to `false`.

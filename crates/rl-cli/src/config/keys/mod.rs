@@ -1,7 +1,8 @@
 //! What the config types say about their keys, and all that follows from it: the checks on a
 //! config, the reference and the published JSON Schema. Having one source, they cannot disagree.
 
-pub(crate) mod check;
+mod advice;
+mod check;
 pub(crate) mod reference;
 pub(crate) mod schema;
 mod shape;

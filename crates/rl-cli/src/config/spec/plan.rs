@@ -32,7 +32,8 @@ pub struct PlanSpec {
     /// Plan for this many steps. The discount factor is the model's, or else 1.
     #[schemars(range(min = 1, max = 10_000_000), extend("excludes" = ["average"]))]
     pub horizon: Option<usize>,
-    /// What each state is worth when the horizon runs out.
+    /// What each state is worth when the horizon runs out. States that a table leaves out are
+    /// worth 0.
     #[schemars(extend("needs" = "horizon"))]
     pub final_values: Option<Values>,
     /// Whether to plan for the long-run reward per step.

@@ -115,7 +115,7 @@ pub enum Values {
 
 /// A learner's first estimates.
 #[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 #[schemars(title = "a number, a list, a file, \"random\" (from 0 to 1), or { from = …, to = … }")]
 #[schemars(extend("opaque" = true))]
 #[non_exhaustive]

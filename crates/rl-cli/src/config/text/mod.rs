@@ -3,6 +3,7 @@
 pub(crate) mod set;
 pub(crate) mod source;
 pub(crate) mod sweep;
+mod syntax;
 pub(crate) mod tree;
 
 use source::{Fault, Span};

@@ -1,6 +1,6 @@
 //! The raw config: TOML values that remember where they were written.
 
-use super::{Fault, Span};
+use super::{Fault, Span, syntax};
 use serde_json::Value as Json;
 use std::sync::Arc;
 use toml::Spanned;
@@ -33,14 +33,7 @@ pub(crate) struct Entry {
 impl Node {
     /// Parses a TOML document.
     pub(crate) fn parse(span: &Span) -> Result<Self, Fault> {
-        let table = DeTable::parse(span.text()).map_err(|error| {
-            let at = span.part(error.span().unwrap_or(0..0));
-            let fault = at.fault(format!("this is not valid TOML: {}", error.message()));
-            if error.message().contains("escape") || error.message().contains("unicode") {
-                return fault.help(r"write a path with / or in single quotes: 'C:\models\a.csv'");
-            }
-            fault
-        })?;
+        let table = DeTable::parse(span.text()).map_err(|error| syntax::fault(span, &error))?;
         Self::convert(Spanned::new(0..0, DeValue::Table(table.into_inner())), span)
     }
 
