@@ -55,7 +55,10 @@ impl From<Vec<Fault>> for Error {
 
 impl From<rl_core::Error> for Error {
     fn from(error: rl_core::Error) -> Self {
-        Self::input(error)
+        match error {
+            rl_core::Error::Cancelled(cancelled) => cancelled.into(),
+            error => Self::input(error),
+        }
     }
 }
 

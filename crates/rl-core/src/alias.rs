@@ -2,11 +2,11 @@
 
 /// An equal share of the 2³² words, split between two items.
 #[derive(Clone, Copy, Debug)]
-pub struct Column<T> {
+struct Column<T> {
     /// Words below this give the first item, and the others the second.
-    pub threshold: u32,
+    threshold: u32,
     /// The two items, which may be the same.
-    pub items: [T; 2],
+    items: [T; 2],
 }
 
 /// Rows of discrete distributions.
@@ -16,16 +16,21 @@ pub struct Column<T> {
 /// within 2⁻³².
 #[derive(Clone, Debug)]
 pub(crate) struct Alias<T> {
-    starts: Vec<usize>,
-    /// The columns in each row if all have the same number, or else 0. It saves a wait for memory.
-    width: usize,
+    rows: Vec<Span>,
     columns: Vec<Column<T>>,
+}
+
+/// The columns of one row.
+#[derive(Clone, Copy, Debug)]
+struct Span {
+    first: usize,
+    width: u64,
 }
 
 impl<T: Copy> Alias<T> {
     /// Each row gives its items with probabilities that sum to 1. An empty row cannot be sampled.
     pub(crate) fn new<R: IntoIterator<Item = (T, f64)>>(rows: impl IntoIterator<Item = R>) -> Self {
-        let mut table = Self { starts: vec![0], width: 0, columns: Vec::new() };
+        let mut table = Self { rows: Vec::new(), columns: Vec::new() };
         let (mut shares, mut poor, mut rich) = (Vec::new(), Vec::new(), Vec::new());
         for row in rows {
             share_words(row, &mut shares);
@@ -46,38 +51,17 @@ impl<T: Copy> Alias<T> {
                 }
             }
             rich.clear();
-            table.starts.push(table.columns.len());
+            table.rows.push(Span { first, width: shares.len() as u64 });
         }
         table.columns.shrink_to_fit();
-        let widest = table.widths().max();
-        table.width = widest.filter(|&most| table.widths().all(|width| width == most)).unwrap_or(0);
         table
     }
 
-    fn widths(&self) -> impl Iterator<Item = usize> {
-        self.starts.windows(2).map(|ends| ends[1] - ends[0])
-    }
-
-    pub(crate) fn row(&self, row: usize) -> &[Column<T>] {
-        &self.columns[self.starts[row]..self.starts[row + 1]]
-    }
-
-    #[inline]
-    pub(crate) fn sample(&self, row: usize, word: u32) -> T {
-        let (first, width) = match self.width {
-            0 => (self.starts[row], self.starts[row + 1] - self.starts[row]),
-            width => (row * width, width),
-        };
-        let slot = (u64::from(word) * width as u64) >> 32;
-        let column = &self.columns[first + slot as usize];
-        column.items[usize::from(word >= column.threshold)]
-    }
-
-    /// How many of a word's leading bits can matter.
-    pub(crate) fn bits(&self) -> u32 {
-        let widest = self.widths().max().unwrap_or(1);
-        let thresholds = self.columns.iter().fold(0, |bits, column| bits | column.threshold);
-        widest.ilog2().max(32 - thresholds.trailing_zeros())
+    #[inline(always)]
+    pub(crate) fn sample(&self, row: usize, word: u32) -> &T {
+        let Span { first, width } = self.rows[row];
+        let column = &self.columns[first + ((u64::from(word) * width) >> 32) as usize];
+        &column.items[usize::from(word >= column.threshold)]
     }
 }
 
@@ -114,14 +98,14 @@ mod tests {
         fn every_item_gets_its_share_of_the_words(weights in prop::collection::vec(1e-6..1.0, 1..200)) {
             let total: f64 = weights.iter().sum();
             let table = Alias::new([weights.iter().map(|weight| weight / total).enumerate()]);
-            let size = (1u64 << 32) / table.row(0).len() as u64;
+            let size = (1u64 << 32) / table.columns.len() as u64;
             let mut words = vec![0; weights.len()];
-            for (slot, column) in table.row(0).iter().enumerate() {
+            for (slot, column) in table.columns.iter().enumerate() {
                 let (low, high) = (slot as u64 * size, (slot as u64 + 1) * size);
                 let split = u64::from(column.threshold).clamp(low, high);
                 for (from, to) in [(low, split), (split, high)].into_iter().filter(|(a, b)| a < b) {
-                    let item = table.sample(0, from as u32);
-                    prop_assert_eq!(item, table.sample(0, (to - 1) as u32));
+                    let item = *table.sample(0, from as u32);
+                    prop_assert_eq!(item, *table.sample(0, (to - 1) as u32));
                     words[item] += to - from;
                 }
             }
@@ -129,12 +113,5 @@ mod tests {
                 prop_assert!((words as f64 - weight / total * 2f64.powi(32)).abs() <= 1.001);
             }
         }
-    }
-
-    #[test]
-    fn dyadic_rows_need_few_bits() {
-        let bits = |row: &[f64]| Alias::new([row.iter().copied().enumerate()]).bits();
-        assert_eq!([bits(&[1.0]), bits(&[0.25; 4]), bits(&[0.125, 0.875])], [0, 2, 3]);
-        assert!(bits(&[1.0 / 3.0; 3]) > 30);
     }
 }

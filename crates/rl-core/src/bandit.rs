@@ -127,31 +127,6 @@ impl Bandit {
     }
 }
 
-impl Payout {
-    /// Draws the luck of one pull. It does not depend on the arm.
-    #[inline]
-    pub fn luck(self, rng: &mut Generator) -> f64 {
-        match self {
-            Self::Gaussian(noise) => noise * rng.normal(),
-            Self::Bernoulli => f64::from(rng.word()) / Generator::WORDS,
-        }
-    }
-
-    /// The [`luck`](Self::luck) of many pulls.
-    pub fn fill_luck(self, luck: &mut [f64], rng: &mut Generator) {
-        luck.fill_with(|| self.luck(rng));
-    }
-
-    /// What an arm with this mean pays, given the [`luck`](Self::luck) of the pull.
-    #[inline(always)]
-    pub fn reward(self, mean: f64, luck: f64) -> f64 {
-        match self {
-            Self::Gaussian(_) => mean + luck,
-            Self::Bernoulli => f64::from(luck < mean),
-        }
-    }
-}
-
 fn check_deviation(name: &'static str, value: f64) -> Result<(), Error> {
     if (0.0..=1e100).contains(&value) {
         return Ok(());
@@ -169,9 +144,13 @@ impl Environment for Bandit {
         0
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, pair: Pair, rng: &mut Generator) -> Step {
-        let reward = self.payout.reward(self.means[pair.index], self.payout.luck(rng));
+        let mean = self.means[pair.index];
+        let reward = match self.payout {
+            Payout::Gaussian(noise) => mean + noise * rng.normal(),
+            Payout::Bernoulli => f64::from(rng.chance(mean)),
+        };
         if self.drift > 0.0 {
             self.wander();
         }
@@ -192,8 +171,8 @@ impl Environment for Bandit {
         self.find_best();
     }
 
-    fn place(&mut self, _: usize) -> bool {
-        true
+    fn reset_to(&mut self, state: usize) -> Option<usize> {
+        Some(state)
     }
 
     fn episodic(&self) -> bool {

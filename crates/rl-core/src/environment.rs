@@ -1,14 +1,36 @@
 //! What a learner needs of a problem.
 
-use crate::{Generator, Pair, Space};
+use crate::{Error, Generator, Pair, Space};
+use std::fmt::Debug;
+
+/// What an agent sees of a state: its number, or else something such as a position and a velocity.
+pub trait Observation: Copy + Debug + Send + Sync + 'static {
+    /// The state of the environment's [`Space`] whose actions are available. A continuous problem has
+    /// a space of one state, which serves only to list the actions.
+    fn index(&self) -> usize;
+}
+
+impl Observation for usize {
+    #[inline(always)]
+    fn index(&self) -> usize {
+        *self
+    }
+}
+
+impl<const N: usize> Observation for [f64; N] {
+    #[inline(always)]
+    fn index(&self) -> usize {
+        0
+    }
+}
 
 /// What followed an action.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Step {
+pub struct Step<S = usize> {
     /// The reward.
     pub reward: f64,
     /// The state reached.
-    pub next: usize,
+    pub next: S,
     /// Whether the episode ended by itself. A step limit is the runner's business, not this flag's.
     pub terminated: bool,
 }
@@ -18,23 +40,37 @@ pub struct Step {
 ///
 /// Only [`space`](Self::space), [`reset`](Self::reset) and [`step`](Self::step) are required. Take
 /// all randomness from the generators passed in, so that a seed repeats the run.
-pub trait Environment {
+pub trait Environment<S: Observation = usize> {
     /// The states and their available actions.
     fn space(&self) -> &Space;
 
     /// Begins an episode, and returns its first state.
-    fn reset(&mut self, rng: &mut Generator) -> usize;
+    fn reset(&mut self, rng: &mut Generator) -> S;
 
     /// Takes an action in the current state, which is `pair.state`.
-    fn step(&mut self, pair: Pair, rng: &mut Generator) -> Step;
+    fn step(&mut self, pair: Pair<S>, rng: &mut Generator) -> Step<S>;
 
     /// Begins a run, before its first episode: draws whatever differs from run to run.
     fn start(&mut self, _rng: &mut Generator) {}
 
-    /// Begins an episode in the given state, and says whether it could. Restarts and exploring
-    /// starts need this.
-    fn place(&mut self, _state: usize) -> bool {
+    /// Begins an episode in the state of this number, if it can, and returns that state. Restarts and
+    /// exploring starts need this.
+    fn reset_to(&mut self, _state: usize) -> Option<S> {
+        None
+    }
+
+    /// Whether the last step reached a time limit of the environment's own, so that the episode is
+    /// over although the state reached still has a value.
+    #[inline(always)]
+    fn truncated(&self) -> bool {
         false
+    }
+
+    /// Fails if the last call did. A runner asks after each start, reset and step; on an error it
+    /// ignores what that call returned, and stops the experiment.
+    #[inline(always)]
+    fn check(&mut self) -> Result<(), Error> {
+        Ok(())
     }
 
     /// Whether an episode can end by itself.
@@ -54,13 +90,17 @@ pub trait Environment {
         1e100
     }
 
-    /// How much less the pair is worth, just now, than the best action of its state, if known.
-    fn regret(&self, _pair: Pair) -> Option<f64> {
-        None
-    }
-
     /// What each pair is worth just now, if known.
     fn action_values(&self) -> Option<&[f64]> {
         None
+    }
+
+    /// How much less the pair is worth, just now, than the best action of its state. By default it is
+    /// found from the [`action_values`](Self::action_values), and it is used only if they are known.
+    #[inline(always)]
+    fn regret(&self, pair: Pair<S>) -> Option<f64> {
+        let q = self.action_values()?;
+        let row = &q[self.space().range(pair.state.index())];
+        Some(row.iter().copied().fold(f64::NEG_INFINITY, f64::max) - q[pair.index])
     }
 }

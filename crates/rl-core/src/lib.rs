@@ -54,13 +54,11 @@ mod texts;
 mod validate;
 mod variables;
 
-#[doc(hidden)]
-pub use alias::Column;
 pub use arrays::Arrays;
 pub use bandit::{Bandit, Means, Payout};
 pub use builder::Builder;
 pub use chain::Chain;
-pub use environment::{Environment, Step};
+pub use environment::{Environment, Observation, Step};
 pub use error::{Error, Fault, Place};
 pub use labels::{Label, Labels};
 pub use log::{Log, Transition};

@@ -8,23 +8,23 @@ use std::sync::Arc;
 
 /// One step of experience: an action, and what followed it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Transition {
+pub struct Transition<S = usize> {
     /// The state and the action taken in it.
-    pub pair: Pair,
+    pub pair: Pair<S>,
     /// The reward received.
     pub reward: f64,
     /// The state reached.
-    pub next: usize,
+    pub next: S,
     /// Whether the episode ended, so that nothing after this step counts.
     pub terminated: bool,
     /// Whether the episode was cut short, so that the value of `next` still counts.
     pub truncated: bool,
 }
 
-impl Transition {
+impl<S> Transition<S> {
     /// The transition of a pair and what followed it, not truncated.
     #[inline]
-    pub fn new(pair: Pair, step: Step) -> Self {
+    pub fn new(pair: Pair<S>, step: Step<S>) -> Self {
         let Step { reward, next, terminated } = step;
         Self { pair, reward, next, terminated, truncated: false }
     }

@@ -116,6 +116,7 @@ impl Policy {
     }
 
     /// The states and actions that the policy covers.
+    #[inline]
     pub fn space(&self) -> &Space {
         &self.space
     }

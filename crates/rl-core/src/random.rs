@@ -1,9 +1,10 @@
 //! Random words, with separate streams for each run.
 
+use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng, TryRng};
-use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
 use std::convert::Infallible;
+use std::hint::cold_path;
 
 /// What a run's random words are for. Each use has its own stream, so that learners which draw
 /// different numbers of words still meet the same problems and the same starts.
@@ -19,7 +20,8 @@ pub enum Stream {
     Start,
 }
 
-/// A stream of random 32-bit words from ChaCha8. It works with every distribution of [`rand`].
+/// A stream of random 32-bit words from xoshiro256++ (Blackman and Vigna, 2021). It works
+/// with every distribution of [`rand`].
 ///
 /// ```
 /// # use rl_core::{Generator, Stream};
@@ -27,7 +29,15 @@ pub enum Stream {
 /// assert!(rng.below(6) < 6);
 /// ```
 #[derive(Clone, Debug)]
-pub struct Generator(ChaCha8Rng);
+pub struct Generator {
+    /// The place of the next word in the buffer.
+    next: usize,
+    /// Words are made in bulk, while the source's state stays in registers.
+    buffer: [u32; BUFFER],
+    source: Xoshiro256PlusPlus,
+}
+
+const BUFFER: usize = 128;
 
 impl Generator {
     /// The number of different words, 2³².
@@ -35,26 +45,33 @@ impl Generator {
 
     /// A generator for a loop of your own.
     pub fn new(seed: u64) -> Self {
-        Self(ChaCha8Rng::seed_from_u64(seed))
+        Self { next: BUFFER, buffer: [0; BUFFER], source: Xoshiro256PlusPlus::seed_from_u64(seed) }
     }
 
-    /// One stream of one run. The seed is the key, and the run and the use pick the stream.
+    /// One stream of one run. Each starts at its own pseudo-random place in a cycle of 2²⁵⁶ numbers.
     pub fn for_run(seed: u64, run: usize, stream: Stream) -> Self {
-        let mut rng = Self::new(seed);
-        rng.0.set_stream((run as u64) << 2 | stream as u64);
-        rng
+        // Scrambling the seed first keeps the runs of neighbouring seeds apart.
+        let key = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64();
+        Self::new(key ^ ((run as u64) << 2 | stream as u64))
     }
 
     /// The next word.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> u32 {
-        self.0.next_u32()
+        let Some(&word) = self.buffer.get(self.next) else { return self.refill() };
+        self.next += 1;
+        word
     }
 
-    /// The next words, as [`word`](Self::word) would give them one by one.
-    #[inline]
-    pub fn words(&mut self, words: &mut [u32]) {
-        self.0.fill(words);
+    /// Fills the buffer, and takes its first word.
+    #[cold]
+    fn refill(&mut self) -> u32 {
+        for words in self.buffer.as_chunks_mut().0 {
+            let bits = self.source.next_u64();
+            *words = [bits as u32, (bits >> 32) as u32];
+        }
+        self.next = 1;
+        self.buffer[0]
     }
 
     /// A number in `0..n`, each with probability 1/n to within 2⁻³². Takes one word.
@@ -72,13 +89,13 @@ impl Generator {
     /// A uniform number in [0, 1) with 53 random bits.
     #[inline]
     pub fn uniform(&mut self) -> f64 {
-        self.0.random()
+        self.random()
     }
 
     /// A standard normal number.
     #[inline]
     pub fn normal(&mut self) -> f64 {
-        StandardNormal.sample(&mut self.0)
+        StandardNormal.sample(self)
     }
 }
 
@@ -87,16 +104,21 @@ impl TryRng for Generator {
 
     #[inline]
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        self.0.try_next_u32()
+        Ok(self.word())
     }
 
     #[inline]
     fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        self.0.try_next_u64()
+        if let Some(&[low, high]) = self.buffer.get(self.next..).and_then(<[_]>::first_chunk) {
+            self.next += 2;
+            return Ok(u64::from(high) << 32 | u64::from(low));
+        }
+        cold_path();
+        Ok(u64::from(self.word()) | u64::from(self.word()) << 32)
     }
 
     #[inline]
     fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        self.0.try_fill_bytes(bytes)
+        self.source.try_fill_bytes(bytes)
     }
 }

@@ -1,64 +1,47 @@
 //! Following a policy through an environment.
 
 use crate::alias::Alias;
-use crate::{Discount, Environment, Error, Generator, Pair, Policy, Space, discounted_return};
+use crate::{
+    Discount, Environment, Error, Generator, Observation, Pair, Policy, Space, discounted_return,
+};
 use std::sync::Arc;
 
-/// Draws a policy's actions in constant time. Cheap to clone.
-///
-/// A choice takes one word. If every probability is a multiple of ¼, as under the uniform policy
-/// on four actions, two bits are exact, and one word serves sixteen choices.
+/// Draws a policy's actions in constant time, with one random word each. Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct PolicySampler {
-    space: Space,
-    choices: Arc<Alias<u32>>,
-    bits: u32,
-    /// The unused bits of the last word, below a marker bit.
-    spare: u64,
+pub struct PolicySampler(Arc<Choices>);
+
+#[derive(Debug)]
+struct Choices {
+    policy: Policy,
+    /// For each state, the indices of its pairs.
+    pairs: Alias<u32>,
 }
 
 impl PolicySampler {
     /// Prepares a policy for sampling.
     pub fn new(policy: &Policy) -> Self {
         let row = |state| policy.choices(state).map(|(pair, p)| (pair.index as u32, p));
-        let choices = Alias::new((0..policy.space().states()).map(row));
-        let bits = if choices.bits() <= 2 { 2 } else { 32 };
-        Self { space: policy.space().clone(), choices: Arc::new(choices), bits, spare: 1 }
+        let pairs = Alias::new((0..policy.space().states()).map(row));
+        Self(Arc::new(Choices { policy: policy.clone(), pairs }))
     }
 
     /// Draws an action in a state, which must not be terminal.
     #[inline(always)]
-    pub fn sample(&mut self, state: usize, rng: &mut Generator) -> Pair {
-        if self.spare == 1 {
-            self.spare = 1 << 32 | u64::from(rng.word());
-        }
-        let word = (self.spare as u32) << (32 - self.bits);
-        self.spare >>= self.bits;
-        self.pick(state, word)
+    pub fn sample<S: Observation>(&self, state: S, rng: &mut Generator) -> Pair<S> {
+        let word = rng.word();
+        self.space().pair_in(state, *self.0.pairs.sample(state.index(), word) as usize)
     }
 
-    /// The pair that a word picks.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn pick(&self, state: usize, word: u32) -> Pair {
-        let index = self.choices.sample(state, word) as usize;
-        Pair { state, action: self.space.action(index), index }
-    }
-
-    /// Forgets the unused bits of the last word, as before a change of generator.
-    pub fn forget(&mut self) {
-        self.spare = 1;
+    /// The policy that is sampled.
+    #[inline]
+    pub fn policy(&self) -> &Policy {
+        &self.0.policy
     }
 
     /// The states and actions that the policy covers.
+    #[inline]
     pub fn space(&self) -> &Space {
-        &self.space
-    }
-
-    /// How many bits of a word a choice takes, the lowest first: 2 or 32.
-    #[doc(hidden)]
-    pub fn bits(&self) -> u32 {
-        self.bits
+        self.0.policy.space()
     }
 }
 
@@ -103,16 +86,20 @@ impl Trajectory {
         }
         let last = match from {
             None => env.reset(rng),
-            Some(state) if state < space.states() && env.place(state) => state,
-            Some(state) => return Err(Error::Invalid(format!("cannot start in state {state}"))),
+            Some(state) => (state < space.states())
+                .then(|| env.reset_to(state))
+                .flatten()
+                .ok_or_else(|| Error::Invalid(format!("cannot start in state {state}")))?,
         };
         let mut path = Self { pairs: Vec::new(), rewards: Vec::new(), last, terminated: false };
         loop {
+            env.check()?;
             if path.last >= space.states() {
                 return Err(Error::Invalid(format!("there is no state {} to enter", path.last)));
             }
             path.terminated |= space.is_terminal(path.last);
-            if path.terminated || path.pairs.len() == max_steps {
+            let truncated = !path.pairs.is_empty() && env.truncated();
+            if path.terminated || truncated || path.pairs.len() == max_steps {
                 return Ok(path);
             }
             // A walk along the row: a short path would not repay a sampler for every state.

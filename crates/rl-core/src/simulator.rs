@@ -1,7 +1,8 @@
 //! Sampling a model.
 
-use crate::alias::{Alias, Column};
+use crate::alias::Alias;
 use crate::{Environment, Error, Generator, Mdp, Outcome, Pair, Space, Step};
+use std::hint::cold_path;
 use std::sync::Arc;
 
 /// The [`Environment`] of an [`Mdp`]. Cheap to clone.
@@ -26,22 +27,32 @@ struct Change {
 
 #[derive(Debug)]
 struct Dynamics {
-    /// By row.
     moves: Moves,
-    /// The row of each pair and the pair's own reward, if rows are shared; otherwise empty.
-    shared: Vec<(u32, f64)>,
-    /// Laid out like the moves, so that one word picks a move and its noise.
-    noise: Option<Alias<f64>>,
     start: Alias<u32>,
     only_start: Option<usize>,
     terminates: bool,
     reward_scale: f64,
 }
 
+/// The outcomes of a model, in the simplest form that holds them.
 #[derive(Debug)]
+#[repr(u8)]
 enum Moves {
-    Certain(Vec<Move>),
+    /// One for each pair.
+    Certain(Vec<Step>),
+    /// A row for each pair.
     Random(Alias<Move>),
+    General(General),
+}
+
+/// Rows that are shared, or have noisy rewards.
+#[derive(Debug)]
+struct General {
+    /// The row of each pair, and the pair's own part of the reward.
+    pairs: Vec<(u32, f64)>,
+    moves: Alias<Move>,
+    /// Laid out like the moves, so that one word picks a move and its noise.
+    noise: Option<Alias<f64>>,
 }
 
 /// Packed, so that a column of two fills half a cache line.
@@ -58,31 +69,58 @@ impl Move {
         Self { reward: outcome.reward, next: outcome.next as u32, terminated: outcome.terminated }
     }
 
-    #[inline]
-    fn step(self) -> Step {
+    #[inline(always)]
+    fn step(&self) -> Step {
         Step { reward: self.reward, next: self.next as usize, terminated: self.terminated }
+    }
+}
+
+impl Moves {
+    fn new(mdp: &Mdp) -> Self {
+        let weighted = |outcome: Outcome| (Move::new(outcome), outcome.probability);
+        let by_pair = || (0..mdp.pairs()).map(|pair| mdp.outcomes(pair));
+        let by_row = || (0..mdp.rows()).map(|row| mdp.row_outcomes(row, 0.0));
+        if !mdp.has_noise() && by_row().all(|row| row.len() == 1) {
+            return Self::Certain(by_pair().flatten().map(|o| Move::new(o).step()).collect());
+        } else if !mdp.has_noise() && !mdp.shares_rows() {
+            return Self::Random(Alias::new(by_pair().map(|row| row.map(weighted))));
+        }
+        let pair = |pair| (mdp.csr().row_index(pair) as u32, mdp.pair_reward(pair));
+        let noise = || Alias::new(by_row().map(|row| row.map(|o| (o.noise, o.probability))));
+        Self::General(General {
+            pairs: (0..mdp.pairs()).map(pair).collect(),
+            moves: Alias::new(by_row().map(|row| row.map(weighted))),
+            noise: mdp.has_noise().then(noise),
+        })
+    }
+
+    #[inline(always)]
+    fn sample(&self, pair: usize, rng: &mut Generator) -> Step {
+        match self {
+            Self::Certain(steps) => steps[pair],
+            Self::Random(moves) => moves.sample(pair, rng.word()).step(),
+            Self::General(General { pairs, moves, noise }) => {
+                let ((row, reward), word) = (pairs[pair], rng.word());
+                let mut step = moves.sample(row as usize, word).step();
+                step.reward += reward;
+                let deviation = noise.as_ref().map_or(0.0, |all| *all.sample(row as usize, word));
+                if deviation > 0.0 {
+                    step.reward += deviation * rng.normal();
+                }
+                step
+            }
+        }
     }
 }
 
 impl Dynamics {
     fn new(mdp: &Mdp) -> Arc<Self> {
-        let paid = |row| if mdp.shares_rows() { 0.0 } else { mdp.pair_reward(row) };
-        let rows = || (0..mdp.rows()).map(|row| mdp.row_outcomes(row, paid(row)));
-        let row_of = mdp.csr().row_of.iter().enumerate();
-        let shared: Vec<_> = row_of.map(|(pair, &row)| (row, mdp.pair_reward(pair))).collect();
-        let of_rows = rows().flatten().map(|o| o.reward.abs() + o.noise).fold(0.0, f64::max);
-        let of_pairs = shared.iter().map(|(_, reward)| reward.abs()).fold(0.0, f64::max);
-        let moves = if rows().all(|row| row.len() == 1) {
-            Moves::Certain(rows().flatten().map(Move::new).collect())
-        } else {
-            Moves::Random(Alias::new(rows().map(|row| row.map(|o| (Move::new(o), o.probability)))))
-        };
-        let noise = || Alias::new(rows().map(|row| row.map(|o| (o.noise, o.probability))));
+        let outcomes = (0..mdp.rows()).flat_map(|row| mdp.row_outcomes(row, 0.0));
+        let of_rows = outcomes.map(|o| o.reward.abs() + o.noise).fold(0.0, f64::max);
+        let of_pairs = (0..mdp.pairs()).map(|pair| mdp.pair_reward(pair).abs()).fold(0.0, f64::max);
         let start = mdp.start_or_uniform();
         Arc::new(Self {
-            moves,
-            shared,
-            noise: mdp.has_noise().then(noise),
+            moves: Moves::new(mdp),
             start: Alias::new([start.iter().map(|&(state, p)| (state as u32, p))]),
             only_start: (start.len() == 1).then_some(start[0].0),
             terminates: mdp.terminates(),
@@ -110,37 +148,6 @@ impl Simulator {
         let change = Change { at, before, after: Dynamics::new(after) };
         Ok(Self { space: self.space, now: change.first(), change: Some(change), steps: 0 })
     }
-
-    /// Whether every step is one look-up in [`columns`](Self::columns), and every episode has a
-    /// step: the model never changes, has no noise, and never starts in a terminal state.
-    #[doc(hidden)]
-    pub fn is_plain(&self) -> bool {
-        let mut starts = self.now.start.row(0).iter().flat_map(|column| column.items);
-        let open = starts.all(|state| !self.space.is_terminal(state as usize));
-        open && self.change.is_none() && self.now.noise.is_none() && self.now.shared.is_empty()
-    }
-
-    /// Whether a step takes a word.
-    #[doc(hidden)]
-    pub fn is_random(&self) -> bool {
-        matches!(self.now.moves, Moves::Random(_))
-    }
-
-    /// How a word picks a pair's step: its leading bits pick one of these columns.
-    #[doc(hidden)]
-    pub fn columns(&self, pair: usize) -> impl ExactSizeIterator<Item = Column<Step>> {
-        let count = match &self.now.moves {
-            Moves::Certain(_) => 1,
-            Moves::Random(moves) => moves.row(pair).len(),
-        };
-        (0..count).map(move |slot| {
-            let Column { threshold, items } = match &self.now.moves {
-                Moves::Certain(moves) => Column { threshold: 0, items: [moves[pair]; 2] },
-                Moves::Random(moves) => moves.row(pair)[slot],
-            };
-            Column { threshold, items: items.map(Move::step) }
-        })
-    }
 }
 
 impl Change {
@@ -157,30 +164,14 @@ impl Environment for Simulator {
 
     #[inline]
     fn reset(&mut self, rng: &mut Generator) -> usize {
-        self.now.only_start.unwrap_or_else(|| self.now.start.sample(0, rng.word()) as usize)
+        self.now.only_start.unwrap_or_else(|| *self.now.start.sample(0, rng.word()) as usize)
     }
 
     #[inline(always)]
     fn step(&mut self, pair: Pair, rng: &mut Generator) -> Step {
-        let shared = self.now.shared.get(pair.index);
-        let row = shared.map_or(pair.index, |&(row, _)| row as usize);
-        let (mut step, word) = match &self.now.moves {
-            Moves::Certain(moves) => (moves[row].step(), 0),
-            Moves::Random(moves) => {
-                let word = rng.word();
-                (moves.sample(row, word).step(), word)
-            }
-        };
-        if let Some((_, reward)) = shared {
-            step.reward += reward;
-        }
-        if let Some(noise) = &self.now.noise {
-            let noise = noise.sample(row, word);
-            if noise > 0.0 {
-                step.reward += noise * rng.normal();
-            }
-        }
+        let step = self.now.moves.sample(pair.index, rng);
         if let Some(change) = &self.change {
+            cold_path();
             self.steps += 1;
             if self.steps == change.at {
                 self.now = Arc::clone(&change.after);
@@ -195,8 +186,8 @@ impl Environment for Simulator {
         }
     }
 
-    fn place(&mut self, _: usize) -> bool {
-        true
+    fn reset_to(&mut self, state: usize) -> Option<usize> {
+        Some(state)
     }
 
     fn episodic(&self) -> bool {

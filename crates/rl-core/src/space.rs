@@ -4,11 +4,12 @@ use crate::Error;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// An action available in a state.
+/// An action available in a state. The state is a number, or another
+/// [`Observation`](crate::Observation).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Pair {
+pub struct Pair<S = usize> {
     /// The state.
-    pub state: usize,
+    pub state: S,
     /// The action.
     pub action: usize,
     /// The pair's place in a table of action values.
@@ -131,6 +132,14 @@ impl Space {
     pub fn pair_at(&self, index: usize) -> Pair {
         let state = self.0.offsets.partition_point(|&start| start as usize <= index) - 1;
         Pair { state, action: self.action(index), index }
+    }
+
+    /// The pair at `index`, whose state the caller knows. It never panics, so that a loop which does
+    /// not use the action does not pay for it; an index out of range gets an action that is too.
+    #[inline(always)]
+    pub fn pair_in<S>(&self, state: S, index: usize) -> Pair<S> {
+        let action = self.0.actions.get(index).map_or(usize::MAX, |&action| action as usize);
+        Pair { state, action, index }
     }
 
     /// All pairs, in order.

@@ -4,8 +4,8 @@
 
 use rl_core::{Discount, Mdp, Outcome, Pair};
 use rl_learn::{
-    Agent, Budget, Control, Error, Experiment, Generator, Initial, Metric, QTable, Simulator,
-    Table, TdControl, Transition, rules,
+    Agent, Budget, Control, Error, Experiment, Generator, Initial, Metric, QLearning, QTable,
+    Simulator, Table, Transition, rules,
 };
 
 /// Greedy Q-learning that explores by adding bonus / √N(s, a) to each reward.
@@ -50,7 +50,7 @@ fn chain(cells: usize) -> Result<Mdp, Error> {
 fn main() -> Result<(), Error> {
     let (mdp, gamma) = (chain(6)?, Discount::new(0.95)?);
     let (space, env) = (mdp.space(), Simulator::new(&mdp));
-    let plain = TdControl::q_learning(space, &Control::new(gamma, 0.5))?;
+    let plain = QLearning::new(space, &Control::new(gamma, 0.5))?;
     let curious = Curious {
         q: QTable::new(space, &Initial::Constant(1.0))?,
         visits: vec![0.0; space.pairs()],

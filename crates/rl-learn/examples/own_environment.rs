@@ -3,7 +3,7 @@
 #![allow(clippy::print_stdout)]
 
 use rl_core::{Discount, Pair, Space, Step};
-use rl_learn::{Budget, Control, Environment, Error, Experiment, Generator, Metric, TdControl};
+use rl_learn::{Budget, Control, Environment, Error, Experiment, Generator, Metric, QLearning};
 
 const SHELF: usize = 5;
 
@@ -42,7 +42,7 @@ impl Environment for Stall {
 fn main() -> Result<(), Error> {
     // Each state offers only the orders that fit on the shelf.
     let space = Space::from_sets((0..=SHELF).map(|stock| 0..=SHELF - stock))?;
-    let agent = TdControl::q_learning(&space, &Control::new(Discount::new(0.9)?, 0.01))?;
+    let agent = QLearning::new(&space, &Control::new(Discount::new(0.9)?, 0.01))?;
     let experiment = Experiment::new(20, Budget::Steps(200_000)).metric(Metric::Reward);
     let results = experiment.run(&agent, &Stall { space: space.clone() })?;
 

@@ -5,25 +5,35 @@ use rl_core::{Error, Generator, Mdp, Pair, Policy, Space, Transition};
 /// A table of values, learned or exact.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Table {
     /// V: one value for each state.
     States(Vec<f64>),
     /// Q: one value for each available pair.
     Pairs(Vec<f64>),
+    /// Numbers that belong to no state or pair, such as the weights of features of a continuous state.
+    Weights(Vec<f64>),
 }
 
 impl Table {
     /// The numbers.
     pub fn as_slice(&self) -> &[f64] {
-        let (Self::States(values) | Self::Pairs(values)) = self;
+        let (Self::States(values) | Self::Pairs(values) | Self::Weights(values)) = self;
         values
     }
 
-    /// One value for each state: V, or max Q.
+    /// The numbers, to be changed.
+    pub fn as_mut_slice(&mut self) -> &mut [f64] {
+        let (Self::States(values) | Self::Pairs(values) | Self::Weights(values)) = self;
+        values
+    }
+
+    /// One value for each state: V, or max Q. Weights give none.
     pub fn state_values(&self, space: &Space) -> Vec<f64> {
         match self {
             Self::States(v) => v.clone(),
             Self::Pairs(q) => rl_core::bellman::max_q(space, q).unwrap_or_default(),
+            Self::Weights(_) => Vec::new(),
         }
     }
 
@@ -46,6 +56,7 @@ impl Table {
             match &mut self {
                 Self::States(v) => v[state] = f64::NAN,
                 Self::Pairs(q) => q[mdp.space().range(state)].fill(f64::NAN),
+                Self::Weights(_) => {}
             }
         }
         Ok(self)
@@ -55,6 +66,7 @@ impl Table {
         match self {
             Self::States(v) => Error::check_length("state values", space.states(), v.len()),
             Self::Pairs(q) => Error::check_length("action values", space.pairs(), q.len()),
+            Self::Weights(_) => Ok(()),
         }
     }
 }
@@ -62,19 +74,30 @@ impl Table {
 /// A learner, driven one step at a time: [`act`](Self::act), then [`learn`](Self::learn).
 ///
 /// An [`Experiment`](crate::Experiment) clones the agent for each run. Take all randomness from the
-/// generator passed in, so that a seed repeats the run.
-pub trait Agent {
+/// generator passed in, so that a seed repeats the run. `S` is what it sees of a state.
+///
+/// Most of the built-in agents are a [`Learner`](crate::Learner), which needs only an update rule.
+pub trait Agent<S = usize> {
     /// Chooses an action in a state that is not terminal.
-    fn act(&mut self, state: usize, rng: &mut Generator) -> Pair;
+    fn act(&mut self, state: S, rng: &mut Generator) -> Pair<S>;
 
     /// Learns from one step. After a [restart](crate::Restarts), an agent with action values is given
     /// a first step that it did not choose.
-    fn learn(&mut self, step: &Transition, rng: &mut Generator);
+    fn learn(&mut self, step: &Transition<S>, rng: &mut Generator);
 
-    /// A copy of the current estimates.
-    fn table(&self) -> Table;
+    /// A copy of the current estimates. By default there are none.
+    fn table(&self) -> Table {
+        Table::Weights(Vec::new())
+    }
 
-    /// Begins a run, before its first step: draws whatever is random about the initial table.
+    /// The current policy, if the agent learns one directly. Otherwise it is judged by the greedy
+    /// policy of its table.
+    fn policy(&self) -> Option<Policy> {
+        None
+    }
+
+    /// Begins a run, before its first step: draws whatever is random about the initial table, and
+    /// forgets any episode in progress.
     fn start(&mut self, _rng: &mut Generator) {}
 
     /// The values to report for a finished run. By default V, or max Q.
@@ -89,6 +112,18 @@ pub trait Agent {
 
     /// Whether it learns only when an episode ends, and so cannot learn a task that has none.
     fn needs_episodes(&self) -> bool {
+        false
+    }
+
+    /// Whether it was made for these states and actions. The runner also checks the table's length.
+    fn fits(&self, _space: &Space) -> bool {
+        true
+    }
+
+    /// Whether every action is sure to be one that the state offers. The runner checks the actions of
+    /// an agent that does not promise this.
+    #[inline(always)]
+    fn is_sound(&self) -> bool {
         false
     }
 }

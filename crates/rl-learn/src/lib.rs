@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use rl_core::{Discount, Mdp, Outcome};
-//! use rl_learn::{Budget, Control, Experiment, Metric, Simulator, TdControl};
+//! use rl_learn::{Budget, Control, Experiment, Metric, QLearning, Simulator};
 //!
 //! // A corridor of five cells, in which every move costs 1 and the way out is on the right.
 //! let mut model = Mdp::builder();
@@ -18,7 +18,7 @@
 //! let mdp = model.build()?;
 //!
 //! let settings = Control::new(Discount::ONE, 0.5).epsilon(0.1);
-//! let agent = TdControl::q_learning(mdp.space(), &settings)?;
+//! let agent = QLearning::new(mdp.space(), &settings)?;
 //! let experiment = Experiment::new(100, Budget::Episodes(200)).metric(Metric::Return);
 //! let results = experiment.run(&agent, &Simulator::new(&mdp))?;
 //!
@@ -28,27 +28,33 @@
 //! # Ok::<(), rl_core::Error>(())
 //! ```
 //!
-//! The methods are made of a few parts, which an agent of your own can use too: [`QTable`] and
-//! [`VTable`], a [`Rate`] that follows a [`Schedule`], an [`Explorer`], and the update [`rules`].
+//! Each method has a file of its name in `src/methods`. Most are a [`Method`]: an update rule, which a
+//! [`Learner`] joins with the [`Values`] that it updates and the [`Behaviour`] that it acts by. An
+//! agent of your own can be such a rule too, or implement [`Agent`] with parts such as [`QTable`].
 
 mod agent;
-mod lanes;
+mod behaviour;
+mod learner;
 mod methods;
 mod parts;
 pub mod rules;
 mod runner;
+mod values;
 
 pub use agent::{Agent, Table};
-#[doc(hidden)]
-pub use lanes::{Tuning, Vectors};
+pub use behaviour::{Behaviour, Exploration, Explorer};
+pub use learner::{Bootstrap, Learner, Method};
 pub use methods::*;
 pub use parts::episode::Visits;
-pub use parts::explore::{Exploration, Explorer};
+pub use parts::greedy::Among;
 pub use parts::schedule::{Clock, Rate, Schedule};
-pub use parts::settings::{Control, Prediction};
-pub use parts::table::{Initial, QTable, VTable};
-pub use parts::traces::{Trace, Traces};
-pub use rl_core::{Bandit, Environment, Error, Generator, Simulator, Transition};
+pub use parts::settings::{Control, Prediction, Predictor};
+pub use rl_core::{Bandit, Environment, Error, Generator, Observation, Simulator, Transition};
 pub use runner::{
     Budget, Curve, Estimate, Experiment, Metric, Restarts, Results, Run, Scores, Snapshot,
 };
+pub use values::initial::Initial;
+pub use values::table::{QTable, VTable};
+pub use values::tabular::{TabularQ, TabularV};
+pub use values::traces::{Trace, Traced, TracedQ, TracedV, Traces};
+pub use values::{ActionValues, Eligibility, StateValues, Values};

@@ -1,9 +1,4 @@
-//! The update rules, as pure functions.
-//!
-//! Agents that take one step at a time and the engine that steps many runs at once both call these.
-//! None uses a fused multiply-add, so every instruction set gives the same bits.
-
-use std::ops::{Add, Mul, Sub};
+//! Pieces of update rules, as pure functions, for agents of your own.
 
 /// The one-step target r + γ·ahead, where `ahead` estimates the value of what comes next:
 ///
@@ -20,10 +15,7 @@ pub fn target(reward: f64, gamma: f64, ahead: f64) -> f64 {
 
 /// Moves an estimate toward a target: estimate + α·(target − estimate).
 #[inline(always)]
-pub fn toward<T>(estimate: T, target: T, alpha: T) -> T
-where
-    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
-{
+pub fn toward(estimate: f64, target: f64, alpha: f64) -> f64 {
     estimate + alpha * (target - estimate)
 }
 
@@ -32,22 +24,6 @@ where
 #[inline(always)]
 pub(crate) fn average(estimate: f64, reward: f64, alpha: f64) -> f64 {
     if alpha == 1.0 { reward } else { toward(estimate, reward, alpha) }
-}
-
-/// The value of a row under its ε-greedy policy: (1 − ε)·max Q + ε·mean Q.
-#[inline(always)]
-pub(crate) fn epsilon_greedy_value(row: &[f64], max: f64, epsilon: f64) -> f64 {
-    (1.0 - epsilon) * max + epsilon / row.len() as i64 as f64 * sum(row)
-}
-
-/// An arm's upper confidence bound Q + c·√(ln t / N), from `bonus` = c·√(ln t) and `spread` = √(1/N).
-#[inline(always)]
-pub(crate) fn upper_bound<T: Add<Output = T> + Mul<Output = T>>(
-    estimate: T,
-    bonus: T,
-    spread: T,
-) -> T {
-    estimate + bonus * spread
 }
 
 /// The sum of a slice, in an order that lets the additions of a long one overlap.

@@ -54,26 +54,18 @@ const STANDARD: [Workload; 8] = [
         job: || testbed(10, |arms| Ucb::new(arms, 2.0, Schedule::AVERAGE)),
         quality: (late, 0.02),
     },
-    Workload { name: "cliff-q", job: || cliff(TdControl::q_learning), quality: (late, 1.0) },
-    Workload { name: "cliff-sarsa", job: || cliff(TdControl::sarsa), quality: (late, 1.0) },
+    Workload { name: "cliff-q", job: || cliff(QLearning::new), quality: (late, 1.0) },
+    Workload { name: "cliff-sarsa", job: || cliff(Sarsa::new), quality: (late, 1.0) },
     Workload {
         name: "taxi-q",
-        job: || {
-            control(
-                Taxi.build()?,
-                episodes(1500, 2000, Some(200)),
-                0.99,
-                0.5,
-                TdControl::q_learning,
-            )
-        },
+        job: || control(Taxi.build()?, episodes(1500, 2000, Some(200)), 0.99, 0.5, QLearning::new),
         quality: (late, 0.3),
     },
     Workload {
         name: "lake-q",
         job: || {
             let lake = FrozenLake { size: Some(8), ..FrozenLake::default() }.build()?;
-            control(lake, episodes(384, 5000, Some(200)), 0.99, 0.1, TdControl::q_learning)
+            control(lake, episodes(384, 5000, Some(200)), 0.99, 0.1, QLearning::new)
         },
         quality: (late, 0.03),
     },
@@ -115,8 +107,8 @@ fn traces() -> Made<Traces> {
     Ok(Traces { lambda: Probability::new(0.9)?, kind: Trace::Accumulating, cutoff: 1e-6 })
 }
 
-fn sarsa_lambda(space: &Space, settings: &Control) -> Made<TraceControl> {
-    TraceControl::sarsa(space, settings, traces()?)
+fn sarsa_lambda(space: &Space, settings: &Control) -> Made<Learner<SarsaLambda, TracedQ>> {
+    SarsaLambda::new(space, settings, traces()?)
 }
 
 fn testbed<A: Agent + Clone + Sync + 'static>(
@@ -161,9 +153,9 @@ fn jump_grid() -> Result<Job> {
     Job::new(Experiment::new(4096, Budget::Steps(100_000)), agent, Simulator::new(&mdp))
 }
 
-/// The standard workloads on two threads, on one, and with narrower vector instructions.
+/// The standard workloads on two threads and on one.
 pub(super) fn against_peers(options: &Options) -> Result {
-    let ours = "Workload | Two threads | One thread | Two threads, no AVX-512 | Two threads, baseline instructions";
+    let ours = "Workload | Two threads | One thread";
     header(&format!("{ours}{}", if options.peers { " | numba | numba-tuned" } else { "" }));
     let mut ratios = [Vec::new(), Vec::new()];
     for Workload { name, job, quality: (quality, allowed) } in
@@ -172,9 +164,7 @@ pub(super) fn against_peers(options: &Options) -> Result {
         let job = job()?;
         let (speed, results) = job.speed(2, |_| {})?;
         let single = job.speed(1, |experiment| experiment.runs /= 2)?.0;
-        let held = |vectors| job.speed(2, |experiment| experiment.tuning.vectors = vectors);
-        let (avx2, baseline) = (held(Vectors::Avx2)?.0, held(Vectors::Baseline)?.0);
-        let mut row = format!("| {name} | {speed:.0} | {single:.0} | {avx2:.0} | {baseline:.0} |");
+        let mut row = format!("| {name} | {speed:.0} | {single:.0} |");
         for (peer, ratios) in
             ["numba", "numba-tuned"].iter().zip(&mut ratios).filter(|_| options.peers)
         {
@@ -220,7 +210,7 @@ impl Environment for OwnCliff {
 
 fn garnet(states: usize, actions: usize, successors: usize) -> Result<Job> {
     let model = Garnet { states, actions, successors, seed: 0 }.build()?;
-    control(model, Experiment::new(1, Budget::Steps(1)), 0.95, 0.1, TdControl::q_learning)
+    control(model, Experiment::new(1, Budget::Steps(1)), 0.95, 0.1, QLearning::new)
 }
 
 /// Q-learning on the cliff with other settings.
@@ -228,18 +218,14 @@ fn cliff_with(change: fn(&mut Control)) -> Result<Job> {
     let (mdp, mut settings) =
         (CliffWalking::default().build()?.mdp, Control::new(Discount::ONE, 0.5));
     change(&mut settings);
-    Job::new(
-        episodes(1, 1, None),
-        TdControl::q_learning(mdp.space(), &settings)?,
-        Simulator::new(&mdp),
-    )
+    Job::new(episodes(1, 1, None), QLearning::new(mdp.space(), &settings)?, Simulator::new(&mdp))
 }
 
 type Case = (&'static str, fn() -> Result<Job>);
 
 const WIDTH: [Case; 26] = [
-    ("q-learning", || cliff(TdControl::q_learning)),
-    ("expected-sarsa", || cliff(TdControl::expected_sarsa)),
+    ("q-learning", || cliff(QLearning::new)),
+    ("expected-sarsa", || cliff(ExpectedSarsa::new)),
     ("alpha-by-visits", || cliff_with(|c| c.alpha = Schedule::Visits { scale: 1.0, omega: 0.7 })),
     ("falling-epsilon", || {
         cliff_with(|c| {
@@ -250,11 +236,11 @@ const WIDTH: [Case; 26] = [
     ("softmax", || cliff_with(|c| c.exploration = Exploration::Softmax(Schedule::Constant(1.0)))),
     ("own-environment", || {
         let space = Space::uniform(48, 4)?;
-        let agent = TdControl::q_learning(&space, &Control::new(Discount::ONE, 0.5))?;
+        let agent = QLearning::new(&space, &Control::new(Discount::ONE, 0.5))?;
         Job::new(episodes(1, 1, None), agent, OwnCliff(space))
     }),
     ("sarsa-lambda", || cliff(sarsa_lambda)),
-    ("watkins", || cliff(|space, c| TraceControl::watkins(space, c, traces()?))),
+    ("watkins", || cliff(|space, c| QLambda::new(space, c, traces()?))),
     ("double-q", || cliff(DoubleQ::new)),
     ("8-step-sarsa", || cliff(|space, c| NStep::sarsa(space, c, 8))),
     ("dyna-q-5", || cliff(|space, c| Dyna::new(space, c, 5))),

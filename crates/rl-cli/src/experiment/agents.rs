@@ -6,10 +6,10 @@ use crate::Error;
 use crate::config::{self, ALPHA, Decay, EPSILON, LearnSpec, Method, PolicySpec, Setting, Values};
 use rl_core::{Discount, Mdp, Payout, Policy, Probability};
 use rl_learn::{
-    BatchTd, Clock, Control, DifferentialSarsa, DoubleQ, Dyna, Exploration, GradientBandit,
-    Initial, MonteCarlo, NStep, OffPolicyMonteCarlo, Prediction, PrioritizedSweeping, Sampling,
-    Schedule, Td, TdControl, TdLambda, Thompson, Trace, TraceControl, Traces, Ucb, ValueBandit,
-    Visits,
+    BatchTd, Clock, Control, DifferentialSarsa, DoubleQ, Dyna, ExpectedSarsa, Exploration,
+    GradientBandit, Initial, LambdaReturn, MonteCarlo, NStep, OffPolicyMonteCarlo, Prediction,
+    PrioritizedSweeping, QLambda, QLearning, Sampling, Sarsa, SarsaLambda, Schedule, Td, TdLambda,
+    Thompson, Trace, Traces, Ucb, ValueBandit, Visits,
 };
 use rl_plan::Planner;
 
@@ -41,7 +41,13 @@ pub(super) fn learner(
             Ok(match payout {
                 Payout::Gaussian(noise) => {
                     refuse(["prior_wins", "prior_losses"], "is for Bernoulli arms")?;
-                    Thompson::gaussian(space, keys.prior_mean, keys.prior_deviation, noise)?
+                    match (keys.prior_mean, keys.prior_deviation) {
+                        (None, None) => Thompson::flat(space, noise)?,
+                        (mean, deviation) => {
+                            let (mean, deviation) = (mean.unwrap_or(0.0), deviation.unwrap_or(1.0));
+                            Thompson::gaussian(space, mean, deviation, noise)?
+                        }
+                    }
                 }
                 Payout::Bernoulli => {
                     refuse(["prior_mean", "prior_deviation"], "is for Gaussian arms")?;
@@ -77,7 +83,7 @@ pub(super) fn learner(
         Method::LambdaReturn(keys) => {
             let (settings, target) = maker.prediction(&keys.prediction, keys.alpha)?;
             let lambda = Probability::new(keys.lambda)?;
-            Learner::or_replay(case, target, MonteCarlo::lambda_return(&settings, lambda)?)
+            Learner::or_replay(case, target, LambdaReturn::new(&settings, lambda)?)
         }
         Method::BatchTd(keys) => {
             let (Prediction { gamma, policy, initial, .. }, target) =
@@ -98,10 +104,10 @@ pub(super) fn learner(
             let target = Target::on_policy(&settings);
             match (traces(&keys.traces)?, keys.n) {
                 (Some(traces), _) => {
-                    Learner::new(case, target, TraceControl::sarsa(space, &settings, traces)?)
+                    Learner::new(case, target, SarsaLambda::new(space, &settings, traces)?)
                 }
                 (_, Some(n)) => Learner::new(case, target, NStep::sarsa(space, &settings, n)?),
-                _ => Learner::new(case, target, TdControl::sarsa(space, &settings)?),
+                _ => Learner::new(case, target, Sarsa::new(space, &settings)?),
             }
         }
         Method::ExpectedSarsa(keys) => {
@@ -109,18 +115,16 @@ pub(super) fn learner(
             let target = Target::on_policy(&settings);
             match keys.n {
                 Some(n) => Learner::new(case, target, NStep::expected_sarsa(space, &settings, n)?),
-                None => Learner::new(case, target, TdControl::expected_sarsa(space, &settings)?),
+                None => Learner::new(case, target, ExpectedSarsa::new(space, &settings)?),
             }
         }
         Method::QLearning(keys) => {
             let (settings, target) = (maker.control(&keys.control)?, Target::OPTIMUM);
             match traces(&keys.traces)? {
-                Some(traces) => Learner::or_replay(
-                    case,
-                    target,
-                    TraceControl::watkins(space, &settings, traces)?,
-                ),
-                None => Learner::or_replay(case, target, TdControl::q_learning(space, &settings)?),
+                Some(traces) => {
+                    Learner::or_replay(case, target, QLambda::new(space, &settings, traces)?)
+                }
+                None => Learner::or_replay(case, target, QLearning::new(space, &settings)?),
             }
         }
         Method::DoubleQLearning(keys) => {

@@ -197,7 +197,7 @@ impl Work for Setting<LearnSpec> {
                 })?;
             }
             experiment.metrics.extend(watch.probes);
-            experiment.progress = Some(watch.advance);
+            experiment.observer = watch.observer;
             let results = learner.play.run(&experiment)?;
             Ok(learning(results, case, &learner.target, &scoring, &experiment))
         }))

@@ -4,7 +4,7 @@ use super::score::{Scoring, exact_level};
 use super::{Case, Target};
 use crate::results::{Choices, Curve, Estimate, Learning, Scores};
 use rl_core::Objective;
-use rl_learn::{Budget, Clock, Experiment, Results, Table};
+use rl_learn::{Budget, Clock, Experiment, Results};
 
 /// The results in the user's sign, with the exact answers beside them.
 pub(super) fn learning(
@@ -61,8 +61,7 @@ fn into_costs(results: &mut Results) {
     }
     let rewards = results.statistics.iter_mut().filter(|(name, _)| name.contains("reward"));
     rewards.map(|(_, estimate)| estimate).chain(&mut results.values).for_each(negate_estimate);
-    let (Table::States(table) | Table::Pairs(table)) = &mut results.first_table;
-    table.iter_mut().for_each(negate);
+    results.first_table.as_mut_slice().iter_mut().for_each(negate);
 }
 
 /// Why runs failed, and what else the figures do not show by themselves.

@@ -10,7 +10,8 @@ use crate::config::{
 };
 use crate::results::{self, Cell, Choices, Mistake, Path, Plan, Show, System, Task};
 use rl_core::{
-    Discount, Generator, Observer, Policy, Probability, Simulator, Trajectory, discounted_return,
+    Discount, Generator, Observer, Policy, Probability, Progress, Simulator, Trajectory,
+    discounted_return,
 };
 use rl_plan::{Criterion, Method, Planner, Solution};
 use std::time::{Duration, Instant};
@@ -48,7 +49,7 @@ impl Work for Setting<PlanSpec> {
         let request = Request::new(self, case, inputs)?;
         Ok(Box::new(move |watch| {
             let outcome = request.run(case.problem.mdp().states() <= DETAILED);
-            (watch.advance)(1);
+            watch.observer.report(Progress::new("runs", 1))?;
             Ok(outcome?.0)
         }))
     }

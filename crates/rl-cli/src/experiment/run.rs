@@ -13,8 +13,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::collections::hash_map::{Entry as Slot, HashMap};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -46,11 +48,12 @@ pub(super) trait Work: Sync {
     fn repeatable(output: &Self::Output) -> bool;
 }
 
-pub(super) type Job<'a, T> = Box<dyn FnOnce(Watch<'_>) -> Result<T, Error> + 'a>;
+pub(super) type Job<'a, T> = Box<dyn FnOnce(Watch) -> Result<T, Error> + 'a>;
 
 /// What the caller wants to see of a job, beyond its result.
-pub(super) struct Watch<'a> {
-    pub(super) advance: &'a (dyn Fn(usize) + Sync),
+pub(super) struct Watch {
+    /// Hears how many of the job's units are done.
+    pub(super) observer: Observer,
     pub(super) probes: Vec<Metric<'static>>,
 }
 
@@ -144,7 +147,8 @@ impl<'a> Session<'a> {
         shard: Option<Shard>,
     ) -> Result<(Results, Tally), Error> {
         let Experiment { title, text, command, probes, observer, .. } = self.experiment;
-        let progress = Meter { observer, done: 0.into(), total: self.units().into() };
+        let (observer, total) = (observer.clone(), self.units().into());
+        let progress = Arc::new(Meter { observer, done: 0.into(), total });
         let runner = Runner { store, shard, progress, probes: probes.as_ref(), reused: 0.into() };
         let mut failures = Vec::new();
         let plans = runner.run(&self.plans, 0, &mut failures)?;
@@ -215,17 +219,24 @@ fn key<W>(cell: &Cell<(&W, &Case)>, build: &str) -> String {
 }
 
 /// Counts the runs of all settings. A plan counts as one.
-struct Meter<'a> {
-    observer: &'a Observer,
+struct Meter {
+    observer: Observer,
     done: AtomicU64,
     total: AtomicU64,
 }
 
-impl Meter<'_> {
-    fn advance(&self, runs: u64) {
-        let done = self.done.fetch_add(runs, Relaxed) + runs;
-        // A cancellation is remembered, and found by the next check.
-        let _ = self.observer.report(Progress::new("runs", done).of(self.total.load(Relaxed)));
+impl Meter {
+    /// An observer for one job, which adds the job's runs to the count.
+    fn job(self: &Arc<Self>) -> Observer {
+        let (meter, counted) = (Arc::clone(self), AtomicU64::new(0));
+        Observer::new(move |job| {
+            let new = job.done.saturating_sub(counted.fetch_max(job.done, Relaxed));
+            let all = Progress::new("runs", meter.done.fetch_add(new, Relaxed) + new);
+            match meter.observer.report(all.of(meter.total.load(Relaxed))) {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            }
+        })
     }
 
     /// Work that is not done here must not speed up an estimate of the time left.
@@ -237,7 +248,7 @@ impl Meter<'_> {
 struct Runner<'a> {
     store: Option<(&'a Cells, &'a str)>,
     shard: Option<Shard>,
-    progress: Meter<'a>,
+    progress: Arc<Meter>,
     probes: Option<&'a Probes>,
     reused: AtomicUsize,
 }
@@ -287,7 +298,7 @@ impl Runner<'_> {
         tracing::info!("running {}", cell.name);
         let start = Instant::now();
         let watch = Watch {
-            advance: &|units| self.progress.advance(units as u64),
+            observer: self.progress.job(),
             probes: self.probes.map_or_else(Vec::new, |probes| probes(&cell.name, &cell.problem)),
         };
         let outcome = work.prepare(case, &mut Inputs::default()).and_then(|job| job(watch));

@@ -24,11 +24,12 @@ fn every_seed_run_and_use_has_its_own_stream() {
 }
 
 #[test]
-fn words_in_bulk_are_the_words_one_by_one() {
-    let (mut bulk, mut single, mut words) = (Generator::new(1), Generator::new(1), [0; 200]);
-    for count in [1, 200, 63, 0, 65] {
-        bulk.words(&mut words[..count]);
-        assert!(words[..count].iter().all(|&word| word == single.word()));
+fn a_long_number_is_the_next_two_words() {
+    use rl_core::rand::Rng;
+    let (mut long, mut short) = (Generator::new(1), Generator::new(1));
+    for _ in 0..500 {
+        assert_eq!(long.word(), short.word());
+        assert_eq!(long.next_u64(), u64::from(short.word()) | u64::from(short.word()) << 32);
     }
 }
 
@@ -83,11 +84,11 @@ fn three_actions() -> Mdp {
 }
 
 #[test]
-fn a_policy_is_sampled_by_bytes_or_by_words() {
+fn a_policy_is_sampled_by_its_probabilities() {
     let (mdp, mut rng) = (three_actions(), Generator::new(1));
     for probabilities in [[0.125, 0.5, 0.375], [0.1, 0.6, 0.3]] {
         let policy = Policy::stochastic(mdp.space(), probabilities.into()).unwrap();
-        let mut sampler = PolicySampler::new(&policy);
+        let sampler = PolicySampler::new(&policy);
         for (action, p) in probabilities.into_iter().enumerate() {
             assert_share(|| sampler.sample(0, &mut rng).action == action, p);
         }

@@ -1,62 +1,51 @@
-//! Double Q-learning.
+//! Double Q-learning (Sutton and Barto, §6.7).
 
-use crate::{Agent, Control, Explorer, QTable, Rate, Table, Transition, rules};
-use rl_core::{Error, Generator, Pair, Space};
+use crate::{ActionValues, Among, Control, Learner, Method, TabularQ, Transition, Values};
+use rl_core::{Error, Generator, Space};
 
-/// Double Q-learning: Q₁(s, a) ← Q₁(s, a) + α·[r + γQ₂(s′, argmax Q₁(s′, ·)) − Q₁(s, a)].
+/// Double Q-learning: δ = r + γQ₂(s′, argmax Q₁(s′, ·)) − Q₁(s, a), then Q₁(s, a) ← Q₁(s, a) + αδ.
 ///
 /// A fair coin decides at each step which table is Q₁. One table picks the action and the other
 /// values it, which removes the upward bias of a maximum of noisy estimates. The agent acts on the
 /// mean of the two, and that is its table. It converges to q\* when Q-learning does.
 #[derive(Clone, Debug)]
 pub struct DoubleQ {
-    halves: [QTable; 2],
-    mean: QTable,
     gamma: f64,
-    /// Counts the visits to each half apart.
-    alpha: Rate,
-    explorer: Explorer,
+    halves: [TabularQ; 2],
+}
+
+impl<B> Method<TabularQ, B> for DoubleQ {
+    #[inline(always)]
+    fn learn(&mut self, mean: &mut TabularQ, _: &mut B, step: &Transition, rng: &mut Generator) {
+        // The word's first bit is the coin, and its remainder breaks ties.
+        let (pair, word) = (step.pair, rng.word());
+        let side = (word >> 31) as usize;
+        let (q1, q2) = (&self.halves[side], &self.halves[1 - side]);
+        let ahead = match step.terminated {
+            true => 0.0,
+            false => q2.get(q1.pick(step.next, Among::Greedy, word)),
+        };
+        let delta = step.reward + self.gamma * ahead - q1.get(pair);
+        self.halves[side].update(pair, delta);
+
+        let [first, second] = &mut self.halves;
+        mean.table.set(pair, 0.5 * (first.get(pair) + second.get(pair)));
+        first.tick(step.ends());
+        second.tick(step.ends());
+    }
+
+    fn start(&mut self, mean: &TabularQ) {
+        // Random first values have just been drawn for the mean.
+        if mean.table.is_random() {
+            self.halves.iter_mut().for_each(|half| half.table.clone_from(&mean.table));
+        }
+    }
 }
 
 impl DoubleQ {
     /// A learner whose two tables start alike.
-    pub fn new(space: &Space, settings: &Control) -> Result<Self, Error> {
-        let mean = QTable::new(space, &settings.initial)?;
-        Ok(Self {
-            halves: [mean.clone(), mean.clone()],
-            mean,
-            gamma: settings.gamma.get(),
-            alpha: Rate::step_size(settings.alpha, 2 * space.pairs())?,
-            explorer: Explorer::new(settings.exploration, space)?,
-        })
-    }
-}
-
-impl Agent for DoubleQ {
-    #[inline(always)]
-    fn act(&mut self, state: usize, rng: &mut Generator) -> Pair {
-        self.explorer.choose(&self.mean, state, rng)
-    }
-
-    #[inline(always)]
-    fn learn(&mut self, step: &Transition, rng: &mut Generator) {
-        let (pair, side) = (step.pair, rng.below(2));
-        let (own, other) = (&self.halves[side], &self.halves[1 - side]);
-        let ahead = if step.terminated { 0.0 } else { other.get(own.greedy(step.next, rng)) };
-        let target = rules::target(step.reward, self.gamma, ahead);
-        let value = rules::toward(own.get(pair), target, self.alpha.visit(2 * pair.index + side));
-        self.mean.set(pair, 0.5 * (value + other.get(pair)));
-        self.halves[side].set(pair, value);
-        self.alpha.tick(step.ends());
-        self.explorer.tick(step.ends());
-    }
-
-    fn table(&self) -> Table {
-        Table::Pairs(self.mean.as_slice().to_vec())
-    }
-
-    fn start(&mut self, rng: &mut Generator) {
-        self.halves.iter_mut().for_each(|half| half.start(&mut rng.clone()));
-        self.mean.start(rng);
+    pub fn new(space: &Space, settings: &Control) -> Result<Learner<Self>, Error> {
+        let half = TabularQ::new(space, &settings.initial, settings.alpha)?;
+        settings.learner(space, Self { gamma: settings.gamma.get(), halves: [half.clone(), half] })
     }
 }

@@ -1,74 +1,84 @@
-//! n-step temporal-difference learning.
+//! n-step TD, SARSA and Expected SARSA (Sutton and Barto, §7.1 and §7.2).
 
-use crate::parts::one_step::OneStep;
 use crate::parts::schedule::require;
 use crate::parts::window::Window;
-use crate::{Agent, Control, Prediction, Table, Td, TdControl, Transition};
-use rl_core::{Error, Generator, Pair, Space};
+use crate::{
+    Bootstrap, Control, ExpectedSarsa, Learner, Method, Prediction, Predictor, Sarsa, Td, Values,
+};
+use rl_core::{Discount, Error, Generator, Pair, Space, Transition};
 
-/// A one-step method with the n-step target r₁ + γr₂ + … + γⁿ⁻¹rₙ + γⁿ·ahead.
+/// A one-step method with the n-step return G = r₁ + γr₂ + … + γⁿ⁻¹rₙ + γⁿ·ahead as its target:
+/// δ = G − Q(s, a), then Q(s, a) ← Q(s, a) + αδ.
 ///
 /// An entry is updated n steps after its visit, or when the episode ends; an episode that is cut
 /// short bootstraps from where it stopped. At n = 1 this is the one-step method, and it has the same
 /// limit for any n. The cost of a step does not grow with n.
 #[derive(Clone, Debug)]
-pub struct NStep<A> {
-    base: A,
+pub struct NStep<M, S = usize> {
+    one_step: M,
     n: usize,
-    window: Window,
+    window: Window<S>,
+}
+
+impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for NStep<M, V::State> {
+    #[inline(always)]
+    fn learn(&mut self, q: &mut V, pi: &mut B, step: &Transition<V::State>, rng: &mut Generator) {
+        let ahead = self.one_step.ahead(q, pi, step, rng);
+        self.window.push(step.pair, step.reward);
+        while (step.ends() || self.window.len() == self.n)
+            && let Some((pair, g)) = self.window.pop(ahead)
+        {
+            let delta = g - q.get(pair);
+            q.update(pair, delta);
+        }
+    }
+
+    #[inline(always)]
+    fn chosen(&mut self, state: V::State, rng: &mut Generator) -> Option<Pair<V::State>> {
+        self.one_step.chosen(state, rng)
+    }
+
+    fn start(&mut self, q: &V) {
+        self.one_step.start(q);
+        self.window = Window::new(self.one_step.gamma());
+    }
+
+    fn on_policy(&self) -> bool {
+        self.one_step.on_policy()
+    }
+}
+
+impl<M, S> NStep<M, S> {
+    /// The rule alone, over a one-step method with the same discount.
+    pub fn over(one_step: M, gamma: Discount, n: usize) -> Result<Self, Error> {
+        require(n > 0, "the number of steps n", "at least 1", 0.0)?;
+        Ok(Self { one_step, n, window: Window::new(gamma.get()) })
+    }
 }
 
 impl NStep<Td> {
-    /// n-step TD, which converges to v_π.
-    pub fn td(settings: &Prediction, n: usize) -> Result<Self, Error> {
-        over(Td::new(settings)?, n)
+    /// n-step TD: ahead = V(sₙ). It converges to v_π.
+    pub fn td(settings: &Prediction, n: usize) -> Result<Predictor<Self>, Error> {
+        settings.learner(Self::over(Td { gamma: settings.gamma.get() }, settings.gamma, n)?)
     }
 }
 
-impl NStep<TdControl> {
+impl NStep<Sarsa> {
     /// n-step SARSA: ahead = Q(sₙ, aₙ).
-    pub fn sarsa(space: &Space, settings: &Control, n: usize) -> Result<Self, Error> {
-        over(TdControl::sarsa(space, settings)?, n)
+    pub fn sarsa(space: &Space, settings: &Control, n: usize) -> Result<Learner<Self>, Error> {
+        let gamma = settings.gamma;
+        settings.learner(space, Self::over(Sarsa::with_discount(gamma), gamma, n)?)
     }
+}
 
+impl NStep<ExpectedSarsa> {
     /// n-step Expected SARSA: ahead = Σ π(a | sₙ) Q(sₙ, a).
-    pub fn expected_sarsa(space: &Space, settings: &Control, n: usize) -> Result<Self, Error> {
-        over(TdControl::expected_sarsa(space, settings)?, n)
-    }
-}
-
-fn over<A: OneStep>(base: A, n: usize) -> Result<NStep<A>, Error> {
-    require(n > 0, "the number of steps n", "at least 1", 0.0)?;
-    Ok(NStep { window: Window::new(base.gamma()), base, n })
-}
-
-impl<A: OneStep> Agent for NStep<A> {
-    #[inline(always)]
-    fn act(&mut self, state: usize, rng: &mut Generator) -> Pair {
-        self.base.act(state, rng)
-    }
-
-    #[inline(always)]
-    fn learn(&mut self, step: &Transition, rng: &mut Generator) {
-        let ahead = self.base.ahead(step, rng);
-        self.window.push(step.pair, step.reward);
-        while (step.ends() || self.window.len() == self.n)
-            && let Some((pair, target)) = self.window.pop(ahead)
-        {
-            self.base.update(pair, target);
-        }
-        self.base.tick(step.ends());
-    }
-
-    fn table(&self) -> Table {
-        self.base.table()
-    }
-
-    fn start(&mut self, rng: &mut Generator) {
-        self.base.start(rng);
-    }
-
-    fn values(&self, space: &Space) -> Vec<f64> {
-        self.base.values(space)
+    pub fn expected_sarsa(
+        space: &Space,
+        settings: &Control,
+        n: usize,
+    ) -> Result<Learner<Self>, Error> {
+        let gamma = settings.gamma;
+        settings.learner(space, Self::over(ExpectedSarsa { gamma: gamma.get() }, gamma, n)?)
     }
 }

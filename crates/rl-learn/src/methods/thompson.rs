@@ -1,9 +1,9 @@
-//! Thompson sampling for bandits.
+//! Thompson sampling for bandits (Thompson, 1933).
 
-use super::bandits::{arm, arms};
+use super::value_bandit::arms;
 use crate::parts::greedy::Best;
 use crate::parts::schedule::require;
-use crate::{Agent, Table, Transition};
+use crate::{Agent, Among, Table, Transition};
 use rand_distr::{Distribution, Gamma};
 use rl_core::{Error, Generator, Pair, Space};
 
@@ -18,10 +18,53 @@ pub struct Thompson {
     draws: Vec<f64>,
 }
 
+impl Agent for Thompson {
+    fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
+        self.draws.clear();
+        self.draws.extend(self.beliefs.iter().map(|belief| belief.draw(rng)));
+        self.space.pair_in(0, Best::of(&self.draws).pick(&self.draws, Among::Greedy, rng.word()))
+    }
+
+    fn learn(&mut self, step: &Transition, _: &mut Generator) {
+        let belief = &mut self.beliefs[step.pair.index];
+        *belief = belief.after(step.reward);
+    }
+
+    fn table(&self) -> Table {
+        Table::Pairs(self.values(&self.space))
+    }
+
+    /// The posterior mean of each arm.
+    fn values(&self, _: &Space) -> Vec<f64> {
+        self.beliefs.iter().map(Belief::mean).collect()
+    }
+
+    fn fits(&self, space: &Space) -> bool {
+        &self.space == space
+    }
+
+    #[inline(always)]
+    fn is_sound(&self) -> bool {
+        true
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Belief {
-    Normal { mean: f64, deviation: f64, noise: f64 },
-    Beta { wins: f64, losses: f64, gammas: [Gamma<f64>; 2] },
+    /// Nothing is known of the mean: the limit of ever wider normal priors.
+    Flat {
+        noise: f64,
+    },
+    Normal {
+        mean: f64,
+        deviation: f64,
+        noise: f64,
+    },
+    Beta {
+        wins: f64,
+        losses: f64,
+        gammas: [Gamma<f64>; 2],
+    },
 }
 
 impl Thompson {
@@ -31,6 +74,13 @@ impl Thompson {
         check_positive("the prior's standard deviation", deviation)?;
         require((0.0..=1e100).contains(&noise), "the noise", "between 0 and 1e100", noise)?;
         Self::new(space, Belief::Normal { mean, deviation, noise })
+    }
+
+    /// For rewards with normal noise of a known standard deviation σ, and a flat prior, which suits
+    /// means of any size. Each arm is tried once, and after n pulls its posterior is N(mean, σ²/n).
+    pub fn flat(space: &Space, noise: f64) -> Result<Self, Error> {
+        require((0.0..=1e100).contains(&noise), "the noise", "between 0 and 1e100", noise)?;
+        Self::new(space, Belief::Flat { noise })
     }
 
     /// For rewards of 0 or 1, and a Beta(wins, losses) prior on each mean: Beta(1, 1) is uniform. A
@@ -59,6 +109,7 @@ impl Belief {
 
     fn mean(&self) -> f64 {
         match *self {
+            Self::Flat { .. } => 0.0,
             Self::Normal { mean, .. } => mean,
             Self::Beta { wins, losses, .. } => wins / (wins + losses),
         }
@@ -67,6 +118,7 @@ impl Belief {
     #[inline]
     fn draw(&self, rng: &mut Generator) -> f64 {
         match self {
+            Self::Flat { .. } => f64::INFINITY,
             Self::Normal { mean, deviation, .. } => mean + deviation * rng.normal(),
             // A ratio of gamma variables is faster than `rand_distr::Beta`. Both are 0 only under a prior so
             // weak that it puts all its mass at 0 and 1.
@@ -80,6 +132,7 @@ impl Belief {
     /// Bayes' rule.
     fn after(self, reward: f64) -> Self {
         match self {
+            Self::Flat { noise } => Self::Normal { mean: reward, deviation: noise, noise },
             Self::Normal { deviation: 0.0, .. } => self,
             Self::Normal { mean, deviation, noise } => {
                 let gain = deviation * deviation / (deviation * deviation + noise * noise);
@@ -91,27 +144,5 @@ impl Belief {
                 Self::beta(wins + win, losses + (1.0 - win))
             }
         }
-    }
-}
-
-impl Agent for Thompson {
-    fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
-        self.draws.clear();
-        self.draws.extend(self.beliefs.iter().map(|belief| belief.draw(rng)));
-        arm(&self.space, Best::of(&self.draws).pick(&self.draws, rng.word()))
-    }
-
-    fn learn(&mut self, step: &Transition, _: &mut Generator) {
-        let belief = &mut self.beliefs[step.pair.index];
-        *belief = belief.after(step.reward);
-    }
-
-    fn table(&self) -> Table {
-        Table::Pairs(self.values(&self.space))
-    }
-
-    /// The posterior mean of each arm.
-    fn values(&self, _: &Space) -> Vec<f64> {
-        self.beliefs.iter().map(Belief::mean).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! The steps of an episode, kept until it ends.
 
-use rl_core::{Pair, Transition};
+use rl_core::{Observation, Pair, Space, Transition};
 
 /// Which visits of an episode a Monte Carlo method learns from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,40 +13,62 @@ pub enum Visits {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Episode {
-    pub(crate) steps: Vec<Kept>,
-    /// Whether each entry of the table has been visited. Empty if every visit counts.
+pub(crate) struct Episode<S> {
+    pub(crate) steps: Vec<Visit<S>>,
+    /// Whether a visit is to a pair, and not to a state.
+    by_pair: bool,
+    /// Whether each state or pair has been visited. Empty if every visit counts.
     seen: Vec<bool>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Kept {
-    pub(crate) pair: Pair,
-    /// The reward, until the method replaces it by a target.
-    pub(crate) value: f64,
-    entry: u32,
+pub(crate) struct Visit<S> {
+    state: S,
+    index: u32,
     /// Whether to learn from this visit.
     pub(crate) counts: bool,
+    /// The reward, until the method replaces it by a target.
+    pub(crate) value: f64,
 }
 
-impl Episode {
-    pub(crate) fn new(visits: Visits, entries: usize) -> Self {
-        let seen = if visits == Visits::First { vec![false; entries] } else { Vec::new() };
-        Self { steps: Vec::new(), seen }
+impl<S: Copy> Visit<S> {
+    #[inline(always)]
+    pub(crate) fn pair(&self, space: &Space) -> Pair<S> {
+        space.pair_in(self.state, self.index as usize)
+    }
+}
+
+impl<S: Observation> Episode<S> {
+    pub(crate) fn of_states(visits: Visits, space: &Space) -> Self {
+        Self::new(visits, false, space.states())
     }
 
-    /// Keeps a step that visits this entry of the table.
+    pub(crate) fn of_pairs(visits: Visits, space: &Space) -> Self {
+        Self::new(visits, true, space.pairs())
+    }
+
+    fn new(visits: Visits, by_pair: bool, entries: usize) -> Self {
+        let seen = if visits == Visits::First { vec![false; entries] } else { Vec::new() };
+        Self { steps: Vec::new(), by_pair, seen }
+    }
+
     #[inline(always)]
-    pub(crate) fn push(&mut self, step: &Transition, entry: usize) {
-        let counts = self.seen.get_mut(entry).is_none_or(|seen| !std::mem::replace(seen, true));
-        self.steps.push(Kept { pair: step.pair, value: step.reward, entry: entry as u32, counts });
+    pub(crate) fn push(&mut self, step: &Transition<S>) {
+        let Pair { state, index, .. } = step.pair;
+        let seen = self.seen.get_mut(if self.by_pair { index } else { state.index() });
+        let counts = seen.is_none_or(|seen| !std::mem::replace(seen, true));
+        self.steps.push(Visit { state, index: index as u32, counts, value: step.reward });
     }
 
     /// Forgets the episode, in time linear in its length.
     #[inline]
     pub(crate) fn clear(&mut self) {
-        if !self.seen.is_empty() {
-            self.steps.iter().for_each(|step| self.seen[step.entry as usize] = false);
+        if self.seen.len() <= 32 * self.steps.len() {
+            self.seen.fill(false);
+        } else {
+            for Visit { state, index, .. } in &self.steps {
+                self.seen[if self.by_pair { *index as usize } else { state.index() }] = false;
+            }
         }
         self.steps.clear();
     }

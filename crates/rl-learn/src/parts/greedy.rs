@@ -1,13 +1,122 @@
-//! The best actions of a row, and how one random word chooses among them.
+//! The best actions of a row, and how one random word picks among them.
 //!
-//! A word's size decides whether to explore, and its remainder picks among the candidates: all
-//! actions, or the greedy ones. Each action's probability is then exact to 2⁻³¹.
+//! The word's remainder by the number of candidates picks one. That leaves its size to decide whether
+//! to explore, and each action's probability is still exact to 2⁻³¹.
 
 use crate::rules::larger;
-use rl_core::Generator;
+use fearless_simd::{Level, dispatch, f64x2, prelude::*};
+use rl_core::Space;
+use std::array::from_fn;
 use std::hint::select_unpredictable;
 
-/// The largest value of a row, and enough about the rest that most updates need no new search.
+/// A row of up to this many actions is searched in vector registers, without a branch.
+pub(crate) const NARROW: usize = 8;
+
+/// Which actions of a state a uniform choice is among.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Among {
+    /// Those with the largest value.
+    Greedy,
+    /// All that are available.
+    All,
+}
+
+/// The most actions in a state.
+pub(crate) fn width(space: &Space) -> usize {
+    space.offsets().windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0) as usize
+}
+
+/// The slot of a row that a word picks.
+#[inline(always)]
+pub(crate) fn pick(row: &[f64], among: Among, word: u32) -> usize {
+    if row.len() > NARROW {
+        return Best::of(row).pick(row, among, word);
+    }
+    pick_bit([ties(row, maximum(row)), slots(row.len())][among as usize], word)
+}
+
+/// The largest value of a row; 0 if it is empty.
+#[inline(always)]
+pub(crate) fn maximum(row: &[f64]) -> f64 {
+    let max = |max, &q: &f64| larger(q, max);
+    if row.len() <= 8 {
+        return row.split_first().map_or(0.0, |(&first, rest)| rest.iter().fold(first, max));
+    }
+    // Several running maxima let neighbouring comparisons overlap.
+    let (chunks, rest) = row.as_chunks::<8>();
+    let merge = |a: [f64; 8], b: &[f64; 8]| from_fn(|i| larger(b[i], a[i]));
+    chunks[1..].iter().fold(chunks[0], merge).iter().chain(rest).fold(row[0], max)
+}
+
+/// A bit for each slot of a narrow row that has this value.
+#[inline(always)]
+pub(crate) fn ties(row: &[f64], value: f64) -> u8 {
+    row.iter().rfold(0, |ties, &q| ties << 1 | u8::from(q == value))
+}
+
+/// A bit for each slot of a narrow row.
+#[inline(always)]
+pub(crate) fn slots(len: usize) -> u8 {
+    ((1u32 << len) - 1) as u8
+}
+
+/// The largest of the first `len` values, and a bit for each of them that reaches it.
+#[inline(always)]
+pub(crate) fn search<const N: usize>(row: [[f64; 2]; N], len: usize) -> (f64, u8) {
+    dispatch!(Level::baseline(), simd => {
+        let ceilings = CEILINGS[len % 16].as_chunks::<2>().0;
+        let load = |values| f64x2::load_array_ref(simd, values);
+        let row: [_; N] = from_fn(|i| load(&row[i]).min(load(&ceilings[i])));
+        let top = row[1..].iter().fold(row[0], |top, &part| top.max(part));
+        let top = top.max(top.rotate_elements_left::<1>());
+        let ties = row.iter().rfold(0, |ties, part| ties << 2 | part.simd_eq(top).to_bitmask());
+        (top[0], ties as u8 & SLOTS[len % 16])
+    })
+}
+
+/// Sets one of the `len` values that `values` begins with, and searches them. Changing the row in
+/// registers spares the search a wait for the value to reach memory.
+#[inline(always)]
+pub(crate) fn set_narrow<const N: usize>(
+    values: &mut [f64],
+    len: usize,
+    slot: usize,
+    value: f64,
+) -> (f64, u8) {
+    let row: &mut [[f64; 2]; N] = values.as_chunks_mut().0.first_chunk_mut().expect("padding");
+    let hits = ONE_HOT[slot % NARROW].as_chunks::<2>().0;
+    *row = from_fn(|i| {
+        from_fn(|j| {
+            let (old, hit) = (row[i][j].to_bits(), hits[i][j]);
+            f64::from_bits(old ^ (old ^ value.to_bits()) & hit)
+        })
+    });
+    search(*row, len)
+}
+
+/// For each slot, all bits there and none elsewhere.
+static ONE_HOT: [[u64; NARROW]; NARROW] = {
+    let (mut masks, mut slot) = ([[0; NARROW]; NARROW], 0);
+    while slot < NARROW {
+        masks[slot][slot] = u64::MAX;
+        slot += 1;
+    }
+    masks
+};
+
+/// For each length, +∞ in the row's slots and −∞ after them.
+static CEILINGS: [[f64; NARROW]; 16] = {
+    let (mut ceilings, mut len) = ([[f64::NEG_INFINITY; NARROW]; 16], 1);
+    while len <= NARROW {
+        ceilings[len] = ceilings[len - 1];
+        ceilings[len][len - 1] = f64::INFINITY;
+        len += 1;
+    }
+    ceilings
+};
+static SLOTS: [u8; 16] = [0, 1, 3, 7, 15, 31, 63, 127, 255, 0, 0, 0, 0, 0, 0, 0];
+
+/// The largest value of a wide row, and enough about the rest that most updates need no new search.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Best {
     /// The maximum; 0 for an empty row.
@@ -15,11 +124,11 @@ pub(crate) struct Best {
     /// At least as large as every other slot's value, and equal to the maximum only if one is.
     rival: f64,
     /// A slot that reaches the maximum.
-    leader: usize,
+    leader: u32,
 }
 
 impl Best {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn of(row: &[f64]) -> Self {
         let value = row.first().copied().unwrap_or(0.0);
         let mut best = Self { value, rival: f64::NEG_INFINITY, leader: 0 };
@@ -27,7 +136,7 @@ impl Best {
             best = Self {
                 value: larger(q, best.value),
                 rival: larger(if q < best.value { q } else { best.value }, best.rival),
-                leader: select_unpredictable(q > best.value, slot, best.leader),
+                leader: select_unpredictable(q > best.value, slot as u32, best.leader),
             };
         }
         best
@@ -37,7 +146,7 @@ impl Best {
     #[inline(always)]
     pub(crate) fn set(&mut self, row: &mut [f64], slot: usize, value: f64) {
         let old = std::mem::replace(&mut row[slot], value);
-        if slot == self.leader && value > self.rival {
+        if slot == self.leader as usize && value > self.rival {
             self.value = value;
         } else if old < self.value && value < self.value {
             self.rival = larger(value, self.rival);
@@ -51,66 +160,28 @@ impl Best {
         self.rival
     }
 
+    /// The slot that a word picks.
     #[inline(always)]
-    pub(crate) fn is_tied(self) -> bool {
-        self.rival >= self.value
-    }
-
-    /// The greedy slot that a word picks.
-    #[inline(always)]
-    pub(crate) fn pick(self, row: &[f64], word: u32) -> usize {
-        if !self.is_tied() {
-            self.leader
-        } else if row.len() <= 8 {
-            pick_of_eight(ties(row, self.value) as u8, word)
-        } else {
-            self.pick_of_many(row, word)
+    pub(crate) fn pick(&self, row: &[f64], among: Among, word: u32) -> usize {
+        match among {
+            Among::All => (word % row.len() as u32) as usize,
+            Among::Greedy if self.rival >= self.value => self.pick_tied(row, word),
+            Among::Greedy => self.leader as usize,
         }
     }
 
-    fn pick_of_many(self, row: &[f64], word: u32) -> usize {
-        let count = |part: &[f64]| part.iter().filter(|&&q| q == self.value).count();
-        let mut rank = any(count(row).max(1), word);
-        for (skipped, part) in row.chunks(8).enumerate() {
-            let ties = ties(part, self.value) as u8;
-            match rank.checked_sub(ties.count_ones() as usize) {
+    fn pick_tied(&self, row: &[f64], word: u32) -> usize {
+        let count = row.iter().filter(|&&q| q == self.value).count();
+        let mut rank = word % count.max(1) as u32;
+        for (skipped, part) in row.chunks(NARROW).enumerate() {
+            let ties = ties(part, self.value);
+            match rank.checked_sub(ties.count_ones()) {
                 Some(rest) => rank = rest,
-                None => return 8 * skipped + pick_of_eight(ties, rank as u32),
+                None => return NARROW * skipped + pick_bit(ties, rank),
             }
         }
-        self.leader
+        self.leader as usize
     }
-}
-
-/// The largest value of a row; 0 if it is empty.
-#[inline(always)]
-pub(crate) fn maximum(row: &[f64]) -> f64 {
-    let max = |max, &q: &f64| larger(q, max);
-    if row.len() <= 8 {
-        return row.split_first().map_or(0.0, |(&first, rest)| rest.iter().fold(first, max));
-    }
-    // Several running maxima let neighbouring comparisons overlap.
-    let (chunks, rest) = row.as_chunks::<8>();
-    let merge = |a: [f64; 8], b: &[f64; 8]| std::array::from_fn(|i| larger(b[i], a[i]));
-    chunks[1..].iter().fold(chunks[0], merge).iter().chain(rest).fold(row[0], max)
-}
-
-/// A bit for each slot of a short row that has this value.
-#[inline(always)]
-pub(crate) fn ties(row: &[f64], value: f64) -> u32 {
-    row.iter().rfold(0, |ties, &q| ties << 1 | u32::from(q == value))
-}
-
-/// Whether a word explores.
-#[inline(always)]
-pub(crate) fn explores(word: u32, epsilon: f64) -> bool {
-    f64::from(word) < epsilon * Generator::WORDS
-}
-
-/// The slot that a word picks from all `slots`.
-#[inline(always)]
-pub(crate) fn any(slots: usize, word: u32) -> usize {
-    (word % slots as u32) as usize
 }
 
 /// How a word picks from each set of up to eight slots.
@@ -139,28 +210,7 @@ static PICKS: Picks = {
 
 /// Candidate number (word mod n), of the n whose bits are set, with no branch and no division.
 #[inline(always)]
-pub(crate) fn pick_of_eight(candidates: u8, word: u32) -> usize {
+pub(crate) fn pick_bit(candidates: u8, word: u32) -> usize {
     let fraction = PICKS.reciprocals[usize::from(candidates)].wrapping_mul(word.into());
     PICKS.slots[usize::from(candidates)][(fraction >> 61) as usize].into()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_cached_best_picks_as_a_plain_search_does() {
-        let mut rng = Generator::new(1);
-        for length in [1, 2, 3, 7, 8, 9, 50, 200] {
-            let mut row = vec![0.0; length];
-            let mut best = Best::of(&row);
-            for _ in 0..5000 {
-                best.set(&mut row, rng.below(length), rng.below(6) as f64 - 3.0);
-                let (greedy, word): (Vec<_>, _) =
-                    (rl_core::greedy_set(&row, 0.0).collect(), rng.word());
-                assert_eq!((best.value, best.is_tied()), (row[greedy[0]], greedy.len() > 1));
-                assert_eq!(best.pick(&row, word), greedy[word as usize % greedy.len()]);
-            }
-        }
-    }
 }

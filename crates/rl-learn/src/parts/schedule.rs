@@ -169,34 +169,6 @@ impl Rate {
         }
     }
 
-    /// The part of a [`tick`](Self::tick) that is due to an episode's end.
-    #[inline(always)]
-    pub(crate) fn tick_episode(&mut self) {
-        if self.clock == Some(Clock::Episodes) {
-            self.advance();
-        }
-    }
-
-    /// The value, if it never changes.
-    pub(crate) fn constant(&self) -> Option<f64> {
-        matches!(self.schedule, Schedule::Constant(_)).then_some(self.now)
-    }
-
-    /// Whether it is 1/n, with nothing visited yet.
-    pub(crate) fn is_fresh_average(&self) -> bool {
-        let mut counts = self.visits.iter().flat_map(|visits| &visits.counts);
-        self.schedule == Schedule::AVERAGE && counts.all(|&count| count == 0)
-    }
-
-    /// The same rate for a table whose entries stand for these of the old one.
-    pub(crate) fn rearranged(&self, entries: impl Iterator<Item = usize>) -> Self {
-        let mut rate = self.clone();
-        if let Some(Visits { counts, .. }) = rate.visits.as_deref_mut() {
-            *counts = entries.map(|entry| counts[entry]).collect();
-        }
-        rate
-    }
-
     #[inline]
     fn advance(&mut self) {
         self.time += 1;
@@ -251,7 +223,7 @@ mod tests {
     use super::*;
 
     /// The values met on five steps, of which the second and the fourth end an episode.
-    fn course(schedule: Schedule) -> [f64; 5] {
+    fn values(schedule: Schedule) -> [f64; 5] {
         let mut rate = Rate::step_size(schedule, 1).unwrap();
         [false, true, false, true, false].map(|ended| {
             let value = rate.visit(0);
@@ -263,12 +235,12 @@ mod tests {
     #[test]
     fn schedules_follow_their_formulas() {
         let linear = |clock| Schedule::Linear { from: 1.0, to: 0.5, over: 2, clock };
-        assert_eq!(course(linear(Clock::Steps)), [1.0, 0.75, 0.5, 0.5, 0.5]);
-        assert_eq!(course(linear(Clock::Episodes)), [1.0, 1.0, 0.75, 0.75, 0.5]);
+        assert_eq!(values(linear(Clock::Steps)), [1.0, 0.75, 0.5, 0.5, 0.5]);
+        assert_eq!(values(linear(Clock::Episodes)), [1.0, 1.0, 0.75, 0.75, 0.5]);
         let halving = Schedule::Exponential { from: 1.0, to: 0.5, decay: 0.5, clock: Clock::Steps };
-        assert_eq!(course(halving), [1.0, 0.75, 0.625, 0.5625, 0.53125]);
-        assert_eq!(course(Schedule::AVERAGE), [1.0, 0.5, 1.0 / 3.0, 0.25, 0.2]);
-        assert_eq!(course(Schedule::Visits { scale: 0.5, omega: 0.5 })[3], 0.25);
+        assert_eq!(values(halving), [1.0, 0.75, 0.625, 0.5625, 0.53125]);
+        assert_eq!(values(Schedule::AVERAGE), [1.0, 0.5, 1.0 / 3.0, 0.25, 0.2]);
+        assert_eq!(values(Schedule::Visits { scale: 0.5, omega: 0.5 })[3], 0.25);
     }
 
     #[test]

@@ -1,7 +1,12 @@
 //! The settings that prediction methods share, and those that control methods share.
 
-use crate::{Exploration, Initial, Schedule};
-use rl_core::{Discount, Policy};
+use crate::{
+    Exploration, Explorer, Initial, Learner, Schedule, TabularQ, TabularV, TracedQ, Traces,
+};
+use rl_core::{Discount, Error, Policy, PolicySampler, Space};
+
+/// A learner of state values that follows a fixed policy.
+pub type Predictor<M, V = TabularV> = Learner<M, V, PolicySampler>;
 
 /// How to learn the values v_π of a fixed policy. A method checks these when it is made.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +25,12 @@ impl Prediction {
     /// A constant step size, and estimates that start at 0.
     pub fn new(policy: Policy, gamma: Discount, alpha: f64) -> Self {
         Self { gamma, alpha: Schedule::Constant(alpha), policy, initial: Initial::default() }
+    }
+
+    /// The learner that applies `method` to a table of state values, with these settings.
+    pub fn learner<M>(&self, method: M) -> Result<Predictor<M>, Error> {
+        let values = TabularV::new(self.policy.space(), &self.initial, self.alpha)?;
+        Ok(Learner { method, values, policy: PolicySampler::new(&self.policy) })
     }
 }
 
@@ -47,5 +58,22 @@ impl Control {
     #[must_use]
     pub fn epsilon(self, epsilon: f64) -> Self {
         Self { exploration: Exploration::epsilon(epsilon), ..self }
+    }
+
+    /// The learner that applies `method` to a table of action values, with these settings.
+    pub fn learner<M>(&self, space: &Space, method: M) -> Result<Learner<M>, Error> {
+        let values = TabularQ::new(space, &self.initial, self.alpha)?;
+        Ok(Learner { method, values, policy: Explorer::new(self.exploration, space)? })
+    }
+
+    /// The same for a table with eligibility traces.
+    pub fn traced_learner<M>(
+        &self,
+        space: &Space,
+        method: M,
+        traces: Traces,
+    ) -> Result<Learner<M, TracedQ>, Error> {
+        let values = TracedQ::new(space, &self.initial, self.alpha, self.gamma, traces)?;
+        Ok(Learner { method, values, policy: Explorer::new(self.exploration, space)? })
     }
 }

@@ -1,64 +1,43 @@
-//! The softmax distribution, for one run or for `N` side by side.
-//!
-//! A table holds a row for each action, and a row holds a number for each run.
+//! The softmax distribution.
 
+use super::greedy::maximum;
 use rl_core::Generator;
-use std::array::from_fn;
 use std::f64::consts::{LN_2, LOG2_E};
 
-/// π(a) ∝ exp(H(a) / τ), in each of `N` runs.
-#[derive(Clone, Debug)]
-pub(crate) struct Softmax<const N: usize> {
-    weights: Vec<[f64; N]>,
-    totals: [f64; N],
+/// π(a) ∝ exp(H(a) / τ), for preferences H.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Softmax {
+    weights: Vec<f64>,
+    total: f64,
 }
 
-impl<const N: usize> Softmax<N> {
-    pub(crate) fn new() -> Self {
-        Self { weights: Vec::new(), totals: [0.0; N] }
+impl Softmax {
+    /// Sets π from the preferences.
+    #[inline]
+    pub(crate) fn weigh(&mut self, preferences: &[f64], temperature: f64) {
+        let max = maximum(preferences);
+        self.weights.clear();
+        self.weights.extend(preferences.iter().map(|&h| weight(h, max, temperature)));
+        self.total = self.weights.iter().sum();
     }
 
-    /// Sets π from the preferences H, whose largest in each run is `max`.
+    /// π(a) for each action.
     #[inline(always)]
-    pub(crate) fn weigh(&mut self, preferences: &[[f64; N]], max: [f64; N], temperature: f64) {
-        self.weights.resize(preferences.len(), [0.0; N]);
-        for (weights, preferences) in self.weights.iter_mut().zip(preferences) {
-            for run in 0..N {
-                weights[run] = weight(preferences[run], max[run], temperature);
-            }
-        }
-        self.totals = [0.0; N];
-        for weights in &self.weights {
-            self.totals = from_fn(|run| self.totals[run] + weights[run]);
-        }
+    pub(crate) fn probabilities(&self) -> impl Iterator<Item = f64> {
+        let scale = self.total.recip();
+        self.weights.iter().map(move |weight| weight * scale)
     }
 
-    /// The action that each run's word picks.
+    /// The action that a random word picks.
     #[inline(always)]
-    pub(crate) fn draw(&self, words: [u32; N]) -> [usize; N] {
-        let point = |run| (f64::from(words[run]) + 0.5) / Generator::WORDS * self.totals[run];
-        let (points, mut sums, mut passed) = (from_fn::<_, N, _>(point), [0.0; N], [0; N]);
-        for weights in &self.weights[..self.weights.len() - 1] {
-            for run in 0..N {
-                sums[run] += weights[run];
-                passed[run] += usize::from(sums[run] < points[run]);
-            }
+    pub(crate) fn draw(&self, word: u32) -> usize {
+        let point = (f64::from(word) + 0.5) / Generator::WORDS * self.total;
+        let (mut sum, mut passed) = (0.0, 0);
+        for weight in &self.weights[..self.weights.len() - 1] {
+            sum += weight;
+            passed += usize::from(sum < point);
         }
         passed
-    }
-
-    /// Moves the preferences along the gradient of ln π: H(a) ← H(a) + step·(1[a taken] − π(a)).
-    #[inline(always)]
-    pub(crate) fn ascend(&self, preferences: &mut [[f64; N]], taken: [usize; N], steps: [f64; N]) {
-        let rates: [f64; N] = from_fn(|run| steps[run] / self.totals[run]);
-        for (action, (preferences, weights)) in
-            preferences.iter_mut().zip(&self.weights).enumerate()
-        {
-            for run in 0..N {
-                let gain = if action == taken[run] { steps[run] } else { 0.0 };
-                preferences[run] += gain - rates[run] * weights[run];
-            }
-        }
     }
 }
 

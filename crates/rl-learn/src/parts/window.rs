@@ -8,12 +8,12 @@ use rl_core::Pair;
 /// queue is two stacks: when the older runs out, the newer is turned over and its sums are taken
 /// afresh. Each reward is added twice, whatever n is.
 #[derive(Clone, Debug)]
-pub(crate) struct Window {
+pub(crate) struct Window<S> {
     gamma: f64,
     /// Oldest on top, each with the stretch from it to the bottom.
-    older: Vec<(Pair, Stretch)>,
+    older: Vec<(Pair<S>, Stretch)>,
     /// Newest on top, each with its reward.
-    newer: Vec<(Pair, f64)>,
+    newer: Vec<(Pair<S>, f64)>,
     /// The stretch of all of `newer`.
     recent: Stretch,
 }
@@ -39,7 +39,7 @@ impl Stretch {
     }
 }
 
-impl Window {
+impl<S> Window<S> {
     pub(crate) fn new(gamma: f64) -> Self {
         Self { gamma, older: Vec::new(), newer: Vec::new(), recent: Stretch::EMPTY }
     }
@@ -50,14 +50,14 @@ impl Window {
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, pair: Pair, reward: f64) {
+    pub(crate) fn push(&mut self, pair: Pair<S>, reward: f64) {
         self.newer.push((pair, reward));
         self.recent = self.recent.then(Stretch { sum: reward, discount: self.gamma });
     }
 
     /// Removes the oldest step. Its return takes the value `ahead` after the newest.
     #[inline]
-    pub(crate) fn pop(&mut self, ahead: f64) -> Option<(Pair, f64)> {
+    pub(crate) fn pop(&mut self, ahead: f64) -> Option<(Pair<S>, f64)> {
         if self.older.is_empty() {
             let mut later = Stretch::EMPTY;
             while let Some((pair, reward)) = self.newer.pop() {

@@ -1,9 +1,8 @@
 //! What to run, and for how long.
 
-use super::run::Stepwise;
-use super::{Plan, reduce};
-use crate::{Agent, Clock, Metric, Results, Run, Tuning, lanes};
-use rl_core::{Environment, Error};
+use super::{Protocol, batch, reduce};
+use crate::{Agent, Clock, Metric, Results, Run};
+use rl_core::{Environment, Error, Observation, Observer};
 use std::ops::RangeInclusive;
 
 /// How long each run lasts.
@@ -34,6 +33,7 @@ impl Budget {
 /// When an episode begins at random and not at the environment's own start: in a uniform pair for an
 /// agent with action values, and in a uniform state that is not terminal for one with state values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Restarts {
     /// Never.
     #[default]
@@ -79,10 +79,11 @@ pub struct Experiment<'a> {
     pub value_scale: Option<f64>,
     /// Whether to keep each run's scores, in [`Curve::runs`](crate::Curve).
     pub keep_runs: bool,
-    /// Called from any thread with the number of runs that have just finished.
-    pub progress: Option<&'a (dyn Fn(usize) + Sync)>,
-    #[doc(hidden)]
-    pub tuning: Tuning,
+    /// The most runs that a thread plays at once, a step of each in turn. It changes only the speed and
+    /// the memory. Set it to 1 if clones of the agent or the environment are large, or share state.
+    pub batch: usize,
+    /// Hears how many `"runs"` have finished, also while none does, and may cancel the experiment.
+    pub observer: Observer,
 }
 
 impl<'a> Experiment<'a> {
@@ -103,8 +104,8 @@ impl<'a> Experiment<'a> {
             window: None,
             value_scale: None,
             keep_runs: false,
-            progress: None,
-            tuning: Tuning::default(),
+            batch: 8,
+            observer: Observer::default(),
         }
     }
 
@@ -119,25 +120,23 @@ impl<'a> Experiment<'a> {
     ///
     /// The agent must have been made for the environment's space. A run that diverges is counted and is
     /// no error.
-    pub fn run<A, E>(&self, agent: &A, env: &E) -> Result<Results, Error>
+    pub fn run<A, E, S>(&self, agent: &A, env: &E) -> Result<Results, Error>
     where
-        A: Agent + Clone + Sync + 'static,
-        E: Environment + Clone + Sync + 'static,
+        A: Agent<S> + Clone + Sync,
+        E: Environment<S> + Clone + Sync,
+        S: Observation,
     {
-        let plan = Plan::new(self, agent, &mut env.clone())?;
-        match lanes::engine(&plan, agent, env) {
-            Some(lanes) => reduce::run(&plan, &*lanes),
-            None => reduce::run(&plan, &Stepwise { agent, env }),
-        }
+        let protocol = Protocol::new(self, agent, &mut env.clone())?;
+        reduce::run(&protocol, &|runs| batch::play(&protocol, agent, env, runs))
     }
 
     /// Run number `run` of this experiment, counted from 0, to be taken one step at a time.
-    pub fn single<A, E>(&self, agent: A, mut env: E, run: usize) -> Result<Run<A, E>, Error>
+    pub fn single<A, E, S>(&self, agent: A, mut env: E, run: usize) -> Result<Run<A, E, S>, Error>
     where
-        A: Agent,
-        E: Environment,
+        A: Agent<S>,
+        E: Environment<S>,
+        S: Observation,
     {
-        let plan = Plan::new(self, &agent, &mut env)?;
-        Ok(Run::planned(agent, env, &plan, run))
+        Run::under(&Protocol::new(self, &agent, &mut env)?, agent, env, run)
     }
 }

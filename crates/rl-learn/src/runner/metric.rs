@@ -40,6 +40,7 @@ pub enum Metric<'a> {
     ///
     /// The function gets the greedy policy, ties split evenly, in the states that it reaches from the
     /// model's start, and the uniform policy elsewhere. Answers are remembered, so it must be pure.
+    /// An agent that learns a [policy](crate::Agent::policy) is scored by that instead.
     PolicyGap(&'a Mdp, Arc<dyn Fn(&Policy) -> f64 + Send + Sync + 'a>),
     /// Any named function of a run's state at a checkpoint. A value that is not finite counts as +∞.
     Probe(&'a str, Arc<dyn Fn(&Snapshot) -> f64 + Send + Sync + 'a>),
@@ -57,6 +58,8 @@ pub struct Snapshot<'a> {
     pub episodes: u64,
     /// The agent's estimates.
     pub table: &'a Table,
+    /// The agent's [own policy](crate::Agent::policy), if it learns one.
+    pub policy: Option<&'a Policy>,
     /// The agent's [statistics](crate::Agent::statistics).
     pub statistics: &'a [(&'static str, f64)],
     /// What each pair is really worth, if the environment knows, as a bandit does.

@@ -1,21 +1,23 @@
 //! Running an agent for many seeds, and scoring it.
 //!
-//! An [`Experiment`] is checked once into a [`Plan`]. An engine plays runs and tells each one's
-//! [`Recorder`] what happens. The finished records are summed in a fixed order into [`Results`].
+//! An [`Experiment`] is checked once into a [`Protocol`]. Threads play batches of [`Run`]s, and each
+//! run's [`Recorder`] hears what happens. The finished records are summed in a fixed order into
+//! [`Results`].
 
+mod batch;
 mod experiment;
 mod medians;
 mod metric;
 mod moments;
-mod plan;
 mod policy_gap;
+mod pool;
+mod protocol;
 mod recorder;
 mod reduce;
 mod replay;
 mod results;
 mod run;
 mod series;
-mod spares;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -25,8 +27,7 @@ pub use metric::{Metric, Snapshot};
 pub use results::{Curve, Estimate, Results, Scores};
 pub use run::Run;
 
-pub(crate) use plan::Plan;
 pub(crate) use policy_gap::reach;
-pub(crate) use recorder::{Episode, Log, Look, Record, Recorder};
-pub(crate) use reduce::Engine;
-pub(crate) use spares::Spares;
+pub(crate) use pool::Pool;
+pub(crate) use protocol::Protocol;
+pub(crate) use recorder::{AgentSnapshot, Episode, Record, Recorder, StepLog};

@@ -40,7 +40,7 @@ pub(crate) fn reach(
 pub(super) struct PolicyGap<'a> {
     mdp: &'a Mdp,
     start: Vec<usize>,
-    measure: &'a (dyn Fn(&Policy) -> f64 + Send + Sync + 'a),
+    pub(super) measure: &'a (dyn Fn(&Policy) -> f64 + Send + Sync + 'a),
     known: Mutex<Known>,
 }
 

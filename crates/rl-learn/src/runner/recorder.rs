@@ -1,10 +1,11 @@
 //! Turning what happens in one run into its metrics.
 
-use super::Plan;
-use super::plan::{Signal, Source};
+use super::Protocol;
+use super::protocol::{Signal, Source};
 use super::series::Series;
 use crate::{Clock, Snapshot, Table};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use rl_core::Policy;
 use std::ops::{AddAssign, Range};
 
 /// How many episodes are filed at a time.
@@ -23,15 +24,15 @@ pub(crate) struct Episode {
     pub(crate) limited: bool,
 }
 
-/// Some consecutive steps. Only the columns that the [`Plan`] asks for need be filled.
+/// Some consecutive steps. Only the columns that the [`Protocol`] asks for need be filled.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Log<'a> {
+pub(crate) struct StepLog<'a> {
     pub(crate) rewards: &'a [f64],
     pub(crate) pairs: &'a [u32],
     pub(crate) regrets: &'a [f64],
 }
 
-impl<'a> Log<'a> {
+impl<'a> StepLog<'a> {
     /// Some steps of three whole columns.
     pub(crate) fn of(
         rewards: &'a [f64],
@@ -48,20 +49,22 @@ impl<'a> Log<'a> {
 }
 
 /// What can be seen of a run's agent and environment.
-pub(crate) struct Look {
+pub(crate) struct AgentSnapshot {
     pub(crate) table: Table,
+    pub(crate) policy: Option<Policy>,
     pub(crate) statistics: Vec<(&'static str, f64)>,
     pub(crate) truth: Option<Vec<f64>>,
 }
 
 /// All that is kept of a finished run.
 pub(crate) struct Record {
+    pub(super) run: usize,
     pub(super) counts: Counts,
     pub(super) series: Vec<Series>,
     pub(super) values: Vec<f64>,
     pub(super) statistics: Vec<f64>,
-    /// The last look, if this is run 0.
-    pub(super) look: Option<Look>,
+    /// The last snapshot, if this is run 0.
+    pub(super) snapshot: Option<AgentSnapshot>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,11 +88,11 @@ impl AddAssign for Counts {
 
 /// Follows one run.
 ///
-/// An engine takes at most a [`stride`](Self::stride) of steps. It reports each
+/// The driver takes at most a [`stride`](Self::stride) of steps. It reports each
 /// [`episode`](Self::episode) as it ends, and the [`steps`](Self::steps) afterwards. Whenever the
-/// recorder is then [`due`](Self::due), the engine stops and calls [`mark`](Self::mark).
+/// recorder is then [`due`](Self::due), the driver stops and calls [`mark`](Self::mark).
 pub(crate) struct Recorder<'a> {
-    pub(crate) plan: &'a Plan<'a>,
+    pub(crate) protocol: &'a Protocol<'a>,
     run: usize,
     /// Whether the budget is in episodes.
     pub(crate) by_episodes: bool,
@@ -101,7 +104,7 @@ pub(crate) struct Recorder<'a> {
     totals: [f64; EPISODES],
     lengths: [f64; EPISODES],
     waiting: usize,
-    /// The size of the largest return so far, or else the plan's scale of values.
+    /// The size of the largest return so far, or else the protocol's scale of values.
     value_scale: f64,
     /// The next time to stop: a checkpoint, an edge of the window, or the end.
     mark: u64,
@@ -111,27 +114,28 @@ pub(crate) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    /// Strides end at multiples of this, so that every engine sums a run's steps in the same groups.
+    /// Strides end at multiples of this, so that a run's steps fit a log of this size.
     pub(crate) const STRIDE: usize = 256;
 
-    pub(crate) fn new(plan: &'a Plan<'a>, run: usize) -> Self {
-        let budget = plan.experiment.budget;
+    pub(crate) fn new(protocol: &'a Protocol<'a>, run: usize) -> Self {
+        let budget = protocol.experiment.budget;
         let series = |source: &Source| {
-            let bins = plan.bins(source);
-            let expected = if source.at_checkpoints() { plan.checkpoints } else { budget.length() };
-            Series::new(bins, expected, &plan.spares)
+            let bins = protocol.bins(source);
+            let expected =
+                if source.at_checkpoints() { protocol.checkpoints } else { budget.length() };
+            Series::new(bins, expected, &protocol.pool)
         };
         let mut recorder = Self {
-            plan,
+            protocol,
             run,
             by_episodes: budget.clock() == Clock::Episodes,
             counts: Counts::default(),
-            series: plan.sources.iter().map(series).collect(),
-            pending: vec![0.0; plan.sources.len()],
+            series: protocol.sources.iter().map(series).collect(),
+            pending: vec![0.0; protocol.sources.len()],
             totals: [0.0; EPISODES],
             lengths: [0.0; EPISODES],
             waiting: 0,
-            value_scale: plan.value_scale,
+            value_scale: protocol.value_scale,
             mark: 0,
             checkpoints: 0,
             in_window: false,
@@ -148,13 +152,13 @@ impl<'a> Recorder<'a> {
     }
 
     fn next_checkpoint(&self) -> Option<u64> {
-        (self.checkpoints < self.plan.checkpoints)
-            .then(|| self.plan.checkpoint(self.checkpoints + 1))
+        (self.checkpoints < self.protocol.checkpoints)
+            .then(|| self.protocol.checkpoint(self.checkpoints + 1))
     }
 
     fn aim(&mut self) {
-        let (now, window) = (self.time(), &self.plan.window);
-        let end = self.plan.experiment.budget.length();
+        let (now, window) = (self.time(), &self.protocol.window);
+        let end = self.protocol.experiment.budget.length();
         let marks = [window.start, window.end, self.next_checkpoint().unwrap_or(end), end];
         self.mark = marks.into_iter().filter(|&mark| mark > now).min().unwrap_or(u64::MAX);
         (self.in_window, self.finished) = (window.contains(&now), now == end);
@@ -170,16 +174,6 @@ impl<'a> Recorder<'a> {
         (stride - steps % stride).min(self.mark - steps) as usize
     }
 
-    /// How many steps the budget allows beyond those reported.
-    #[inline]
-    pub(crate) fn steps_left(&self) -> u64 {
-        if self.by_episodes {
-            u64::MAX
-        } else {
-            self.plan.experiment.budget.length() - self.counts.steps
-        }
-    }
-
     #[inline]
     pub(crate) fn due(&self) -> bool {
         self.time() == self.mark
@@ -192,16 +186,16 @@ impl<'a> Recorder<'a> {
 
     /// Reports `count` steps. If the budget is in episodes, the log of an episode's steps must come
     /// before the episode does, by this method or by [`log`](Self::log).
-    pub(crate) fn steps(&mut self, count: usize, log: Log) {
+    pub(crate) fn steps(&mut self, count: usize, log: StepLog) {
         self.counts.steps += count as u64;
-        if self.plan.logs.any() {
+        if self.protocol.logs.any() {
             self.log(log);
         }
     }
 
     /// Reports what some steps were like, without counting them.
-    pub(crate) fn log(&mut self, log: Log) {
-        let metrics = self.plan.sources.iter().zip(&mut self.series).zip(&mut self.pending);
+    pub(crate) fn log(&mut self, log: StepLog) {
+        let metrics = self.protocol.sources.iter().zip(&mut self.series).zip(&mut self.pending);
         for ((source, series), pending) in metrics {
             let Source::Steps { signal, .. } = source else { continue };
             let mut take = |values: &[f64]| match self.by_episodes {
@@ -223,7 +217,7 @@ impl<'a> Recorder<'a> {
         self.counts.truncated += u64::from(episode.limited);
         let (slot, length) = (self.waiting % EPISODES, episode.length as i64 as f64);
         (self.totals[slot], self.lengths[slot], self.waiting) = (episode.total, length, slot + 1);
-        if self.by_episodes && self.plan.logs.any() {
+        if self.by_episodes && self.protocol.logs.any() {
             self.close_sums(length);
         }
         if self.waiting == EPISODES {
@@ -233,7 +227,7 @@ impl<'a> Recorder<'a> {
 
     /// Ends the episode's sums of the metrics of steps.
     fn close_sums(&mut self, length: f64) {
-        let metrics = self.plan.sources.iter().zip(&mut self.series).zip(&mut self.pending);
+        let metrics = self.protocol.sources.iter().zip(&mut self.series).zip(&mut self.pending);
         for ((source, series), pending) in metrics {
             if let Source::Steps { mean, .. } = *source {
                 let sum = std::mem::take(pending);
@@ -249,7 +243,7 @@ impl<'a> Recorder<'a> {
         let (totals, lengths) = (&self.totals[..count], &self.lengths[..count]);
         let larger = |most: f64, total: &f64| if total.abs() > most { total.abs() } else { most };
         self.value_scale = totals.iter().fold(self.value_scale, larger);
-        for (source, series) in self.plan.sources.iter().zip(&mut self.series) {
+        for (source, series) in self.protocol.sources.iter().zip(&mut self.series) {
             match source {
                 Source::Return => series.extend(totals, self.in_window),
                 Source::Length => series.extend(lengths, self.in_window),
@@ -265,22 +259,22 @@ impl<'a> Recorder<'a> {
 
     /// Scores the agent if this is a checkpoint, or the end of a window that has had none. Then moves
     /// on to the next mark.
-    pub(crate) fn mark(&mut self, look: &dyn Fn() -> Look) {
+    pub(crate) fn mark(&mut self, snapshot: &dyn Fn() -> AgentSnapshot) {
         self.file_episodes();
         let checkpoint = self.next_checkpoint() == Some(self.time());
-        let closing = self.plan.checkpoints > 0 && self.time() == self.plan.window.end;
+        let closing = self.protocol.checkpoints > 0 && self.time() == self.protocol.window.end;
         self.checkpoints += u64::from(checkpoint);
         if checkpoint || closing {
-            self.score(&look(), checkpoint, closing);
+            self.score(&snapshot(), checkpoint, closing);
         }
         self.aim();
     }
 
-    fn score(&mut self, look: &Look, checkpoint: bool, closing: bool) {
-        let (table, truth) = (look.table.as_slice(), look.truth.as_deref());
+    fn score(&mut self, snapshot: &AgentSnapshot, checkpoint: bool, closing: bool) {
+        let (table, truth) = (snapshot.table.as_slice(), snapshot.truth.as_deref());
         let diverged = self.diverged(table);
-        for (source, series) in self.plan.sources.iter().zip(&mut self.series) {
-            let is_point = checkpoint && self.plan.reads(source, self.checkpoints);
+        for (source, series) in self.protocol.sources.iter().zip(&mut self.series) {
+            let is_point = checkpoint && self.protocol.reads(source, self.checkpoints);
             if !(is_point || closing && series.window_is_empty()) {
                 continue;
             }
@@ -291,7 +285,8 @@ impl<'a> Recorder<'a> {
                     dispatch!(Level::new(), simd => rms(simd, table, target))
                 }
                 Source::PolicyGap(gap) => {
-                    let gap = gap.of(table);
+                    let own = snapshot.policy.as_ref();
+                    let gap = own.map_or_else(|| gap.of(table), |policy| (gap.measure)(policy));
                     self.counts.endless = usize::from(gap == f64::INFINITY);
                     gap
                 }
@@ -299,8 +294,9 @@ impl<'a> Recorder<'a> {
                     run: self.run,
                     steps: self.counts.steps,
                     episodes: self.counts.episodes,
-                    table: &look.table,
-                    statistics: &look.statistics,
+                    table: &snapshot.table,
+                    policy: snapshot.policy.as_ref(),
+                    statistics: &snapshot.statistics,
                     truth,
                 }),
                 _ => continue,
@@ -318,15 +314,16 @@ impl<'a> Recorder<'a> {
             < table.len()
     }
 
-    /// Ends the run, given the last look at it and the agent's [values](crate::Agent::values).
-    pub(crate) fn finish(&mut self, look: Look, mut values: Vec<f64>) -> Record {
-        if self.diverged(look.table.as_slice()) {
+    /// Ends the run, given the last snapshot of it and the agent's [values](crate::Agent::values).
+    pub(crate) fn finish(&mut self, snapshot: AgentSnapshot, mut values: Vec<f64>) -> Record {
+        if self.diverged(snapshot.table.as_slice()) {
             (self.counts.diverged, self.counts.endless) = (1, 0);
             values.fill(f64::NAN);
         }
-        let statistics = look.statistics.iter().map(|&(_, value)| value).collect();
-        let (series, look) = (std::mem::take(&mut self.series), (self.run == 0).then_some(look));
-        Record { counts: self.counts, series, values, statistics, look }
+        let statistics = snapshot.statistics.iter().map(|&(_, value)| value).collect();
+        let (series, snapshot) =
+            (std::mem::take(&mut self.series), (self.run == 0).then_some(snapshot));
+        Record { run: self.run, counts: self.counts, series, values, statistics, snapshot }
     }
 }
 

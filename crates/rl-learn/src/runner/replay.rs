@@ -1,7 +1,7 @@
 //! Learning from recorded experience.
 
 use crate::{Agent, Experiment, Restarts, Results, Table, Transition};
-use rl_core::{Environment, Error, Generator, Log, Pair, Space, Step};
+use rl_core::{Environment, Error, Generator, Log, Pair, Policy, Space, Step};
 
 impl Experiment<'_> {
     /// Like [`run`](Self::run), but the agent does not act: it learns from the steps of a log, in
@@ -12,7 +12,7 @@ impl Experiment<'_> {
     /// has its own episodes, so restarts and a step limit are errors.
     pub fn replay<A>(&self, agent: &A, log: &Log) -> Result<Results, Error>
     where
-        A: Agent + Clone + Sync + 'static,
+        A: Agent + Clone + Sync,
     {
         if self.restarts != Restarts::Never || self.max_episode_steps.is_some() {
             return Err(Error::Invalid(
@@ -92,6 +92,19 @@ impl<A: Agent> Agent for Listener<A> {
 
     fn table(&self) -> Table {
         self.agent.table()
+    }
+
+    fn policy(&self) -> Option<Policy> {
+        self.agent.policy()
+    }
+
+    fn fits(&self, space: &Space) -> bool {
+        self.agent.fits(space)
+    }
+
+    #[inline]
+    fn is_sound(&self) -> bool {
+        true
     }
 
     fn start(&mut self, rng: &mut Generator) {

@@ -1,22 +1,20 @@
-//! One run, a step at a time.
+//! One run: the loop of agent and environment.
 
-use super::{Engine, Episode, Log, Look, Plan, Record, Recorder};
+use super::{AgentSnapshot, Episode, Protocol};
 use crate::{Agent, Experiment, Restarts, Transition};
-use rl_core::{Environment, Error, Generator, Pair, Space, Stream};
-use std::cell::Cell;
-use std::ops::Range;
+use rl_core::{Environment, Error, Generator, Observation, Pair, Space, Stream};
 
 /// An agent and an environment, with the random streams of one run.
 ///
 /// It takes exactly the steps that an [`Experiment`] takes in the run of the same seed and number.
 /// [`Experiment::single`] makes one with a step limit or restarts.
 #[derive(Clone, Debug)]
-pub struct Run<A, E> {
+pub struct Run<A, E, S = usize> {
     /// The agent, as far as it has learned.
     pub agent: A,
     /// The environment.
     pub env: E,
-    space: Space,
+    pub(super) space: Space,
     agent_rng: Generator,
     env_rng: Generator,
     start_rng: Generator,
@@ -24,17 +22,20 @@ pub struct Run<A, E> {
     restarts: Restarts,
     /// Whether a restart chooses the action too.
     control: bool,
-    /// Steps left before the next restart.
-    until_restart: u64,
+    /// The steps taken, up to the last that was [concluded](Self::conclude).
+    pub(super) time: u64,
+    /// When the next restart is due.
+    restart_at: u64,
     /// `None` between episodes.
-    state: Option<usize>,
-    forced: Option<Pair>,
-    episode: Episode,
-    /// The length at which the episode in progress is cut short.
-    cut: u64,
+    state: Option<S>,
+    /// When the episode in progress began, and when it will be cut short.
+    began: u64,
+    pub(super) cut: u64,
+    /// The sum of its rewards so far.
+    total: f64,
 }
 
-impl<A: Agent, E: Environment> Run<A, E> {
+impl<A: Agent<S>, E: Environment<S>, S: Observation> Run<A, E, S> {
     /// Starts run number `run` of a seed. The agent must have been made for the environment's space.
     pub fn new(mut agent: A, mut env: E, seed: u64, run: usize) -> Self {
         let stream = |stream| Generator::for_run(seed, run, stream);
@@ -51,211 +52,179 @@ impl<A: Agent, E: Environment> Run<A, E> {
             start_rng: stream(Stream::Start),
             restarts: Restarts::Never,
             control: false,
-            until_restart: u64::MAX,
+            time: 0,
+            restart_at: u64::MAX,
             state: None,
-            forced: None,
-            episode: Episode::default(),
+            began: 0,
             cut: 0,
+            total: 0.0,
         }
     }
 
-    pub(super) fn planned(agent: A, env: E, plan: &Plan, run: usize) -> Self {
-        let mut run = Self::new(agent, env, plan.experiment.seed, run);
-        (run.limit, run.restarts, run.control) =
-            (plan.limit, plan.experiment.restarts, plan.control);
-        if let Restarts::Every(steps) = run.restarts {
-            run.until_restart = steps;
+    pub(super) fn under(protocol: &Protocol, agent: A, env: E, run: usize) -> Result<Self, Error> {
+        let Experiment { seed, restarts, .. } = *protocol.experiment;
+        let mut run = Self::new(agent, env, seed, run);
+        (run.limit, run.restarts, run.control) = (protocol.limit, restarts, protocol.control);
+        if let Restarts::Every(steps) = restarts {
+            run.restart_at = steps;
         }
-        run
+        run.env.check().map(|()| run)
     }
 
     /// Lets the agent act and learn once, in a new episode if the last has ended.
     ///
-    /// It is an error if the environment gives a state that does not exist, or a reward that is not
-    /// finite.
-    pub fn step(&mut self) -> Result<Transition, Error> {
+    /// It is an error if the agent chooses an action that its state does not offer, or if the
+    /// environment fails, or gives a state that does not exist or a reward that is not finite.
+    pub fn step(&mut self) -> Result<Transition<S>, Error> {
         for _ in 0..Experiment::GUARD {
-            if let Some(state) = self.state_or_begin()? {
-                return self.walk(state, 1, |_, _| {}, |_| {});
+            if let Some(pair) = self.resume()? {
+                let mut step = self.take(pair)?;
+                self.conclude(&mut step, self.time + 1);
+                return Ok(step);
             }
         }
         Err(no_steps())
     }
 
-    /// The current state, or `None` if a new episode was over before its first step.
+    /// The next action, in a new episode if need be; `None` if that was over before its first step.
     #[inline(always)]
-    fn state_or_begin(&mut self) -> Result<Option<usize>, Error> {
-        if self.state.is_none() {
-            self.begin()?;
-        }
-        Ok(self.state)
+    pub(super) fn resume(&mut self) -> Result<Option<Pair<S>>, Error> {
+        let state = match self.state {
+            Some(state) => state,
+            None => match self.begin()? {
+                (state, _) if self.space.is_terminal(state.index()) => return Ok(None),
+                (state, Some(index)) => return Ok(Some(self.space.pair_in(state, index))),
+                (state, None) => state,
+            },
+        };
+        self.act(state).map(Some)
     }
 
+    /// Begins an episode. Returns its first state, and its first pair if a restart chooses that.
+    #[inline(always)]
+    fn begin(&mut self) -> Result<(S, Option<usize>), Error> {
+        let (state, pair) = match self.restarts {
+            Restarts::EachEpisode => self.restart()?,
+            Restarts::Every(steps) if self.time == self.restart_at => {
+                self.restart_at += steps;
+                self.restart()?
+            }
+            _ => (self.env.reset(&mut self.start_rng), None),
+        };
+        self.env.check()?;
+        if state.index() >= self.space.states() {
+            return Err(bad_start(state.index()));
+        }
+        (self.began, self.total) = (self.time, 0.0);
+        self.cut = self.time.saturating_add(self.limit).min(self.restart_at);
+        Ok((state, pair))
+    }
+
+    /// Starts in a uniform pair for control, or else in a uniform state that is not terminal.
     #[inline(never)]
-    fn begin(&mut self) -> Result<(), Error> {
-        self.until_restart -= std::mem::take(&mut self.episode).length;
-        let restart = match self.restarts {
-            Restarts::Every(steps) if self.until_restart == 0 => {
-                self.until_restart = steps;
-                true
+    fn restart(&mut self) -> Result<(S, Option<usize>), Error> {
+        let (space, rng) = (&self.space, &mut self.start_rng);
+        let (state, pair) = loop {
+            if self.control {
+                let pair = space.pair_at(rng.below(space.pairs()));
+                break (pair.state, Some(pair.index));
             }
-            restarts => restarts == Restarts::EachEpisode,
-        };
-        self.cut = self.limit.min(self.until_restart);
-        let state = if restart {
-            let (state, forced) = random_start(&self.space, self.control, &mut self.start_rng);
-            if !self.env.place(state) {
-                return Err(Error::Invalid(format!(
-                    "the environment cannot start in state {state}"
-                )));
+            let state = rng.below(space.states());
+            if !space.is_terminal(state) {
+                break (state, None);
             }
-            self.forced = forced;
-            state
-        } else {
-            self.env.reset(&mut self.start_rng)
         };
-        if state >= self.space.states() {
-            return Err(Error::Invalid(format!(
-                "the environment started in state {state}, which does not exist"
-            )));
+        match self.env.reset_to(state) {
+            Some(seen) if seen.index() == state => Ok((seen, pair)),
+            _ => self
+                .env
+                .check()
+                .and(Err(Error::Invalid(format!("the environment cannot start in state {state}")))),
         }
-        self.state = Some(state).filter(|&state| !self.space.is_terminal(state));
-        Ok(())
     }
 
-    /// Takes steps from `state` until the episode ends or `most` are taken, and returns the last. It
-    /// shows each pair before it is taken, and then the reward.
+    /// Asks the agent for an action.
     #[inline(always)]
-    fn walk(
-        &mut self,
-        mut state: usize,
-        most: u64,
-        mut before: impl FnMut(&E, Pair),
-        mut after: impl FnMut(f64),
-    ) -> Result<Transition, Error> {
-        let Self { agent, env, agent_rng, env_rng, .. } = self;
-        let (offsets, mut forced) = (self.space.offsets(), self.forced.take());
-        let Episode { mut total, mut length, .. } = self.episode;
-        let (cut, stop) = (self.cut, self.cut.min(length + most));
-        let last = loop {
-            let pair = match forced.take() {
-                None => agent.act(state, agent_rng),
-                Some(pair) => pair,
-            };
-            before(env, pair);
-            let mut step = Transition::new(pair, env.step(pair, env_rng));
-            if !env.is_sound() {
-                if step.next >= offsets.len() - 1 || !(-1e100..=1e100).contains(&step.reward) {
-                    return Err(bad_step(step, offsets.len() - 1));
-                }
-                step.terminated |= offsets[step.next] == offsets[step.next + 1];
-            }
-            after(step.reward);
-            (state, total, length) = (step.next, total + step.reward, length + 1);
-            step.truncated = length == cut && !step.terminated;
-            agent.learn(&step, agent_rng);
-            if step.terminated || length == stop {
-                break step;
-            }
+    pub(super) fn act(&mut self, state: S) -> Result<Pair<S>, Error> {
+        let pair = self.agent.act(state, &mut self.agent_rng);
+        let offered = || {
+            pair.state.index() == state.index()
+                && self.space.range(state.index()).contains(&pair.index)
+                && self.space.action(pair.index) == pair.action
         };
-        self.episode = Episode { total, length, limited: last.truncated && length == self.limit };
-        self.state = (!last.ends()).then_some(state);
-        Ok(last)
-    }
-
-    fn look(&self) -> Look {
-        let truth = self.env.action_values().map(<[f64]>::to_vec);
-        Look { table: self.agent.table(), statistics: self.agent.statistics(), truth }
-    }
-
-    /// Plays the whole run.
-    fn record(mut self, plan: &Plan, mut recorder: Recorder) -> Result<Record, Error> {
-        const STRIDE: usize = Recorder::STRIDE;
-        let (mut rewards, mut pairs, mut regrets) = ([0.0; STRIDE], [0; STRIDE], [0.0; STRIDE]);
-        let (logs, mut empty) = (plan.logs, 0);
-        while !recorder.finished() {
-            let (stride, mut taken, mut logged) = (recorder.stride().min(STRIDE), 0, 0);
-            while taken < stride {
-                if let Some(state) = self.state_or_begin()? {
-                    let (most, t) = ((stride - taken) as u64, Cell::new(taken));
-                    let before = |env: &E, pair: Pair| {
-                        pairs[t.get() % STRIDE] = pair.index as u32;
-                        if logs.regrets {
-                            regrets[t.get() % STRIDE] = env.regret(pair).unwrap_or(f64::NAN);
-                        }
-                    };
-                    let after = |reward| rewards[t.replace(t.get() + 1) % STRIDE] = reward;
-                    let step = self.walk(state, most, before, after)?;
-                    taken = t.get();
-                    if !step.ends() {
-                        continue;
-                    }
-                    empty = 0;
-                } else {
-                    empty += 1;
-                    if empty == Experiment::GUARD {
-                        return Err(no_steps());
-                    }
-                }
-                if recorder.by_episodes && logs.any() {
-                    recorder.log(Log::of(&rewards, &pairs, &regrets, logged..taken));
-                    logged = taken;
-                }
-                recorder.episode(self.episode);
-                if recorder.due() {
-                    break;
-                }
-            }
-            recorder.steps(taken, Log::of(&rewards, &pairs, &regrets, logged..taken));
-            if recorder.due() {
-                recorder.mark(&|| self.look());
-            }
+        if !self.agent.is_sound() && !offered() {
+            return Err(bad_action(state.index(), pair.state.index(), pair.action, pair.index));
         }
-        Ok(recorder.finish(self.look(), self.agent.values(&self.space)))
+        Ok(Pair { state, ..pair })
     }
-}
 
-/// A uniform pair for control, or else a uniform state that is not terminal.
-fn random_start(space: &Space, control: bool, rng: &mut Generator) -> (usize, Option<Pair>) {
-    if control {
-        let pair = space.pair_at(rng.below(space.pairs()));
-        return (pair.state, Some(pair));
+    /// Takes an action in the environment.
+    #[inline(always)]
+    pub(super) fn take(&mut self, pair: Pair<S>) -> Result<Transition<S>, Error> {
+        let mut step = Transition::new(pair, self.env.step(pair, &mut self.env_rng));
+        self.env.check()?;
+        if !self.env.is_sound() {
+            let (next, states) = (step.next.index(), self.space.states());
+            if next >= states || !(-1e100..=1e100).contains(&step.reward) {
+                return Err(bad_step(pair.state.index(), pair.action, step.reward, next, states));
+            }
+            step.terminated |= self.space.is_terminal(next);
+        }
+        step.truncated = self.env.truncated() && !step.terminated;
+        self.total += step.reward;
+        Ok(step)
     }
-    loop {
-        let state = rng.below(space.states());
-        if !space.is_terminal(state) {
-            return (state, None);
+
+    /// Lets the agent learn from a step. One that may end its episode must be concluded instead.
+    #[inline(always)]
+    pub(super) fn learn(&mut self, step: &Transition<S>) {
+        self.agent.learn(step, &mut self.agent_rng);
+    }
+
+    /// Lets the agent learn from step number `time`, and returns the episode if that ends it.
+    #[inline(always)]
+    pub(super) fn conclude(&mut self, step: &mut Transition<S>, time: u64) -> Option<Episode> {
+        let length = time - self.began;
+        let limited = step.truncated || length == self.limit && !step.terminated;
+        step.truncated |= time == self.cut && !step.terminated;
+        self.learn(step);
+        (self.time, self.state) = (time, (!step.ends()).then_some(step.next));
+        step.ends().then_some(Episode { total: self.total, length, limited })
+    }
+
+    pub(super) fn snapshot(&self) -> AgentSnapshot {
+        AgentSnapshot {
+            table: self.agent.table(),
+            policy: self.agent.policy(),
+            statistics: self.agent.statistics(),
+            truth: self.env.action_values().map(<[f64]>::to_vec),
         }
     }
 }
 
-fn no_steps() -> Error {
+#[cold]
+pub(super) fn no_steps() -> Error {
     Error::Invalid("a million episodes in a row began in a terminal state".into())
 }
 
 #[cold]
-fn bad_step(step: Transition, states: usize) -> Error {
-    let Transition { pair: Pair { state, action, .. }, reward, next, .. } = step;
+fn bad_start(state: usize) -> Error {
+    Error::Invalid(format!("the environment started in state {state}, which does not exist"))
+}
+
+#[cold]
+fn bad_action(state: usize, claimed: usize, action: usize, index: usize) -> Error {
+    Error::Invalid(format!(
+        "in state {state}, the agent chose a pair that the state does not offer: state {claimed}, \
+         action {action}, index {index}"
+    ))
+}
+
+#[cold]
+fn bad_step(state: usize, action: usize, reward: f64, next: usize, states: usize) -> Error {
     let fault = match next >= states {
         true => format!("led to state {next}, which does not exist"),
         false => format!("paid {reward:e}, which is not a number between -1e100 and 1e100"),
     };
     Error::Invalid(format!("in the environment, action {action} in state {state} {fault}"))
-}
-
-/// The engine for any agent and environment: one run after another.
-pub(super) struct Stepwise<'a, A, E> {
-    pub(super) agent: &'a A,
-    pub(super) env: &'a E,
-}
-
-impl<A: Agent + Clone + Sync, E: Environment + Clone + Sync> Engine for Stepwise<'_, A, E> {
-    fn width(&self) -> usize {
-        1
-    }
-
-    fn play(&self, plan: &Plan, runs: Range<usize>) -> Result<Vec<Record>, Error> {
-        let run = Run::planned(self.agent.clone(), self.env.clone(), plan, runs.start);
-        Ok(vec![run.record(plan, Recorder::new(plan, runs.start))?])
-    }
 }

@@ -1,6 +1,6 @@
 //! One run's numbers for one metric, binned as they come.
 
-use super::Spares;
+use super::Pool;
 use crate::rules::sum;
 use std::borrow::Cow;
 
@@ -41,17 +41,17 @@ impl Series {
     /// Shorter buffers are not worth keeping for later runs.
     const LONG: usize = 256;
 
-    pub(super) fn new(bins: Bins, expected: u64, spares: &Spares<Vec<f64>>) -> Self {
+    pub(super) fn new(bins: Bins, expected: u64, pool: &Pool<Vec<f64>>) -> Self {
         let points = expected.min(Bins::POINTS as u64) as usize;
-        let spare = if points >= Self::LONG { spares.take() } else { None };
+        let spare = if points >= Self::LONG { pool.take() } else { None };
         let sums = spare.unwrap_or_else(|| Vec::with_capacity(points));
         Self { bins, sums, room: 0, count: 0, window_sum: 0.0, window_count: 0 }
     }
 
-    pub(super) fn recycle(mut self, spares: &Spares<Vec<f64>>) {
+    pub(super) fn recycle(mut self, pool: &Pool<Vec<f64>>) {
         if self.sums.capacity() >= Self::LONG {
             self.sums.clear();
-            spares.give(self.sums);
+            pool.give(self.sums);
         }
     }
 

@@ -16,7 +16,7 @@ fn corridor() -> Mdp {
 }
 
 /// TD(0) with full steps, always taking `action` in state 0 of the corridor.
-fn walker(mdp: &Mdp, action: usize) -> Td {
+fn walker(mdp: &Mdp, action: usize) -> Predictor<Td> {
     let policy = Policy::deterministic(mdp.space(), |state| if state == 0 { action } else { 0 });
     Td::new(&Prediction::new(policy.unwrap(), Discount::ONE, 1.0)).unwrap()
 }
@@ -133,10 +133,13 @@ fn the_overall_error_is_that_of_the_runs_own_averages() {
     let source = Means::Drawn { arms: 1, mean: 0.0, spread: 1.0 };
     let bandit = Bandit::new(source, Payout::Gaussian(0.0)).unwrap();
     let agent = Ucb::new(bandit.space(), 1.0, Schedule::AVERAGE).unwrap();
-    let finished = AtomicUsize::new(0);
-    let progress = |runs| _ = finished.fetch_add(runs, Relaxed);
+    let finished = std::sync::Arc::new(AtomicUsize::new(0));
+    let heard = finished.clone();
     let mut experiment = Experiment::new(2500, Budget::Steps(50)).metric(Metric::Reward);
-    experiment.progress = Some(&progress);
+    experiment.observer = rl_core::Observer::new(move |now| {
+        heard.fetch_max(now.done as usize, Relaxed);
+        std::ops::ControlFlow::Continue(())
+    });
     let curve = &experiment.run(&agent, &bandit).unwrap().curves[0];
     assert!((curve.overall.se - 0.02).abs() < 0.0012, "{:?}", curve.overall);
     assert!((curve.overall.se - curve.points[7].se).abs() < 1e-12);

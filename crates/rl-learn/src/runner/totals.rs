@@ -2,10 +2,10 @@
 
 use super::medians::Medians;
 use super::moments::{Moments, is_score};
-use super::plan::Source;
+use super::protocol::Source;
 use super::recorder::Counts;
 use super::series::Series;
-use super::{Look, Plan, Record};
+use super::{AgentSnapshot, Protocol, Record};
 use crate::{Clock, Curve, Estimate, Metric, Results, Scores};
 
 /// The sums of some consecutive runs.
@@ -16,8 +16,8 @@ pub(super) struct Block {
     rows: Vec<Vec<f64>>,
     values: Moments,
     statistics: Moments,
-    /// The last look at run 0.
-    first: Option<Look>,
+    /// The last snapshot of run 0.
+    first: Option<AgentSnapshot>,
 }
 
 /// How wide a curve's bins must be is known only after its longest run. So there are sums for each
@@ -35,31 +35,31 @@ const SCORES: usize = 3;
 
 /// The length of a run's row: its scores, and its points if they are taken at checkpoints. A median
 /// for each step would cost more than the step.
-pub(super) fn row_length(plan: &Plan, source: &Source) -> usize {
-    let points = plan.checkpoints_of(source);
-    SCORES + if points == 0 { 0 } else { points.div_ceil(plan.bins(source).width) as usize }
+pub(super) fn row_length(protocol: &Protocol, source: &Source) -> usize {
+    let points = protocol.checkpoints_of(source);
+    SCORES + if points == 0 { 0 } else { points.div_ceil(protocol.bins(source).width) as usize }
 }
 
 impl Block {
-    pub(super) fn new(plan: &Plan) -> Self {
+    pub(super) fn new(protocol: &Protocol) -> Self {
         let curve = |source| CurveSums {
-            by_width: vec![Moments::default(); plan.bins(source).doublings as usize + 1],
+            by_width: vec![Moments::default(); protocol.bins(source).doublings as usize + 1],
             scores: Moments::default(),
             shortest: u64::MAX,
             longest: 0,
         };
         Self {
             counts: Counts::default(),
-            curves: plan.sources.iter().map(curve).collect(),
-            rows: vec![Vec::new(); plan.sources.len()],
+            curves: protocol.sources.iter().map(curve).collect(),
+            rows: vec![Vec::new(); protocol.sources.len()],
             values: Moments::default(),
             statistics: Moments::default(),
             first: None,
         }
     }
 
-    pub(super) fn add(&mut self, plan: &Plan, mut records: Vec<Record>) {
-        for (index, metric) in plan.experiment.metrics.iter().enumerate().rev() {
+    pub(super) fn add(&mut self, protocol: &Protocol, mut records: Vec<Record>) {
+        for (index, metric) in protocol.experiment.metrics.iter().enumerate().rev() {
             let mut series: Vec<_> =
                 records.iter_mut().filter_map(|record| record.series.pop()).collect();
             if metric.is_total() {
@@ -69,46 +69,47 @@ impl Block {
             let ranked = |&x: &f64| if is_score(x) { x } else { metric.worst() };
             for (series, scores) in series.iter().zip(&scores) {
                 self.rows[index].extend(scores.iter().map(ranked));
-                if plan.sources[index].at_checkpoints() {
+                if protocol.sources[index].at_checkpoints() {
                     self.rows[index].extend(series.means().iter().map(ranked));
                 }
             }
             self.curves[index].scores.add(scores);
             self.curves[index].add(&mut series, metric.is_total());
-            series.into_iter().for_each(|series| series.recycle(&plan.spares));
+            series.into_iter().for_each(|series| series.recycle(&protocol.pool));
         }
         self.values.add(records.iter().map(|record| &record.values));
         self.statistics.add(records.iter().map(|record| &record.statistics));
         for record in records {
             self.counts += record.counts;
-            self.first = self.first.take().or(record.look);
+            self.first = self.first.take().or(record.snapshot);
         }
     }
 }
 
 /// The statistics of all runs so far.
 pub(super) struct Total<'a> {
-    plan: &'a Plan<'a>,
+    protocol: &'a Protocol<'a>,
     sums: Block,
     medians: Vec<Medians>,
     kept: Vec<Vec<Scores>>,
 }
 
 impl<'a> Total<'a> {
-    pub(super) fn new(plan: &'a Plan<'a>) -> Self {
-        let medians = plan.sources.iter().map(|source| Medians::new(row_length(plan, source)));
-        let kept = vec![Vec::new(); plan.sources.len()];
-        Self { plan, sums: Block::new(plan), medians: medians.collect(), kept }
+    pub(super) fn new(protocol: &'a Protocol<'a>) -> Self {
+        let medians =
+            protocol.sources.iter().map(|source| Medians::new(row_length(protocol, source)));
+        let kept = vec![Vec::new(); protocol.sources.len()];
+        Self { protocol, sums: Block::new(protocol), medians: medians.collect(), kept }
     }
 
     /// Takes in the runs that come next.
     pub(super) fn merge(&mut self, block: Block) {
-        let Self { plan, sums, medians, kept } = self;
-        for (index, source) in plan.sources.iter().enumerate() {
+        let Self { protocol, sums, medians, kept } = self;
+        for (index, source) in protocol.sources.iter().enumerate() {
             sums.curves[index].merge(&block.curves[index]);
-            for row in block.rows[index].chunks_exact(row_length(plan, source)) {
+            for row in block.rows[index].chunks_exact(row_length(protocol, source)) {
                 medians[index].add(row);
-                if plan.experiment.keep_runs {
+                if protocol.experiment.keep_runs {
                     kept[index].push(Scores { overall: row[0], window: row[1], last: row[2] });
                 }
             }
@@ -120,12 +121,13 @@ impl<'a> Total<'a> {
     }
 
     pub(super) fn results(self) -> Results {
-        let Self { plan, sums, medians, kept } = self;
+        let Self { protocol, sums, medians, kept } = self;
         let Counts { steps, episodes, truncated, diverged, endless } = sums.counts;
-        let (runs, first) = (plan.experiment.runs, sums.first.expect("there is at least one run"));
+        let (runs, first) =
+            (protocol.experiment.runs, sums.first.expect("there is at least one run"));
         let curve = |(index, kept): (usize, _)| {
-            let (source, metric) = (&plan.sources[index], &plan.experiment.metrics[index]);
-            sums.curves[index].curve(plan, source, metric, &medians[index].finish(), kept)
+            let (source, metric) = (&protocol.sources[index], &protocol.experiment.metrics[index]);
+            sums.curves[index].curve(protocol, source, metric, &medians[index].finish(), kept)
         };
         let names = first.statistics.iter().map(|&(name, _)| name.to_owned());
         Results {
@@ -175,25 +177,25 @@ impl CurveSums {
 
     fn curve(
         &self,
-        plan: &Plan,
+        protocol: &Protocol,
         source: &Source,
         metric: &Metric,
         medians: &[f64],
         runs: Vec<Scores>,
     ) -> Curve {
-        let experiment = plan.experiment;
+        let experiment = protocol.experiment;
         let estimates = |moments: &Moments, medians: &[f64]| {
             let mut estimates = moments.estimates(experiment.runs, metric.worst());
             estimates.iter_mut().zip(medians).for_each(|(one, &median)| one.median = Some(median));
             estimates
         };
-        let (bins, finest) = (plan.bins(source), self.by_width.len() - 1);
+        let (bins, finest) = (protocol.bins(source), self.by_width.len() - 1);
         let width = bins.width << (bins.doublings as usize - finest);
         let mut points: Vec<Estimate> = estimates(&self.by_width[finest], &medians[SCORES..]);
         // Later points would speak only for the runs with the shortest episodes.
         points.truncate(self.shortest.div_ceil(width).max(1) as usize);
         let ends = (1..=points.len() as u64).map(|bin| self.longest.min(bin * width));
-        let time = |x| if source.at_checkpoints() { plan.checkpoint_of(source, x) } else { x };
+        let time = |x| if source.at_checkpoints() { protocol.checkpoint_of(source, x) } else { x };
         let scores = estimates(&self.scores, &medians[..SCORES]);
         Curve {
             metric: metric.name().into(),

@@ -101,7 +101,7 @@ fn a_log_teaches_what_the_model_would() {
     let learned = [
         (twice.replay(&Td::new(&p).unwrap(), &log), Limit::Policy),
         (twice.replay(&MonteCarlo::prediction(&p, Visits::First).unwrap(), &log), Limit::Policy),
-        (twice.replay(&TdControl::q_learning(mdp.space(), &c).unwrap(), &log), Limit::Optimal),
+        (twice.replay(&QLearning::new(mdp.space(), &c).unwrap(), &log), Limit::Optimal),
     ];
     for (results, limit) in learned {
         let table = results.unwrap().first_table;

@@ -38,15 +38,15 @@ fn table<A: Agent>(agent: Result<A, Error>) -> Vec<f64> {
 fn n_of_1_and_lambda_of_0_are_the_one_step_methods() {
     let (p, c) = settings();
     let space = p.policy.space();
-    let (td, sarsa) = (table(Td::new(&p)), table(TdControl::sarsa(space, &c)));
+    let (td, sarsa) = (table(Td::new(&p)), table(Sarsa::new(space, &c)));
     assert_eq!(table(NStep::td(&p, 1)), td);
     assert_eq!(table(NStep::sarsa(space, &c, 1)), sarsa);
     for kind in [Trace::Accumulating, Trace::Replacing, Trace::TrueOnline] {
         close(&table(TdLambda::new(&p, traces(0.0, kind))), &td, 1e-12);
-        close(&table(TraceControl::sarsa(space, &c, traces(0.0, kind))), &sarsa, 1e-12);
+        close(&table(SarsaLambda::new(space, &c, traces(0.0, kind))), &sarsa, 1e-12);
     }
-    let q_learning = table(TdControl::q_learning(space, &c));
-    let watkins = TraceControl::watkins(space, &c, traces(0.0, Trace::Accumulating));
+    let q_learning = table(QLearning::new(space, &c));
+    let watkins = QLambda::new(space, &c, traces(0.0, Trace::Accumulating));
     close(&table(watkins), &q_learning, 1e-12);
     assert_eq!(table(Dyna::new(space, &c, 0)), q_learning);
 }
@@ -55,17 +55,14 @@ fn n_of_1_and_lambda_of_0_are_the_one_step_methods() {
 fn greedy_expected_sarsa_is_q_learning() {
     let (p, c) = settings();
     let (space, c) = (p.policy.space(), c.epsilon(0.0));
-    assert_eq!(
-        table(TdControl::expected_sarsa(space, &c)),
-        table(TdControl::q_learning(space, &c))
-    );
+    assert_eq!(table(ExpectedSarsa::new(space, &c)), table(QLearning::new(space, &c)));
 }
 
 #[test]
 fn the_longest_returns_are_monte_carlo() {
     let p = settings().0;
     let every_visit = table(MonteCarlo::prediction(&p, Visits::Every));
-    assert_eq!(table(MonteCarlo::lambda_return(&p, share(1.0))), every_visit);
+    assert_eq!(table(LambdaReturn::new(&p, share(1.0))), every_visit);
     close(&table(NStep::td(&p, usize::MAX)), &every_visit, 1e-12);
 }
 

@@ -1,6 +1,7 @@
 //! Every learning method against hand computations, the planner and each other.
 
 mod convergence;
+mod driver;
 mod faults;
 mod identities;
 mod methods;

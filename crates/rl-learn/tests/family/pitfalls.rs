@@ -57,15 +57,14 @@ fn repeated_successors_keep_their_own_rewards() {
 #[test]
 fn the_sarsa_update_has_no_typo() {
     let c = Control { initial: given(&[0.0, 0.0, 2.0, 2.0]), ..Control::new(gamma(0.9), 0.5) };
-    assert_eq!(feed(&mut TdControl::sarsa(&space(2), &c).unwrap(), &[(0, 0, 1.0, To(1))])[0], 1.4);
+    assert_eq!(feed(&mut Sarsa::new(&space(2), &c).unwrap(), &[(0, 0, 1.0, To(1))])[0], 1.4);
 }
 
 #[test]
 fn watkins_cuts_the_traces_before_an_exploring_action_not_after() {
     let c = Control { initial: given(&[0.0, 0.0, 1.0, 0.0]), ..Control::new(Discount::ONE, 0.5) };
     let q = |action| {
-        let mut agent =
-            TraceControl::watkins(&space(2), &c, traces(1.0, Trace::Accumulating)).unwrap();
+        let mut agent = QLambda::new(&space(2), &c, traces(1.0, Trace::Accumulating)).unwrap();
         feed(&mut agent, &[(0, 0, 0.0, To(1)), (1, action, 4.0, End)])
     };
     assert_eq!(q(1), [0.5, 0.0, 1.0, 2.0]);
@@ -79,11 +78,11 @@ fn each_kind_of_trace_has_one_meaning() {
         [(Trace::Accumulating, 0.2), (Trace::Replacing, 0.1), (Trace::ReplacingAndClearing, 0.0)]
     {
         let c = Control::new(Discount::ONE, 0.1);
-        for agent in [TraceControl::sarsa, TraceControl::watkins]
-            .map(|new| new(&space(1), &c, traces(1.0, kind)))
-        {
-            close(&feed(&mut agent.unwrap(), &script), &[first, 0.1], 1e-15);
-        }
+        let (space, traces) = (space(1), traces(1.0, kind));
+        let mut sarsa = SarsaLambda::new(&space, &c, traces).unwrap();
+        close(&feed(&mut sarsa, &script), &[first, 0.1], 1e-15);
+        let mut watkins = QLambda::new(&space, &c, traces).unwrap();
+        close(&feed(&mut watkins, &script), &[first, 0.1], 1e-15);
     }
 }
 
@@ -154,9 +153,23 @@ fn a_seed_gives_the_same_numbers_for_ever() {
         (method.play)(&experiment, &Simulator::new(&mdp)).unwrap().values[0].mean
     };
     let pinned = [
-        2.153198, 2.940809, 2.808810, 2.952105, 2.948809, 2.589483, 2.517259, 3.023270, 3.301161,
-        3.335051, 3.244432, 1.974317, 1.984363, 2.581011, 2.431848, 2.599874, 2.657146, 2.654073,
-        2.346522, 2.174451, 2.655584, 1.742156, 2.878043, 2.638521, 2.024578,
+        0.609629, 0.684820, 0.630954, 0.683985, 0.704136, 0.661054, 0.649967, 0.701409, 0.779992,
+        0.783971, 0.660835, 1.796261, 1.668661, 2.082421, 1.969051, 1.679404, 2.047247, 1.886519,
+        1.228747, 1.817236, 1.763457, 1.133978, 2.619733, 2.383096, 2.032875,
     ];
     close(&methods::all(&p, &c).iter().map(value).collect::<Vec<_>>(), &pinned, 1e-6);
+}
+
+#[test]
+fn thompson_with_a_flat_prior_is_the_same_at_any_scale() {
+    let share = |shift: f64, scale: f64| {
+        let means = rl_core::Means::Fixed(vec![shift, shift + scale]);
+        let bandit = Bandit::new(means, rl_core::Payout::Gaussian(scale)).unwrap();
+        let agent = Thompson::flat(bandit.space(), scale).unwrap();
+        let experiment =
+            Experiment::new(50, Budget::Steps(500)).metric(Metric::OptimalAction(None));
+        experiment.run(&agent, &bandit).unwrap().curves[0].window.mean
+    };
+    assert!(share(0.0, 1.0) > 0.97);
+    close(&[share(500.0, 20.0), share(-3.0, 1e-4)], &[share(0.0, 1.0); 2], 1e-3);
 }

@@ -30,14 +30,14 @@ fn one_step_targets() {
     check(Td::new(&prediction(0.9, &[0.0, 2.0])), &ONE_STEP, &[0.5 * (1.0 + 0.9 * 2.0), 2.0]);
     let (space, c) = (space(2), control(0.9, &[0.0, 0.0, 2.0, 4.0]));
     let after = |ahead: f64| [0.5 * (1.0 + 0.9 * ahead), 0.0, 2.0, 4.0];
-    check(TdControl::q_learning(&space, &c), &ONE_STEP, &after(4.0));
-    check(TdControl::expected_sarsa(&space, &c), &ONE_STEP, &after(0.25 * 2.0 + 0.75 * 4.0));
+    check(QLearning::new(&space, &c), &ONE_STEP, &after(4.0));
+    check(ExpectedSarsa::new(&space, &c), &ONE_STEP, &after(0.25 * 2.0 + 0.75 * 4.0));
     // At this temperature the weights are as 1 to 4.
     let exploration = Exploration::Softmax(Schedule::Constant(2.0 / 4.0_f64.ln()));
-    let softmax = TdControl::expected_sarsa(&space, &Control { exploration, ..c.clone() });
+    let softmax = ExpectedSarsa::new(&space, &Control { exploration, ..c.clone() });
     check(softmax, &ONE_STEP, &after(0.2 * 2.0 + 0.8 * 4.0));
     for seed in 0..20 {
-        let (mut sarsa, mut rng) = (TdControl::sarsa(&space, &c).unwrap(), Generator::new(seed));
+        let (mut sarsa, mut rng) = (Sarsa::new(&space, &c).unwrap(), Generator::new(seed));
         sarsa.learn(&transition(&space, ONE_STEP[0]), &mut rng);
         let taken = sarsa.act(1, &mut rng).action;
         close(sarsa.table().as_slice(), &after([2.0, 4.0][taken]), 1e-12);
@@ -100,7 +100,7 @@ fn monte_carlo_control_leaves_its_first_policy_state_by_state() {
 #[test]
 fn lambda_return() {
     // Backwards, the targets are 4, 2 + (2 + 4)/2 = 5 and 1 + (4 + 5)/2 = 5.5.
-    let agent = MonteCarlo::lambda_return(&prediction(1.0, &[2.0, 4.0]), share(0.5));
+    let agent = LambdaReturn::new(&prediction(1.0, &[2.0, 4.0]), share(0.5));
     check(agent, &THERE_AND_BACK, &[3.875, 4.5]);
 }
 
@@ -215,6 +215,7 @@ fn bandits() {
     check(by_value(average), &pulls, &[0.5, 0.25]);
     check(by_value(Schedule::Constant(0.5)), &pulls, &[1.5, 2.625]);
     check(Thompson::beta(&space, 1.0, 1.0), &pulls, &[2.0 / 4.0, 1.25 / 3.0]);
+    check(Thompson::flat(&space, 1.0), &pulls, &[0.5, 0.25]);
     check(Thompson::gaussian(&space, 0.0, 1.0, 1.0), &pulls, &[1.0 / 3.0, 0.25 / 2.0]);
 
     // The baseline is 1, which cancels the first reward, and then ½.

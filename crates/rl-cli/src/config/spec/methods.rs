@@ -169,12 +169,12 @@ pub struct Gradient {
 #[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Thompson {
-    /// For Gaussian arms, the mean of the prior.
-    pub prior_mean: f64,
-    /// For Gaussian arms, the standard deviation of the prior.
-    #[default(1.0)]
+    /// For Gaussian arms, the mean of a normal prior; 0 if only its deviation is given. With neither
+    /// key the prior is flat, which suits rewards of any size.
+    pub prior_mean: Option<f64>,
+    /// For Gaussian arms, the standard deviation of a normal prior; 1 if only its mean is given.
     #[schemars(transform = positive)]
-    pub prior_deviation: f64,
+    pub prior_deviation: Option<f64>,
     /// For Bernoulli arms, the first parameter of the Beta prior.
     #[default(1.0)]
     #[schemars(transform = positive)]

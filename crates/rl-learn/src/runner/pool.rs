@@ -4,9 +4,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Freed in bulk, large buffers go back to the operating system, and each new batch of runs would pay
 /// to fault them in again. Each thread keeps its own, which are still in its cache.
-pub(crate) struct Spares<T>(Vec<Mutex<Vec<T>>>);
+pub(crate) struct Pool<T>(Vec<Mutex<Vec<T>>>);
 
-impl<T> Spares<T> {
+impl<T> Pool<T> {
     pub(crate) fn new() -> Self {
         Self((0..rayon::current_num_threads()).map(|_| Mutex::default()).collect())
     }

@@ -1,8 +1,8 @@
-//! Batch TD, by way of the model that it implies.
+//! Batch TD, by way of the model that it implies (Sutton and Barto, §6.3).
 
 use crate::parts::histogram::{Histogram, Successor, successor};
 use crate::{Agent, Initial, Table, Transition, VTable};
-use rl_core::{Error, Generator, Labels, Mdp, Outcome, Pair, Policy, PolicySampler, Rows};
+use rl_core::{Error, Generator, Labels, Mdp, Outcome, Pair, Policy, PolicySampler, Rows, Space};
 use std::fmt;
 use std::sync::Arc;
 
@@ -78,6 +78,15 @@ impl Agent for BatchTd {
 
     fn start(&mut self, rng: &mut Generator) {
         self.first.start(rng);
+    }
+
+    fn fits(&self, space: &Space) -> bool {
+        self.policy.space() == space
+    }
+
+    #[inline(always)]
+    fn is_sound(&self) -> bool {
+        true
     }
 }
 

@@ -1,99 +1,26 @@
-//! Bandit methods that estimate the means of the arms.
+//! Upper confidence bounds (Sutton and Barto, §2.7).
 
+use super::value_bandit::arms;
 use crate::parts::greedy::Best;
 use crate::parts::schedule::require;
-use crate::{
-    Agent, Exploration, Explorer, Initial, QTable, Rate, Schedule, Table, Transition, rules,
-};
+use crate::{Agent, Among, Rate, Schedule, Table, Transition, rules};
 use rl_core::{Error, Generator, Pair, Space};
 
-/// The number of arms, if the problem is a bandit.
-pub(crate) fn arms(space: &Space) -> Result<usize, Error> {
-    match space.states() {
-        1 => Ok(space.pairs()),
-        states => Err(Error::Invalid(format!(
-            "a bandit method needs a problem with one state, and this one has {states}"
-        ))),
-    }
-}
-
-/// The pair of a bandit's arm.
-#[inline(always)]
-pub(crate) fn arm(space: &Space, index: usize) -> Pair {
-    Pair { state: 0, action: space.action(index), index }
-}
-
-/// The ε-greedy and softmax bandits: Q(a) ← Q(a) + α·[r − Q(a)].
-///
-/// With [`Schedule::AVERAGE`] each estimate is its arm's sample average, and converges to the arm's
-/// mean if the arm is tried for ever. A constant α tracks means that drift. High initial estimates
-/// make even a greedy agent explore at first.
-#[derive(Clone, Debug)]
-pub struct ValueBandit {
-    pub(crate) q: QTable,
-    pub(crate) alpha: Rate,
-    pub(crate) explorer: Explorer,
-}
-
-impl ValueBandit {
-    /// A learner that has pulled no arm yet.
-    pub fn new(
-        space: &Space,
-        exploration: Exploration,
-        alpha: Schedule,
-        initial: &Initial,
-    ) -> Result<Self, Error> {
-        Ok(Self {
-            alpha: Rate::step_size(alpha, arms(space)?)?,
-            q: QTable::new(space, initial)?,
-            explorer: Explorer::new(exploration, space)?,
-        })
-    }
-}
-
-impl Agent for ValueBandit {
-    #[inline(always)]
-    fn act(&mut self, state: usize, rng: &mut Generator) -> Pair {
-        self.explorer.choose(&self.q, state, rng)
-    }
-
-    #[inline(always)]
-    fn learn(&mut self, step: &Transition, _: &mut Generator) {
-        let alpha = self.alpha.visit(step.pair.index);
-        self.q.set(step.pair, rules::average(self.q.get(step.pair), step.reward, alpha));
-        self.alpha.tick(step.ends());
-        self.explorer.tick(step.ends());
-    }
-
-    fn table(&self) -> Table {
-        Table::Pairs(self.q.as_slice().to_vec())
-    }
-
-    fn start(&mut self, rng: &mut Generator) {
-        self.q.start(rng);
-    }
-
-    /// The estimate of each arm.
-    fn values(&self, _: &Space) -> Vec<f64> {
-        self.q.as_slice().to_vec()
-    }
-}
-
 /// Upper confidence bounds: pull the arm with the largest Q(a) + c·√(ln t / N(a)), untried arms
-/// first. Ties break uniformly, and only a tie takes a random word.
+/// first. Ties break uniformly.
 ///
 /// With sample averages and a c large enough for the noise, regret grows as ln t.
 #[derive(Clone, Debug)]
 pub struct Ucb {
     space: Space,
     c: f64,
-    pub(crate) alpha: Rate,
+    alpha: Rate,
     q: Vec<f64>,
     counts: Vec<f64>,
     /// √(1/N) for each arm.
     spreads: Vec<f64>,
     bounds: Vec<f64>,
-    pub(crate) pulls: u64,
+    pulls: u64,
     lead: Option<Lead>,
 }
 
@@ -129,7 +56,7 @@ impl Ucb {
 
     /// c·√(ln t) on the pull that follows `pulls` others.
     #[inline]
-    pub(crate) fn bonus(&self, pulls: u64) -> f64 {
+    fn bonus(&self, pulls: u64) -> f64 {
         self.c * ((pulls + 1) as f64).ln().sqrt()
     }
 }
@@ -138,23 +65,22 @@ impl Agent for Ucb {
     #[inline]
     fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
         if let Some(Lead { arm: leader, bonus, ceiling, .. }) = self.lead
-            && rules::upper_bound(self.q[leader], bonus, self.spreads[leader]) > ceiling
+            && self.q[leader] + bonus * self.spreads[leader] > ceiling
         {
-            return arm(&self.space, leader);
+            return self.space.pair_in(0, leader);
         }
         let bonus = self.bonus(self.pulls);
         let arms = self.q.iter().zip(&self.spreads).zip(&self.counts);
         for (bound, ((&q, &spread), &count)) in self.bounds.iter_mut().zip(arms) {
-            *bound =
-                if count == 0.0 { f64::INFINITY } else { rules::upper_bound(q, bonus, spread) };
+            *bound = if count == 0.0 { f64::INFINITY } else { q + bonus * spread };
         }
         let best = Best::of(&self.bounds);
-        let chosen = best.pick(&self.bounds, if best.is_tied() { rng.word() } else { 0 });
+        let chosen = best.pick(&self.bounds, Among::Greedy, rng.word());
         // Far more than rounding can add to a bound or take from the ceiling.
         let rounding = 1e-12 * (best.rival().abs() + bonus);
         let rise = self.c * self.c / (2.0 * bonus * (self.pulls + 1) as f64) + rounding;
         self.lead = Some(Lead { arm: chosen, bonus, ceiling: best.rival(), rise });
-        arm(&self.space, chosen)
+        self.space.pair_in(0, chosen)
     }
 
     #[inline]
@@ -178,5 +104,14 @@ impl Agent for Ucb {
     /// The estimate of each arm.
     fn values(&self, _: &Space) -> Vec<f64> {
         self.q.clone()
+    }
+
+    fn fits(&self, space: &Space) -> bool {
+        &self.space == space
+    }
+
+    #[inline(always)]
+    fn is_sound(&self) -> bool {
+        true
     }
 }

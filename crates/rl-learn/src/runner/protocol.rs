@@ -1,16 +1,20 @@
 //! An experiment, checked against its agent and environment.
 
-use super::Spares;
+use super::Pool;
 use super::policy_gap::PolicyGap;
 use super::series::Bins;
 use crate::parts::schedule::require;
 use crate::{Agent, Budget, Clock, Experiment, Metric, Restarts, Snapshot, Table};
-use rl_core::{Environment, Error, Space};
+use rl_core::{Environment, Error, Observation, Progress, Space};
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The most entries in all the tables of a batch. Each takes about 16 bytes.
+const BATCH_ENTRIES: usize = 1 << 22;
 
 /// What every run of an experiment shares.
-pub(crate) struct Plan<'a> {
+pub(crate) struct Protocol<'a> {
     pub(crate) experiment: &'a Experiment<'a>,
     pub(crate) space: Space,
     /// The most steps in an episode.
@@ -27,11 +31,15 @@ pub(crate) struct Plan<'a> {
     pub(super) window: Range<u64>,
     /// What must be logged of each step.
     pub(crate) logs: Logs,
+    /// The most runs that a thread plays at once.
+    pub(super) batch: usize,
+    /// How many runs have finished.
+    finished: AtomicUsize,
     /// Buffers for long series.
-    pub(super) spares: Spares<Vec<f64>>,
+    pub(super) pool: Pool<Vec<f64>>,
 }
 
-/// Which columns of a [`Log`](super::Log) the metrics read.
+/// Which columns of a [`StepLog`](super::StepLog) the metrics read.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Logs {
     pub(crate) rewards: bool,
@@ -82,19 +90,20 @@ fn invalid<T>(message: impl Into<String>) -> Result<T, Error> {
     Err(Error::Invalid(message.into()))
 }
 
-impl<'a> Plan<'a> {
-    pub(crate) fn new(
+impl<'a> Protocol<'a> {
+    pub(crate) fn new<S: Observation>(
         experiment: &'a Experiment<'a>,
-        agent: &dyn Agent,
-        env: &mut dyn Environment,
+        agent: &dyn Agent<S>,
+        env: &mut dyn Environment<S>,
     ) -> Result<Self, Error> {
         check_counts(experiment)?;
         let (space, table) = (env.space().clone(), agent.table());
-        if table.check(&space).is_err() {
+        if !agent.fits(&space) || table.check(&space).is_err() {
             return invalid("the agent was made for a problem with other states or actions");
         }
         let Experiment { budget, restarts, max_episode_steps, .. } = *experiment;
-        if restarts != Restarts::Never && !env.place(space.pair_at(0).state) {
+        if restarts != Restarts::Never && env.reset_to(space.pair_at(0).state).is_none() {
+            env.check()?;
             return invalid("restarts need an environment that can be placed in any state");
         }
         let episodic =
@@ -109,7 +118,9 @@ impl<'a> Plan<'a> {
                 "this method learns when an episode ends, and this task has none: set `max_episode_steps`",
             );
         }
-        let source = |metric| Source::new(metric, budget, episodic, &table, env);
+        let control = matches!(table, Table::Pairs(_));
+        let acts = control || agent.policy().is_some();
+        let source = |metric| Source::new(metric, budget, episodic, &table, acts, env);
         let sources = experiment.metrics.iter().map(source).collect::<Result<Vec<_>, _>>()?;
 
         let mut logs = Logs::default();
@@ -127,7 +138,7 @@ impl<'a> Plan<'a> {
         Ok(Self {
             experiment,
             limit: max_episode_steps.unwrap_or(if episodic { Experiment::GUARD } else { u64::MAX }),
-            control: matches!(table, Table::Pairs(_)),
+            control,
             value_scale: sizes.fold(experiment.value_scale.unwrap_or(loose), f64::max),
             checkpoints: match sources.iter().any(Source::at_checkpoints) {
                 true => experiment.checkpoints.min(length),
@@ -137,11 +148,20 @@ impl<'a> Plan<'a> {
                 Some(window) => window.start() - 1..*window.end(),
                 None => length - length.div_ceil(10)..length,
             },
+            batch: experiment.batch.min(BATCH_ENTRIES / table.as_slice().len().max(1)).max(1),
+            finished: AtomicUsize::new(0),
             space,
             sources,
             logs,
-            spares: Spares::new(),
+            pool: Pool::new(),
         })
+    }
+
+    /// Tells the observer that so many more runs have finished, and fails if it cancels.
+    pub(super) fn report(&self, runs: usize) -> Result<(), Error> {
+        let done = self.finished.fetch_add(runs, Relaxed) + runs;
+        let progress = Progress::new("runs", done as u64).of(self.experiment.runs as u64);
+        Ok(self.experiment.observer.report(progress)?)
     }
 
     /// When checkpoint `k` is taken, with both counted from 1.
@@ -204,12 +224,13 @@ fn check_counts(experiment: &Experiment) -> Result<(), Error> {
 }
 
 impl<'a> Source<'a> {
-    fn new(
+    fn new<S: Observation>(
         metric: &'a Metric<'a>,
         budget: Budget,
         episodic: bool,
         table: &Table,
-        env: &dyn Environment,
+        acts: bool,
+        env: &dyn Environment<S>,
     ) -> Result<Self, Error> {
         let (space, name) = (env.space(), metric.name());
         let unfit = |why: &str| invalid(format!("the metric `{name}` {why}"));
@@ -229,7 +250,7 @@ impl<'a> Source<'a> {
             (Metric::Reward, _) => Ok(Self::Steps { signal: Signal::Reward, mean: true }),
 
             (Metric::OptimalAction(None) | Metric::Regret(None), _)
-                if env.regret(space.pair_at(0)).is_none() =>
+                if env.action_values().is_none() =>
             {
                 unfit("needs the regret of each pair, which this environment does not know")
             }
@@ -260,7 +281,7 @@ impl<'a> Source<'a> {
                 unfit("needs a target like the agent's table: by state for V, and by pair for Q")
             }
 
-            (Metric::PolicyGap(..), Table::States(_)) => unfit("needs an agent with action values"),
+            (Metric::PolicyGap(..), _) if !acts => unfit("needs an agent with action values"),
             (Metric::PolicyGap(mdp, _), _) if mdp.space() != space => {
                 unfit("was given a model with other states or actions")
             }

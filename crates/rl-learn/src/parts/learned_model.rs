@@ -2,22 +2,22 @@
 
 use super::histogram::{Histogram, Successor, successor};
 use super::schedule::require;
-use crate::QTable;
+use crate::ActionValues;
 use rl_core::{Error, Generator, Pair, Space, Transition};
 
 const UNKNOWN: u32 = u32::MAX;
 
 /// max Q of a successor; 0 after termination.
 #[inline(always)]
-pub(crate) fn worth(q: &QTable, next: Successor) -> f64 {
+pub(crate) fn max_q(q: &impl ActionValues<State = usize>, next: Successor) -> f64 {
     next.map_or(0.0, |state| q.max(state as usize))
 }
 
 /// What is known of each pair, in order of first mention.
 #[derive(Clone, Debug)]
-pub(crate) struct Memory {
-    pub(crate) known: Vec<Known>,
-    /// For each pair, its place in `known`.
+pub(crate) struct LearnedModel {
+    pub(crate) pairs: Vec<PairModel>,
+    /// For each pair, its place in `pairs`.
     places: Vec<u32>,
 }
 
@@ -27,7 +27,7 @@ pub(crate) struct Memory {
 /// change, and is predicted by its last outcome. After a second change it is taken to be random,
 /// and is predicted by the frequencies of all its outcomes.
 #[derive(Clone, Debug)]
-pub(crate) struct Known {
+pub(crate) struct PairModel {
     pub(crate) pair: Pair,
     /// The step at which it was last tried.
     pub(crate) tried: u64,
@@ -44,11 +44,11 @@ enum History {
     Random(Box<Histogram>),
 }
 
-impl Memory {
+impl LearnedModel {
     /// An empty model, for a learner that plans `n` times a step.
-    pub(crate) fn for_planning(space: &Space, n: usize) -> Result<Self, Error> {
+    pub(crate) fn new(space: &Space, n: usize) -> Result<Self, Error> {
         require(n <= 1_000_000, "the number of planning steps", "at most a million", n as f64)?;
-        Ok(Self { known: Vec::new(), places: vec![UNKNOWN; space.pairs()] })
+        Ok(Self { pairs: Vec::new(), places: vec![UNKNOWN; space.pairs()] })
     }
 
     #[inline]
@@ -60,15 +60,15 @@ impl Memory {
     #[inline]
     pub(crate) fn place(&mut self, pair: Pair) -> usize {
         if !self.knows(pair) {
-            self.places[pair.index] = self.known.len() as u32;
+            self.places[pair.index] = self.pairs.len() as u32;
             let (next, history) = (Some(pair.state as u32), History::Steady(0));
-            self.known.push(Known { pair, tried: 0, reward: 0.0, next, history });
+            self.pairs.push(PairModel { pair, tried: 0, reward: 0.0, next, history });
         }
         self.places[pair.index] as usize
     }
 }
 
-impl Known {
+impl PairModel {
     /// Records a step, and says whether its successor is new for this pair.
     #[inline]
     pub(crate) fn record(&mut self, step: &Transition) -> bool {

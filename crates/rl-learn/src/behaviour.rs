@@ -1,0 +1,119 @@
+//! How a learner chooses its actions: by a fixed policy, or by exploring around its values.
+
+use crate::parts::greedy::maximum;
+use crate::parts::schedule::require;
+use crate::parts::softmax::{Softmax, weight};
+use crate::{ActionValues, Among, Rate, Schedule, Values, rules};
+use rl_core::{Error, Generator, Observation, Pair, PolicySampler, Space};
+
+/// A policy for a learner with values `V` to act by.
+pub trait Behaviour<V: Values> {
+    /// Chooses a pair in a state that is not terminal.
+    fn choose(&mut self, values: &V, state: V::State, rng: &mut Generator) -> Pair<V::State>;
+
+    /// Σ π(a | s) Q(s, a) for the next choice in the state of this number, given Q(s, ·) as `row`.
+    fn expected(&self, state: usize, row: &[f64]) -> f64;
+
+    /// Lets one environment step pass. `ended` says whether it was the last of its episode.
+    #[inline(always)]
+    fn tick(&mut self, _ended: bool) {}
+
+    /// Whether it was made for these states and actions.
+    fn fits(&self, space: &Space) -> bool;
+}
+
+impl<V: Values> Behaviour<V> for PolicySampler {
+    #[inline(always)]
+    fn choose(&mut self, _: &V, state: V::State, rng: &mut Generator) -> Pair<V::State> {
+        self.sample(state, rng)
+    }
+
+    fn expected(&self, state: usize, row: &[f64]) -> f64 {
+        let pairs = self.space().available(state);
+        pairs.zip(row).map(|(pair, q)| self.policy().probability(pair) * q).sum()
+    }
+
+    fn fits(&self, space: &Space) -> bool {
+        self.space() == space
+    }
+}
+
+/// How actions are chosen from their values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exploration {
+    /// With probability ε any available action, and otherwise a greedy one. Ties break uniformly.
+    EpsilonGreedy(Schedule),
+    /// π(a | s) ∝ exp(Q(s, a) / τ), at this temperature τ.
+    Softmax(Schedule),
+}
+
+impl Exploration {
+    /// ε-greedy with a constant ε.
+    pub fn epsilon(epsilon: f64) -> Self {
+        Self::EpsilonGreedy(Schedule::Constant(epsilon))
+    }
+}
+
+/// An [`Exploration`] in progress. Every choice takes exactly one random word.
+#[derive(Clone, Debug)]
+pub struct Explorer {
+    /// ε or τ.
+    rate: Rate,
+    /// `None` for ε-greedy.
+    softmax: Option<Softmax>,
+    states: usize,
+}
+
+impl Explorer {
+    /// Checks that ε stays in [0, 1], or that the temperature starts above 0.
+    pub fn new(exploration: Exploration, space: &Space) -> Result<Self, Error> {
+        let (Exploration::EpsilonGreedy(schedule) | Exploration::Softmax(schedule)) = exploration;
+        let (first, last, states) = (schedule.first(), schedule.last(), space.states());
+        let softmax = matches!(exploration, Exploration::Softmax(_)).then(Softmax::default);
+        if softmax.is_some() {
+            require(first > 0.0 && first.is_finite(), "the temperature", "above 0", first)?;
+            require(last >= 0.0 && last.is_finite(), "the last temperature", "at least 0", last)?;
+        } else {
+            for epsilon in [first, last] {
+                require((0.0..=1.0).contains(&epsilon), "epsilon", "between 0 and 1", epsilon)?;
+            }
+        }
+        Ok(Self { rate: Rate::new(schedule, states)?, softmax, states })
+    }
+}
+
+impl<Q: ActionValues> Behaviour<Q> for Explorer {
+    #[inline(always)]
+    fn choose(&mut self, q: &Q, state: Q::State, rng: &mut Generator) -> Pair<Q::State> {
+        let (word, rate) = (rng.word(), self.rate.visit(state.index()));
+        if let Some(softmax) = &mut self.softmax {
+            q.with_row(state, |row| softmax.weigh(row, rate));
+            return q.pair(state, softmax.draw(word));
+        }
+        let explores = f64::from(word) < rate * Generator::WORDS;
+        q.pick(state, if explores { Among::All } else { Among::Greedy }, word)
+    }
+
+    #[inline]
+    fn expected(&self, state: usize, row: &[f64]) -> f64 {
+        let (rate, max) = (self.rate.peek(state), maximum(row));
+        if row.is_empty() {
+            0.0
+        } else if self.softmax.is_some() {
+            let weighted = row.iter().map(|&q| (weight(q, max, rate), q));
+            let (sum, total) = weighted.fold((0.0, 0.0), |(s, t), (w, q)| (s + w * q, t + w));
+            sum / total
+        } else {
+            (1.0 - rate) * max + rate / row.len() as i64 as f64 * rules::sum(row)
+        }
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, ended: bool) {
+        self.rate.tick(ended);
+    }
+
+    fn fits(&self, space: &Space) -> bool {
+        self.states == space.states()
+    }
+}

@@ -1,0 +1,246 @@
+//! The driver: a batch of runs that take their steps in turn.
+//!
+//! One run is a chain of loads, each waiting for the last, and leaves most of a processor idle. When
+//! several runs take a step each, their chains overlap. Each run has its own agent, environment and
+//! random streams, so its result does not depend on the others in its batch.
+
+use super::run::no_steps;
+use super::{Episode, Protocol, Record, Recorder, StepLog};
+use crate::{Agent, Experiment, Run, Transition};
+use rl_core::{Environment, Error, Observation, Pair};
+use std::hint::cold_path;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+const STRIDE: usize = Recorder::STRIDE;
+
+/// Plays some runs to their end, and returns their records in order.
+pub(super) fn play<A, E, S>(
+    protocol: &Protocol,
+    agent: &A,
+    env: &E,
+    runs: Range<usize>,
+) -> Result<Vec<Record>, Error>
+where
+    A: Agent<S> + Clone,
+    E: Environment<S> + Clone,
+    S: Observation,
+{
+    let (mut records, mut batch) = (Vec::with_capacity(runs.len()), Vec::with_capacity(runs.len()));
+    for number in runs {
+        let mut run = Run::under(protocol, agent.clone(), env.clone(), number)?;
+        let mut recorder = Recorder::new(protocol, number);
+        match next_action(&mut run, &mut recorder)? {
+            Some(pair) => batch.push(Recorded::new(run, recorder, pair)),
+            None => records.push(finish(&run, &mut recorder)),
+        }
+    }
+    let (mut time, mut pace) = (0, Pace::new());
+    while !batch.is_empty() {
+        let until = time + pace.steps;
+        while time < until && !batch.is_empty() {
+            time = interleave(&mut batch, time, until, protocol.logs.any())?;
+            for index in (0..batch.len()).rev() {
+                let Recorded { run, recorder, .. } = &mut batch[index];
+                if recorder.finished() {
+                    records.push(finish(run, recorder));
+                    batch.swap_remove(index);
+                }
+            }
+        }
+        if pace.is_time_to_report() {
+            protocol.report(0)?;
+        }
+    }
+    records.sort_unstable_by_key(|record| record.run);
+    Ok(records)
+}
+
+/// Lets every run take its steps after `time`, up to `until` or until one of them finishes. Returns
+/// the time then.
+#[inline(never)]
+fn interleave<A: Agent<S>, E: Environment<S>, S: Observation>(
+    batch: &mut [Recorded<A, E, S>],
+    mut time: u64,
+    mut until: u64,
+    logging: bool,
+) -> Result<u64, Error> {
+    while time < until {
+        time += 1;
+        for run in &mut *batch {
+            if !run.step(time, logging)? {
+                until = time;
+            }
+        }
+    }
+    Ok(time)
+}
+
+/// A run with its recorder, stopped just before an action is taken.
+struct Recorded<'a, A, E, S> {
+    run: Run<A, E, S>,
+    state: S,
+    /// The index of the pair that the agent has chosen.
+    chosen: usize,
+    /// The time of the next step that needs more than learning, unless the episode ends before.
+    stop: u64,
+    /// The recorder has heard of the steps up to this time, and must hear again at that one.
+    reported: u64,
+    report_at: u64,
+    recorder: Recorder<'a>,
+    rewards: [f64; STRIDE],
+    pairs: [u32; STRIDE],
+    regrets: [f64; STRIDE],
+}
+
+impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
+    fn new(run: Run<A, E, S>, recorder: Recorder<'a>, pair: Pair<S>) -> Self {
+        let report_at = recorder.stride() as u64;
+        Self {
+            state: pair.state,
+            chosen: pair.index,
+            stop: run.cut.min(report_at),
+            reported: 0,
+            report_at,
+            run,
+            recorder,
+            rewards: [0.0; _],
+            pairs: [0; _],
+            regrets: [0.0; _],
+        }
+    }
+
+    /// Takes step number `time`, chooses the next action, and says whether the run goes on.
+    #[inline(always)]
+    fn step(&mut self, time: u64, logging: bool) -> Result<bool, Error> {
+        let (pair, slot) =
+            (self.run.space.pair_in(self.state, self.chosen), (time - 1) as usize % STRIDE);
+        if logging {
+            self.pairs[slot] = pair.index as u32;
+            self.regrets[slot] = self.run.env.regret(pair).unwrap_or(f64::NAN);
+        }
+        let step = self.run.take(pair)?;
+        if logging {
+            self.rewards[slot] = step.reward;
+        }
+        if step.terminated || step.truncated || time == self.stop {
+            cold_path();
+            return self.pause(step.reward, step.next, (step.terminated, step.truncated), time);
+        }
+        self.run.learn(&step);
+        (self.state, self.chosen) = (step.next, self.run.act(step.next)?.index);
+        Ok(true)
+    }
+
+    /// The rest of a step at which an episode ends or the recorder must hear. Keeping this apart lets
+    /// the compiler drop every test for the end of an episode from the usual step.
+    #[inline(never)]
+    fn pause(
+        &mut self,
+        reward: f64,
+        next: S,
+        (terminated, truncated): (bool, bool),
+        time: u64,
+    ) -> Result<bool, Error> {
+        let pair = self.run.space.pair_in(self.state, self.chosen);
+        let mut step = Transition { pair, reward, next, terminated, truncated };
+        if let Some(episode) = self.run.conclude(&mut step, time) {
+            if self.recorder.by_episodes && self.recorder.protocol.logs.any() {
+                self.report(time);
+            }
+            self.recorder.episode(episode);
+        }
+        if time == self.report_at || self.recorder.due() {
+            self.report(time);
+            if self.recorder.due() {
+                self.recorder.mark(&|| self.run.snapshot());
+            }
+            let room = STRIDE - time as usize % STRIDE;
+            self.report_at = time + self.recorder.stride().min(room) as u64;
+            if self.recorder.finished() {
+                return Ok(false);
+            }
+        }
+        let pair = match self.run.resume()? {
+            Some(pair) => pair,
+            None => {
+                cold_path();
+                self.report(time);
+                record_empty_episode(&self.run, &mut self.recorder);
+                match next_action(&mut self.run, &mut self.recorder)? {
+                    Some(pair) => pair,
+                    None => return Ok(false),
+                }
+            }
+        };
+        (self.state, self.chosen) = (pair.state, pair.index);
+        self.stop = self.run.cut.min(self.report_at);
+        Ok(true)
+    }
+
+    /// Tells the recorder of the steps up to `time`.
+    #[inline]
+    fn report(&mut self, time: u64) {
+        let (first, count) = (self.reported as usize % STRIDE, (time - self.reported) as usize);
+        let log = StepLog::of(&self.rewards, &self.pairs, &self.regrets, first..first + count);
+        self.recorder.steps(count, log);
+        self.reported = time;
+    }
+}
+
+/// The next action, after any episodes that begin in a terminal state; `None` if the run is over.
+#[inline(never)]
+fn next_action<A: Agent<S>, E: Environment<S>, S: Observation>(
+    run: &mut Run<A, E, S>,
+    recorder: &mut Recorder,
+) -> Result<Option<Pair<S>>, Error> {
+    for _ in 0..Experiment::GUARD {
+        if recorder.finished() {
+            return Ok(None);
+        } else if let Some(pair) = run.resume()? {
+            return Ok(Some(pair));
+        }
+        record_empty_episode(run, recorder);
+    }
+    Err(no_steps())
+}
+
+#[cold]
+fn record_empty_episode<A: Agent<S>, E: Environment<S>, S: Observation>(
+    run: &Run<A, E, S>,
+    recorder: &mut Recorder,
+) {
+    recorder.episode(Episode::default());
+    if recorder.due() {
+        recorder.mark(&|| run.snapshot());
+    }
+}
+
+fn finish<A: Agent<S>, E: Environment<S>, S: Observation>(
+    run: &Run<A, E, S>,
+    recorder: &mut Recorder,
+) -> Record {
+    recorder.finish(run.snapshot(), run.agent.values(&run.space))
+}
+
+/// Spaces out the reports to the observer, whether a step takes nanoseconds or milliseconds.
+struct Pace {
+    /// How many steps each run takes before the clock is read again.
+    steps: u64,
+    read: Instant,
+}
+
+impl Pace {
+    const INTERVAL: Duration = Duration::from_millis(1);
+
+    fn new() -> Self {
+        Self { steps: 16, read: Instant::now() }
+    }
+
+    fn is_time_to_report(&mut self) -> bool {
+        let now = Instant::now();
+        let slow = now - std::mem::replace(&mut self.read, now) >= Self::INTERVAL;
+        self.steps = if slow { self.steps.div_ceil(2) } else { 2 * self.steps };
+        slow
+    }
+}

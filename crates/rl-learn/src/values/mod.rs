@@ -1,0 +1,88 @@
+//! What methods update: estimates of v or q, with their step size.
+//!
+//! A method sees them only through these traits. So its one step serves a table and any function
+//! whose gradient is known, of which a table is the case with one-hot features.
+
+pub(crate) mod initial;
+pub(crate) mod table;
+pub(crate) mod tabular;
+pub(crate) mod traces;
+
+use crate::Table;
+use crate::parts::greedy::{self, Among};
+use rl_core::{Generator, Observation, Pair, Space};
+
+/// Estimates V(s) or Q(s, a) with weights w, and the step size α by which they learn.
+pub trait Values {
+    /// What is seen of a state.
+    type State: Observation;
+
+    /// The states and actions that the estimates were made for.
+    fn space(&self) -> &Space;
+
+    /// Q(s, a), or V(s) whatever the action.
+    fn get(&self, pair: Pair<Self::State>) -> f64;
+
+    /// Counts a visit to a pair, and returns α for that visit.
+    fn step_size(&mut self, pair: Pair<Self::State>) -> f64;
+
+    /// w ← w + change·∇Q(s, a). In a table, that adds `change` to one entry.
+    fn add(&mut self, pair: Pair<Self::State>, change: f64);
+
+    /// w ← w + α·δ·∇Q(s, a). In a table, Q(s, a) ← Q(s, a) + α·δ.
+    #[inline(always)]
+    fn update(&mut self, pair: Pair<Self::State>, delta: f64) {
+        let alpha = self.step_size(pair);
+        self.add(pair, alpha * delta);
+    }
+
+    /// Lets one environment step pass. `ended` says whether it was the last of its episode.
+    fn tick(&mut self, ended: bool);
+
+    /// Begins a run: draws the first estimates anew, if they are random.
+    fn start(&mut self, rng: &mut Generator);
+
+    /// A copy of the estimates.
+    fn table(&self) -> Table;
+}
+
+/// Estimates of v.
+pub trait StateValues: Values {
+    /// V(s).
+    fn value(&self, state: Self::State) -> f64;
+}
+
+/// Estimates of q. Only [`with_row`](Self::with_row) is required; the rest may be made faster.
+pub trait ActionValues: Values {
+    /// Shows Q(s, ·) to `read`, in the order of the state's pairs.
+    fn with_row<T>(&self, state: Self::State, read: impl FnOnce(&[f64]) -> T) -> T;
+
+    /// max Q(s, ·), or 0 in a terminal state.
+    #[inline(always)]
+    fn max(&self, state: Self::State) -> f64 {
+        self.with_row(state, greedy::maximum)
+    }
+
+    /// The pair that a random word picks, uniformly, `among` those of a state that is not terminal.
+    #[inline(always)]
+    fn pick(&self, state: Self::State, among: Among, word: u32) -> Pair<Self::State> {
+        self.pair(state, self.with_row(state, |row| greedy::pick(row, among, word)))
+    }
+
+    /// The pair at a position of a state's row.
+    #[inline(always)]
+    fn pair(&self, state: Self::State, slot: usize) -> Pair<Self::State> {
+        let space = self.space();
+        space.pair_in(state, space.offsets()[state.index()] as usize + slot)
+    }
+}
+
+/// Estimates with an eligibility trace z for each weight. The traces are cleared when an episode ends.
+pub trait Eligibility: Values {
+    /// Marks a visit in z as the kind of [`Trace`](crate::Trace) says, does w ← w + α·δ·z, and lets z
+    /// fade by γλ. True online traces also need the estimate `ahead` that δ bootstrapped from.
+    fn update_traced(&mut self, pair: Pair<Self::State>, delta: f64, ahead: f64);
+
+    /// z ← 0.
+    fn clear_traces(&mut self);
+}

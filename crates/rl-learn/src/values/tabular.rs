@@ -1,0 +1,136 @@
+//! A table with its step size.
+
+use crate::{
+    ActionValues, Among, Initial, QTable, Rate, Schedule, StateValues, Table, VTable, Values,
+};
+use rl_core::{Error, Generator, Pair, Space};
+
+/// State values in a table.
+#[derive(Clone, Debug)]
+pub struct TabularV {
+    /// The estimates.
+    pub table: VTable,
+    alpha: Rate,
+}
+
+impl TabularV {
+    /// A table with the given first values and step size.
+    pub fn new(space: &Space, initial: &Initial, alpha: Schedule) -> Result<Self, Error> {
+        let alpha = Rate::step_size(alpha, space.states())?;
+        Ok(Self { table: VTable::new(space, initial)?, alpha })
+    }
+}
+
+impl Values for TabularV {
+    type State = usize;
+
+    #[inline(always)]
+    fn space(&self) -> &Space {
+        self.table.space()
+    }
+
+    #[inline(always)]
+    fn get(&self, pair: Pair) -> f64 {
+        self.table[pair.state]
+    }
+
+    #[inline(always)]
+    fn step_size(&mut self, pair: Pair) -> f64 {
+        self.alpha.visit(pair.state)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, pair: Pair, change: f64) {
+        self.table[pair.state] += change;
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, ended: bool) {
+        self.alpha.tick(ended);
+    }
+
+    fn start(&mut self, rng: &mut Generator) {
+        self.table.start(rng);
+    }
+
+    fn table(&self) -> Table {
+        Table::States(self.table.to_vec())
+    }
+}
+
+impl StateValues for TabularV {
+    #[inline(always)]
+    fn value(&self, state: usize) -> f64 {
+        self.table[state]
+    }
+}
+
+/// Action values in a table.
+#[derive(Clone, Debug)]
+pub struct TabularQ {
+    /// The estimates.
+    pub table: QTable,
+    alpha: Rate,
+}
+
+impl TabularQ {
+    /// A table with the given first values and step size.
+    pub fn new(space: &Space, initial: &Initial, alpha: Schedule) -> Result<Self, Error> {
+        let alpha = Rate::step_size(alpha, space.pairs())?;
+        Ok(Self { table: QTable::new(space, initial)?, alpha })
+    }
+}
+
+impl Values for TabularQ {
+    type State = usize;
+
+    #[inline(always)]
+    fn space(&self) -> &Space {
+        self.table.space()
+    }
+
+    #[inline(always)]
+    fn get(&self, pair: Pair) -> f64 {
+        self.table.get(pair)
+    }
+
+    #[inline(always)]
+    fn step_size(&mut self, pair: Pair) -> f64 {
+        self.alpha.visit(pair.index)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, pair: Pair, change: f64) {
+        self.table.set(pair, self.table.get(pair) + change);
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, ended: bool) {
+        self.alpha.tick(ended);
+    }
+
+    fn start(&mut self, rng: &mut Generator) {
+        self.table.start(rng);
+    }
+
+    fn table(&self) -> Table {
+        Table::Pairs(self.table.as_slice().to_vec())
+    }
+}
+
+impl ActionValues for TabularQ {
+    #[inline(always)]
+    fn with_row<T>(&self, state: usize, read: impl FnOnce(&[f64]) -> T) -> T {
+        read(self.table.row(state))
+    }
+
+    #[inline(always)]
+    fn max(&self, state: usize) -> f64 {
+        self.table.max(state)
+    }
+
+    #[inline(always)]
+    fn pick(&self, state: usize, among: Among, word: u32) -> Pair {
+        self.table.pick(state, among, word)
+    }
+}
