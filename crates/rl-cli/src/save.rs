@@ -71,8 +71,9 @@ impl Experiment {
 
         let (results, tally) = session.run(Some((&folder.cells(), &build)), to.shard)?;
         if to.shard.is_none() {
-            let report = to.report.then(|| Report::new(&results));
             let files = files::outputs(&results, &build, start.elapsed().as_secs_f64());
+            let names: Vec<_> = files.iter().map(|(name, _)| name.clone()).collect();
+            let report = to.report.then(|| Report::beside(&results, Some(&names)));
             let outputs = report.into_iter().flat_map(Report::outputs).chain(files);
             folder.publish(outputs.collect())?.inspect(|earlier| moved(earlier));
         }

@@ -78,7 +78,7 @@ fn section(Finding { reproduction, lab, report, .. }: &Finding) -> Markup {
                 .figures {
                     @if let Some(report) = report {
                         @for figure in reproduction.figures(&report.figures) {
-                            figure { (PreEscaped(&figure.svg)) figcaption { (figure.caption) } }
+                            figure { (PreEscaped(&figure.svg)) }
                         }
                         a href={ (lab.name) "/report.html" } { "The full report" }
                     }

@@ -72,10 +72,27 @@ impl Options {
     pub(crate) fn list(&mut self, key: &str, items: &[String]) {
         if !items.is_empty() {
             self.put(key, &items.join(","), |span| {
-                Node::list(items.iter().map(|item| Node::text(item, span)).collect(), span)
+                Node::list(rejoin(items).iter().map(|item| Node::text(item, span)).collect(), span)
             });
         }
     }
+}
+
+/// Puts together again a name such as `(0, 3)`, which was split at the comma inside its brackets.
+fn rejoin(mut items: &[String]) -> Vec<String> {
+    let mut names = Vec::new();
+    while !items.is_empty() {
+        let mut depth = 0;
+        let closes = |item: &String| {
+            depth += item.matches(['(', '[']).count() as isize
+                - item.matches([')', ']']).count() as isize;
+            depth <= 0
+        };
+        let (name, rest) = items.split_at(items.iter().position(closes).map_or(1, |last| last + 1));
+        names.push(name.join(","));
+        items = rest;
+    }
+    names
 }
 
 impl Config {

@@ -1,10 +1,10 @@
 //! Writing typed values back as a config, and reading them through serde.
 
-use super::{Config, LearnSpec, ModelSpec, Node, PlanSpec, Settings, Span, Spec};
+use super::{Config, LearnSpec, ModelSpec, Node, PlanSpec, Settings, Span, Spec, View};
 use crate::Error;
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 impl Spec {
     /// The config as a file would have it, without the keys that are at their defaults.
@@ -17,7 +17,8 @@ impl Spec {
         top["model"] = table::<ModelSpec>(&self.model)?;
         top["plan"] = self.plan.iter().map(table::<PlanSpec>).collect::<Result<_, _>>()?;
         top["learn"] = self.learn.iter().map(table::<LearnSpec>).collect::<Result<_, _>>()?;
-        let set = |(_, value): &(String, Json)| *value != Json::Array(Vec::new());
+        top["report"] = table::<View>(&self.report)?;
+        let set = |(_, value): &(String, Json)| *value != json!([]) && *value != json!({});
         let keys = top.as_object().cloned().into_iter().flatten().filter(set).collect();
         Ok(written(&keys).to_json())
     }

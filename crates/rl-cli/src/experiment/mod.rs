@@ -2,6 +2,7 @@
 
 mod agents;
 mod case;
+mod figures;
 mod history;
 mod learn;
 mod learned;
@@ -64,7 +65,7 @@ impl Config {
             let (swept, span) = (setting.swept.clone(), setting.span().clone());
             Ok(Case::new(problem, swept, builder.inputs, span, observer.clone()))
         };
-        Ok(Experiment {
+        let experiment = Experiment {
             title: spec.title.clone().unwrap_or_else(|| self.title.clone()),
             spec,
             text: self.root.span.source.text.clone(),
@@ -75,7 +76,9 @@ impl Config {
             learners: names::assign("learn", learners)?,
             probes: None,
             observer: observer.clone(),
-        })
+        };
+        experiment.check_figures(&self.root)?;
+        Ok(experiment)
     }
 }
 

@@ -156,7 +156,9 @@ impl<'a> Session<'a> {
         let reused = runner.reused.into_inner();
         let ran = plans.len() + learners.len() + failures.len() - reused;
         let (title, config, command) = (title.clone(), text.clone(), command.clone());
-        Ok((Results { title, config, command, plans, learners, failures }, Tally { ran, reused }))
+        let view = self.experiment.spec.report.clone();
+        let results = Results { title, config, command, plans, learners, failures, view };
+        Ok((results, Tally { ran, reused }))
     }
 }
 

@@ -1,15 +1,14 @@
 //! Learning curves.
 
-use super::draw::{Axis, Chart, Color, Mark, Point, Rule, Series, Span, drawable};
-use super::metric::{Measured, by_metric};
+use super::draw::{Axis, Chart, Color, Mark, Point, Rule, Series, Span, Style, drawable, minus};
+use super::metric::{Measured, by_metric, some_of, targets};
 use super::page::{self, Page, brief, group_by, spread};
+use super::ranking::Ranking;
 use super::stats::margin;
+use super::styles::Styles;
 use crate::results::{Cell, Estimate, Learning};
-use crate::views::number::{count, grouped};
+use crate::views::number::{count, estimate, grouped};
 use maud::{Markup, html};
-
-/// The most curves in a figure.
-pub(super) const CURVES: usize = 10;
 
 /// The most points of a curve, and of a figure.
 const POINTS: usize = 1000;
@@ -18,48 +17,68 @@ const ALL_POINTS: usize = 4000;
 /// Neighbours are averaged until a typical jump between points is this share of the axis.
 const CALM: f64 = 0.01;
 
-pub(super) fn section(page: &mut Page, learners: &[Cell<Learning>]) -> Markup {
+pub(super) fn section(
+    page: &mut Page<'_>,
+    learners: &[Cell<Learning>],
+    ranking: &Ranking<'_>,
+    styles: &Styles,
+) -> Markup {
     let notes =
-        learners.iter().flat_map(|cell| cell.result.notes.iter().map(|note| (&cell.name, note)));
-    let notes = group_by(notes, |&(_, note)| note).into_iter().map(|same| match same[..] {
-        [(name, note)] => format!("{name}: {note}"),
-        _ => format!("{} and {}: {}", same[0].0, count(same.len() - 1, "other"), same[0].1),
-    });
-    let figures = page.within(400_000, by_metric(learners), |page, all| {
-        let shown = choose(&all);
-        html! { (cumulative(page, &shown)) (figure(page, &shown, all.len())) }
+        learners.iter().flat_map(|cell| cell.result.notes.iter().map(move |note| (cell, note)));
+    let notes = group_by(notes, |&(_, note)| note).into_iter();
+    let notes =
+        notes.map(|same| format!("{}: {}", some_of(same.iter().map(|own| own.0)), same[0].1));
+    let figures = page.within(900_000, by_metric(learners), |page, all| {
+        let styled = all.iter().filter_map(|&one| Some((one, styles.featured[one.index]?)));
+        let (shown, styles): (Vec<_>, Vec<_>) = styled.unzip();
+        let Some(first) = shown.first() else { return page::left_out(all.len()) };
+        let (chart, how) = chart(&shown, &styles, Zoom::default());
+        let caption = format!("{how}{}{}", selection(&shown, &all, ranking), first.meaning());
+        html! {
+            (cumulative(page, &shown, &styles))
+            (page.figure(&format!("curve {}", first.curve.metric), &first.label(), &caption, chart))
+        }
     });
     html! { (page::notes(notes)) (page::row(figures)) }
 }
 
-/// All of a few curves. Of many, the best of each table, and others from the best to the worst.
-pub(super) fn choose<'a>(all: &[Measured<'a>]) -> Vec<Measured<'a>> {
-    let mut chosen = all.to_vec();
-    if all.len() > CURVES {
-        let mut ranked = all.to_vec();
-        ranked.sort_by(|a, b| {
-            a.badness(a.curve.overall.mean).total_cmp(&b.badness(b.curve.overall.mean))
-        });
-        chosen = group_by(&ranked, |one| &one.cell.group)
-            .iter()
-            .take(CURVES)
-            .map(|group| *group[0])
-            .collect();
-        // The worst tenth is often so far off that it would flatten the rest.
-        let others = spread(ranked.len() * 9 / 10, 6_usize.saturating_sub(chosen.len()));
-        chosen.extend(others.map(|at| ranked[at]));
-        chosen.sort_by_key(|one| one.index);
-        chosen.dedup_by_key(|one| one.index);
+/// What a caption should say if only some of the learners are shown.
+fn selection(shown: &[Measured<'_>], all: &[Measured<'_>], ranking: &Ranking<'_>) -> String {
+    if shown.len() == all.len() {
+        return String::new();
     }
-    if chosen.iter().any(|one| one.index >= CURVES) {
-        chosen.iter_mut().enumerate().for_each(|(index, one)| one.index = index);
-    }
-    chosen
+    let best: Vec<_> = all.iter().filter(|&&one| ranking.is_best(one)).collect();
+    let drawn = |one: &Measured| shown.iter().any(|own| own.index == one.index);
+    let alone = all.iter().all(|one| {
+        std::sync::Arc::ptr_eq(&one.cell.problem, &all[0].cell.problem)
+            && one.target() == all[0].target()
+    });
+    let winner = match best[..] {
+        [one] if alone && drawn(one) => {
+            format!(" The best {} is {}.", one.period(), page::legend(&one.cell.name))
+        }
+        _ if alone => String::new(),
+        _ => " They are ranked apart for each model and target.".into(),
+    };
+    format!(" These are {} of {} learners.{winner}", shown.len(), grouped(all.len()))
 }
 
-fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
+/// What a user has fixed about the axes of a figure of curves.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Zoom {
+    /// Whether the y axis is not left to the data, so that it must not be clipped.
+    pub(super) fixed: bool,
+    /// How many neighbouring points are averaged.
+    pub(super) smoothing: Option<usize>,
+}
+
+/// The curves of one metric, and a caption that says what their lines and bands are.
+pub(super) fn chart(shown: &[Measured<'_>], styles: &[Style], zoom: Zoom) -> (Chart, String) {
     let (first, metric, unit) = (shown[0], &shown[0].curve.metric, shown[0].curve.unit());
-    let raw: Vec<Vec<Point>> = shown.iter().copied().map(points).collect();
+    let all_points = || shown.iter().flat_map(|one| &one.curve.points);
+    let failing = all_points().any(|point| point.failed > 0);
+    let medians = failing && all_points().all(|point| point.median.is_some());
+    let raw: Vec<Vec<Point>> = shown.iter().map(|&one| points(one, medians)).collect();
     let rules = rules(shown);
     let levels: Vec<_> = rules.iter().filter(|rule| !rule.upright).map(|rule| rule.at).collect();
     let range = |curves: &[Vec<Point>]| {
@@ -72,59 +91,63 @@ fn figure(page: &mut Page, shown: &[Measured<'_>], among: usize) -> Markup {
     let rough = binned(&|len| len.div_ceil(50));
     let log = metric.ends_with("-error")
         && range(&rough).is_some_and(|span| span.low > 0.0 && span.high > 30.0 * span.low);
-    let clipped = (!log && !first.is_rate() && metric != "optimal-action")
-        .then(|| focus(&rough, &levels))
-        .flatten();
+    let may_clip = !(log || zoom.fixed || first.is_rate() || metric == "optimal-action");
+    let clipped = focus(&rough, &levels).filter(|_| may_clip);
     let height = clipped.or(range(&rough)).map_or(0.0, Span::width);
     let noise = raw.iter().map(|points| roughness(points)).fold(0.0, f64::max) / (CALM * height);
-    let most = POINTS.min(ALL_POINTS / shown.len());
-    let width =
+    let most = POINTS.min(ALL_POINTS.div_ceil(shown.len()));
+    let calm =
         |len: usize| ((noise * noise).round() as usize).min(len / 80).max(len.div_ceil(most));
-    let curves = binned(&width);
+    let width = |len: usize| zoom.smoothing.unwrap_or_else(|| calm(len));
 
-    let runs = Span::of(shown.iter().map(|one| one.cell.result.runs as f64)).unwrap_or(Span::UNIT);
-    let mut caption = match (runs.low, runs.high) {
-        (_, 1.0) => "One run, so there is no interval.".into(),
-        (low, high) if low == high => format!("Mean of {} runs, with 95% bands.", grouped(low)),
-        (low, high) => {
-            format!("Mean of {} to {} runs, with 95% bands.", grouped(low), grouped(high))
-        }
-    };
+    let mut caption = statistic(shown, medians, failing);
     let stretch =
         |one: &Measured| width(one.curve.x.len()) as u64 * one.curve.x.first().unwrap_or(&1);
     if raw.iter().any(|points| width(points.len()) > 1) {
-        caption += &format!(
-            " Points and bands are averaged over up to {}.",
-            count(shown.iter().map(stretch).max().unwrap_or(1), unit)
-        );
+        let longest = count(shown.iter().map(stretch).max().unwrap_or(1), unit);
+        caption += &format!(" Smoothed over up to {longest}.");
     }
     if let (Some(_), Some(all)) = (clipped, Span::of(raw.iter().flatten().map(|point| point.y))) {
-        caption += &format!(
-            " The axis is clipped: the curves run from {} to {}.",
-            brief(all.low),
-            brief(all.high)
-        );
-    }
-    if shown.iter().any(|one| one.curve.points.iter().any(|point| point.failed > 0)) {
-        caption += " Where runs failed, the line is the median of all runs.";
-    }
-    if shown.len() < among {
-        caption += &format!(
-            " These are {} of {} learners, with the best of each table.",
-            shown.len(),
-            grouped(among)
-        );
+        let [low, high] = [all.low, all.high].map(brief);
+        caption += &format!(" The axis is clipped: the curves run from {low} to {high}.");
     }
 
     let span = if metric == "optimal-action" { Some(Span::UNIT) } else { clipped };
-    let mut chart = chart(shown, curves, Axis { log, span, ..Axis::new(first.label()) });
+    let mut chart =
+        lines(shown, styles, binned(&width), Axis { log, span, ..Axis::new(first.label()) });
+    for (series, one) in chart.series.iter_mut().zip(shown) {
+        series.readings = Some(readings(*one, most.max(500)));
+    }
     chart.rules = rules;
-    page.figure(&format!("curve {metric}"), chart.draw(&first.label()), &caption)
+    chart.below = failing.then(|| Box::new(failures(shown, styles, most)));
+    (chart, caption + &targets(shown))
 }
 
-fn chart(shown: &[Measured<'_>], curves: Vec<Vec<Point>>, y: Axis) -> Chart {
-    let series = shown.iter().zip(curves).map(|(one, points)| {
-        Series::new(one.index, page::legend(&one.cell.name), Mark::Line, points)
+/// What the lines and bands are.
+fn statistic(shown: &[Measured<'_>], medians: bool, failing: bool) -> String {
+    let runs = Span::of(shown.iter().map(|one| one.cell.result.runs as f64)).unwrap_or(Span::UNIT);
+    let all = match runs.low == runs.high {
+        true => count(runs.low, "run"),
+        false => format!("{} to {}", grouped(runs.low), count(runs.high, "run")),
+    };
+    let line = match runs.high {
+        1.0 => "One run, so there is no band.".into(),
+        _ if medians => format!("Median of {all}."),
+        _ => format!("Mean of {all}; a band is its 95% confidence interval."),
+    };
+    let gaps = if medians { "half or more" } else { "any" };
+    match failing {
+        true => format!(
+            "{line} Below, the share of runs with no finite score. They rank worst, so a line has a \
+             gap where {gaps} fail."
+        ),
+        false => line,
+    }
+}
+
+fn lines(shown: &[Measured<'_>], styles: &[Style], curves: Vec<Vec<Point>>, y: Axis) -> Chart {
+    let series = shown.iter().zip(styles).zip(curves).map(|((one, &style), points)| {
+        Series::new(style, page::legend(&one.cell.name), Mark::Line, points)
     });
     let ends = shown.iter().filter_map(|one| one.curve.x.last()).map(|&end| end as f64);
     let ends = Span::of(ends).unwrap_or(Span::UNIT);
@@ -136,17 +159,48 @@ fn chart(shown: &[Measured<'_>], curves: Vec<Vec<Point>>, y: Axis) -> Chart {
     Chart::new(Axis { log, span, ..Axis::counting(unit) }, y, series)
 }
 
-/// A curve's points. A band stops where the metric itself cannot go.
-fn points(one: Measured<'_>) -> Vec<Point> {
+/// The percentage of runs that have no finite score at each point.
+fn failures(shown: &[Measured<'_>], styles: &[Style], most: usize) -> Chart {
+    let shares = |one: &Measured| {
+        let share = |(&x, at): (&u64, &Estimate)| {
+            Point::at(x as f64, 100.0 * at.failed as f64 / at.n as f64)
+        };
+        let all: Vec<_> = one.curve.x.iter().zip(&one.curve.points).map(share).collect();
+        bin(&all, all.len().div_ceil(most))
+    };
+    let series = shown
+        .iter()
+        .zip(styles)
+        .map(|(one, &style)| Series::new(style, "", Mark::Line, shares(one)));
+    failure_chart(series.collect())
+}
+
+/// The chart below another, for percentages of failed runs.
+pub(super) fn failure_chart(series: Vec<Series>) -> Chart {
+    let span =
+        Span::of(series.iter().flat_map(|one| &one.points).map(|point| point.y).chain([0.0]));
+    Chart::new(Axis::default(), Axis { span, ..Axis::new("Failed, %") }, series)
+}
+
+/// A curve's means or medians. A band stops where the metric itself cannot go.
+fn points(one: Measured<'_>, medians: bool) -> Vec<Point> {
     let Span { low, high } = one.limits();
     let point = |(&x, &value): (&u64, &Estimate)| {
-        let point = match value.median.filter(|_| value.failed > 0) {
+        let point = match value.median.filter(|_| medians) {
             Some(median) => Point::at(x as f64, median),
             None => Point::around(x as f64, value.mean, margin(value)),
         };
         Point { low: point.low.clamp(low, high), high: point.high.clamp(low, high), ..point }
     };
     one.curve.x.iter().zip(&one.curve.points).map(point).collect()
+}
+
+/// The points as they were measured, not smoothed: all, or about `most` of them at round places.
+fn readings(Measured { curve, .. }: Measured<'_>, most: usize) -> Vec<(f64, String)> {
+    let len = curve.x.len();
+    let stride = [1, 2, 5, 10, 20].into_iter().find(|stride| len <= stride * most).unwrap_or(50);
+    let kept = (0..len).filter(|at| *at == 0 || (at + 1) % stride == 0 || at + 1 == len);
+    kept.map(|at| (curve.x[at] as f64, minus(estimate(curve.points[at])))).collect()
 }
 
 /// The exact level and the change of model, where the curves agree on them.
@@ -181,7 +235,7 @@ fn rules(shown: &[Measured<'_>]) -> Vec<Rule> {
 }
 
 /// Where a model changes, the sum of rewards shows best how soon each learner adapts.
-fn cumulative(page: &mut Page, shown: &[Measured<'_>]) -> Markup {
+fn cumulative(page: &mut Page<'_>, shown: &[Measured<'_>], styles: &[Style]) -> Markup {
     let Measured { cell, curve, .. } = shown[0];
     let asked_for = cell.result.curve("total-reward").is_some();
     if asked_for
@@ -196,7 +250,7 @@ fn cumulative(page: &mut Page, shown: &[Measured<'_>]) -> Markup {
             (*last, *sum) = (point.x, *sum + point.y * (point.x - *last));
             Some(Point::at(point.x, *sum))
         };
-        let all: Vec<_> = points(*one).into_iter().scan((0.0, 0.0), add).collect();
+        let all: Vec<_> = points(*one, false).into_iter().scan((0.0, 0.0), add).collect();
         spread(all.len(), 400).map(|at| all[at]).collect()
     };
     let label = if cell.problem.objective == rl_core::Objective::Minimize {
@@ -204,9 +258,9 @@ fn cumulative(page: &mut Page, shown: &[Measured<'_>]) -> Markup {
     } else {
         "Cumulative reward"
     };
-    let mut chart = chart(shown, shown.iter().map(sums).collect(), Axis::new(label));
+    let mut chart = lines(shown, styles, shown.iter().map(sums).collect(), Axis::new(label));
     chart.rules = rules(shown);
-    page.figure("curve cumulative", chart.draw(label), "The running sum of the mean per step.")
+    page.figure("curve cumulative", label, "The running sum of the mean per step.", chart)
 }
 
 /// Averages runs of up to `width` points. The first are kept as they are, since much happens there.
@@ -215,10 +269,7 @@ fn bin(points: &[Point], width: usize) -> Vec<Point> {
     while done < points.len() {
         let (left, wanted) = (points.len() - done, width.min(1 + done / 16).max(1));
         let run = &points[done..][..if left < 2 * wanted { left } else { wanted }];
-        let mean = |part: fn(&Point) -> f64| {
-            let finite = run.iter().map(part).filter(|&x| drawable(x));
-            finite.clone().sum::<f64>() / finite.count() as f64
-        };
+        let mean = |part: fn(&Point) -> f64| run.iter().map(part).sum::<f64>() / run.len() as f64;
         binned.push(Point {
             x: mean(|p| p.x),
             y: mean(|p| p.y),

@@ -1,11 +1,11 @@
 //! The Bellman equations of a small model, with their numbers filled in.
 
-use super::draw::shorten;
+use super::draw::{distinct, shorten};
 use super::page::{brief, fold};
 use super::plan::stopped_early;
 use crate::results::{Criterion, Plan, Problem, Show, System, Task};
 use maud::{Markup, PreEscaped, html};
-use rl_core::{Chain, Objective, Row};
+use rl_core::{Chain, Labels, Objective, Row};
 
 /// The most states, and the most pairs, whose equations are written out.
 const STATES: usize = 16;
@@ -13,6 +13,9 @@ const PAIRS: usize = 100;
 
 /// The most rows and columns of a matrix that are shown.
 const SIDE: usize = 40;
+
+/// A matrix is shown this many columns at a time, which fit on a printed page.
+const COLUMNS: usize = 8;
 
 const OPTIMALITY: &str = "<i>v</i>(<i>s</i>) = BEST<sub><i>a</i></sub> <i>q</i>(<i>s</i>, <i>a</i>), \
     where <i>q</i>(<i>s</i>, <i>a</i>) = <i>r</i>(<i>s</i>, <i>a</i>) + \
@@ -26,7 +29,9 @@ pub(super) fn show(problem: &Problem, plan: &Plan) -> Markup {
     let asked = plan.show.iter().any(|show| matches!(show, Show::System | Show::Inverse));
     let equations = match plan.criterion {
         Criterion::Discounted(gamma) if problem.mdp().states() <= STATES => {
-            Equations { problem, plan, gamma }.show()
+            let states = short_names(problem.mdp().state_labels(), STATES);
+            let actions = short_names(problem.mdp().action_labels(), usize::MAX);
+            Equations { problem, plan, gamma, states, actions }.show()
         }
         _ => None,
     };
@@ -37,10 +42,18 @@ pub(super) fn show(problem: &Problem, plan: &Plan) -> Markup {
     }
 }
 
+/// The first names, shortened so that they stay apart.
+fn short_names(labels: &Labels, most: usize) -> Vec<String> {
+    let names: Vec<_> = labels.iter().take(most).map(|name| name.to_string()).collect();
+    distinct(&names, |name| shorten(name, 24).into())
+}
+
 struct Equations<'a> {
     problem: &'a Problem,
     plan: &'a Plan,
     gamma: f64,
+    states: Vec<String>,
+    actions: Vec<String>,
 }
 
 impl Equations<'_> {
@@ -71,8 +84,8 @@ impl Equations<'_> {
     fn actions(&self, state: usize) -> Markup {
         let (mdp, plan) = (self.problem.mdp(), self.plan);
         let equation = |pair: usize| {
-            let action = self.problem.action(pair);
-            let left = html! { i { "q" } "(" (self.state(state)) ", " (shorten(&action, 24)) ")" };
+            let action = &self.actions[mdp.space().action(pair)];
+            let left = html! { i { "q" } "(" (self.states[state]) ", " (action) ")" };
             let best = plan.best.of(mdp.space(), state).any(|(own, _)| own == pair);
             let equals = (best && !stopped_early(plan)).then(|| self.value(state));
             self.equation(left, mdp.reward(pair), mdp.row(pair), equals)
@@ -80,12 +93,8 @@ impl Equations<'_> {
         html! { @for pair in mdp.space().range(state) { (equation(pair)) } }
     }
 
-    fn state(&self, state: usize) -> String {
-        shorten(&self.problem.state(state), 24).into()
-    }
-
     fn value(&self, state: usize) -> Markup {
-        html! { i { "v" } "(" (self.state(state)) ")" }
+        html! { i { "v" } "(" (self.states[state]) ")" }
     }
 
     /// `left` = r + γ Σ p v(s′), in symbols, in numbers and summed; then what else it equals.
@@ -129,23 +138,27 @@ impl Equations<'_> {
 
 fn matrices(problem: &Problem, plan: &Plan, System { a, b, inverse }: &System) -> Markup {
     let side = b.len().min(SIDE);
-    let name = |state| shorten(&problem.state(state), 16).into_owned();
+    let names = short_names(problem.mdp().state_labels(), side);
+    let all: Vec<_> = (0..side).collect();
     let matrix = |title: Markup, rows: &[Vec<f64>], beside: &[(&str, &[f64])]| {
         html! {
-            div.scroll { table.matrix {
-                thead { tr {
-                    th { (title) }
-                    @for state in 0..side { th { (name(state)) } }
-                    @for (title, _) in beside { th.beside { i { (title) } } }
+            @for columns in all.chunks(COLUMNS) {
+                @let beside = if columns.last() == all.last() { beside } else { &[] };
+                div.scroll { table.matrix {
+                    thead { tr {
+                        th { (title) }
+                        @for &state in columns { th { (names[state]) } }
+                        @for (title, _) in beside { th.beside { i { (title) } } }
+                    } }
+                    tbody { @for (state, row) in rows.iter().enumerate().take(side) { tr {
+                        th { (names[state]) }
+                        @for &at in columns {
+                            td class=[(row[at] == 0.0).then_some("zero")] { (brief(row[at])) }
+                        }
+                        @for (_, column) in beside { td.beside { (brief(column[state])) } }
+                    } } }
                 } }
-                tbody { @for (state, row) in rows.iter().enumerate().take(side) { tr {
-                    th { (name(state)) }
-                    @for &x in &row[..side] {
-                        td class=[(x == 0.0).then_some("zero")] { (brief(x)) }
-                    }
-                    @for (_, column) in beside { td.beside { (brief(column[state])) } }
-                } } }
-            } }
+            }
         }
     };
     html! {

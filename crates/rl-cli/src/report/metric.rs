@@ -1,7 +1,9 @@
 //! What each metric is called, and which way is better.
 
 use super::draw::Span;
+use super::page::group_by;
 use crate::results::{Cell, Curve, Estimate, Learning};
+use crate::views::number::count;
 use rl_core::Objective;
 
 /// One learner's curve.
@@ -9,7 +11,7 @@ use rl_core::Objective;
 pub(super) struct Measured<'a> {
     pub(super) cell: &'a Cell<Learning>,
     pub(super) curve: &'a Curve,
-    /// The learner's place in the config, which gives it the same colour in every figure.
+    /// The learner's place among the results.
     pub(super) index: usize,
 }
 
@@ -18,7 +20,7 @@ pub(super) fn by_metric(learners: &[Cell<Learning>]) -> Vec<Vec<Measured<'_>>> {
     let all = learners.iter().enumerate().flat_map(|(index, cell)| {
         cell.result.curves.iter().map(move |curve| Measured { cell, curve, index })
     });
-    super::page::group_by(all, |one| (&one.curve.metric, one.curve.unit()))
+    group_by(all, |one| (&one.curve.metric, one.curve.unit()))
 }
 
 impl Measured<'_> {
@@ -45,6 +47,46 @@ impl Measured<'_> {
         .into()
     }
 
+    /// What a caption should say for the metric to be read rightly.
+    pub(super) fn meaning(self) -> &'static str {
+        match &*self.curve.metric {
+            "policy-gap" => {
+                " The loss is how much worse than the optimum the greedy policy does. At 0 it is \
+                 optimal from the start, though it may be wrong in states that it never visits."
+            }
+            "regret" if self.cell.problem.bandit.is_none() => {
+                " Regret sums what each action taken loses against the best one."
+            }
+            _ => "",
+        }
+    }
+
+    /// What an error is measured against, and the policy that is predicted, if any.
+    pub(super) fn target(self) -> Option<(String, Option<String>)> {
+        let Cell { result, params, .. } = self.cell;
+        let policy = params.get("policy").map(ToString::to_string);
+        self.curve.metric.ends_with("-error").then(|| (result.target.clone(), policy))
+    }
+
+    /// When the score is taken.
+    pub(super) fn period(self) -> &'static str {
+        match self.cell.params.get("window") {
+            _ if self.curve.scored_at_end => "at the end",
+            Some(window) if !window.is_null() => "over the window",
+            _ => "over the last tenth",
+        }
+    }
+
+    /// The measure by which learners are ranked, as part of a sentence.
+    pub(super) fn measure(self) -> String {
+        format!("“{}” {}", self.label(), self.period())
+    }
+
+    /// How many runs have no finite score, or diverged.
+    pub(super) fn failed(self) -> usize {
+        self.curve.score().failed.max(self.cell.result.diverged)
+    }
+
     /// What the optimal policy (for prediction, the given one) scores, where that is known.
     pub(super) fn exact(self) -> Option<f64> {
         self.cell.result.exact_scores.get(&self.curve.metric).copied()
@@ -58,17 +100,6 @@ impl Measured<'_> {
     /// Whether the curve is a running sum, so that [`overall`](Self::overall) is its rate.
     pub(super) fn is_rate(self) -> bool {
         matches!(&*self.curve.metric, "regret" | "total-reward")
-    }
-
-    /// The name of [`overall`](Self::overall).
-    pub(super) fn overall_label(self) -> String {
-        let name = match self.cell.problem.objective {
-            _ if !self.is_rate() => return self.label(),
-            _ if self.curve.metric == "regret" => "Regret",
-            Objective::Maximize => "Reward",
-            Objective::Minimize => "Cost",
-        };
-        format!("{name} per {}", self.curve.unit())
     }
 
     /// Whether more or less is better. A long episode, or a count of the user's, may be either.
@@ -96,10 +127,29 @@ impl Measured<'_> {
             _ => Span { low: f64::NEG_INFINITY, high: f64::INFINITY },
         }
     }
+}
 
-    /// A key that sorts the best first, and what is not a number last.
-    pub(super) fn badness(self, mean: f64) -> f64 {
-        let merit = self.objective().map_or(0.0, |objective| objective.signed(mean));
-        if mean.is_nan() { f64::INFINITY } else { -merit }
+/// What a caption should add if errors are measured against different targets.
+pub(super) fn targets(all: &[Measured<'_>]) -> String {
+    let groups = group_by(all, |one| one.target().map(|(target, _)| target));
+    let part = |same: &Vec<&Measured>| {
+        format!("{} for {}", same[0].cell.result.target, some_of(same.iter().map(|one| one.cell)))
+    };
+    match &groups[..] {
+        [_] | [] => String::new(),
+        [..] if groups.len() > 4 => " The errors are against different targets.".into(),
+        _ => format!(
+            " The errors are against {}.",
+            groups.iter().map(part).collect::<Vec<_>>().join("; ")
+        ),
+    }
+}
+
+/// The name of the first of some learners, and how many others there are.
+pub(super) fn some_of<'a>(mut cells: impl ExactSizeIterator<Item = &'a Cell<Learning>>) -> String {
+    let first = cells.next().map_or("", |cell| &cell.name);
+    match cells.len() {
+        0 => first.into(),
+        others => format!("{first} and {}", count(others, "other")),
     }
 }

@@ -5,26 +5,34 @@
 
 mod bandit;
 mod compare;
-mod course;
+mod convergence;
 mod curves;
 mod draw;
 mod equations;
+mod figure;
 mod grid;
 mod learned;
 mod metric;
 mod page;
 mod plan;
 mod problem;
-mod product;
+mod ranking;
+mod slider;
 mod states;
 mod stats;
 mod study;
+mod styles;
+mod table;
+
+pub use figure::Figure;
 
 use crate::results::Results;
 use crate::store::Output;
 use draw::{printable, shorten};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use page::Page;
+use ranking::Ranking;
+use styles::Styles;
 
 /// The name of the page in a results folder.
 pub(crate) const PAGE: &str = "report.html";
@@ -35,23 +43,8 @@ const BYTES: usize = 2_000_000;
 /// The most characters of a config that are shown. Only an inline model makes one longer.
 const CONFIG: usize = 30_000;
 
-/// One figure of a report.
-#[derive(Clone, Debug)]
-pub struct Figure {
-    /// Unique within the report, and safe as a file name, such as `curve-return`.
-    pub name: String,
-    /// What it shows, as plain text.
-    pub caption: String,
-    /// A whole SVG document. It has no ids or styles, so it can also stand inside a page.
-    pub svg: String,
-}
-
-impl Figure {
-    /// Where the page expects its file, relative to itself.
-    pub fn path(&self) -> String {
-        format!("figures/{}.svg", self.name)
-    }
-}
+/// The most tables that are linked one by one.
+const LINKS: usize = 200;
 
 /// What `rl run` writes for people to read.
 #[derive(Clone, Debug)]
@@ -65,63 +58,29 @@ pub struct Report {
 impl Report {
     /// Draws what suits the results.
     pub fn new(results: &Results) -> Self {
+        Self::beside(results, Some(&[]))
+    }
+
+    /// The report as one HTML element for another page, such as a notebook. It links to no file, and
+    /// its styles and script stay inside it.
+    pub fn inline(results: &Results) -> String {
+        let page = Self::beside(results, None).html;
+        let style = "width:100%;height:80vh;border:0;resize:vertical";
+        html! { iframe title="Report" sandbox="allow-scripts" style=(style) srcdoc=(page) {} }.0
+    }
+
+    /// A report that links to these data files and to its figures, or to nothing.
+    pub(crate) fn beside(results: &Results, files: Option<&[String]>) -> Self {
         // The allowances add up to more than a page may take, since few results use them all.
         let mut halvings = 0;
         loop {
-            let report = Self::draw(results, &mut Page::new(halvings));
-            if report.html.len() < BYTES || halvings == 4 {
-                return report;
+            let mut page = Page { view: results.view.clone(), files, halvings, ..Page::default() };
+            let html = document(results, &mut page);
+            if html.len() < BYTES || halvings == 4 {
+                return Self { html, figures: page.figures };
             }
             halvings += 1;
         }
-    }
-
-    fn draw(results: &Results, page: &mut Page) -> Self {
-        let mut sections = vec![
-            ("problem", "Problem", problem::section(page, results)),
-            ("planning", "Planning", plan::section(page, &results.plans)),
-            ("study", "Parameter study", study::section(page, results)),
-            ("curves", "Learning curves", curves::section(page, &results.learners)),
-            ("comparison", "Comparison", compare::section(page, &results.learners)),
-            ("learned", "What was learned", learned::section(page, &results.learners)),
-            ("repeat", "Repeat this", repeat(results)),
-        ];
-        // A few learners are best seen one by one, and many through their parameters.
-        if results.learners.len() <= curves::CURVES {
-            sections.swap(2, 3);
-        }
-        sections.retain(|(.., content)| !content.0.is_empty());
-        let (title, troubles) = (shorten(&results.title, 300), results.troubles());
-        let document = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    link rel="icon" href="data:,";
-                    title { (title) }
-                    style { (PreEscaped(include_str!("report.css"))) }
-                }
-                body {
-                    header {
-                        h1 dir="auto" { (title) }
-                        nav { @for (id, name, _) in &sections { a href={ "#" (id) } { (name) } " " } }
-                    }
-                    main {
-                        @for trouble in troubles.iter().take(page::ROWS) {
-                            p.note.failure { b { "Failed" } " " (page::message(trouble)) }
-                        }
-                        (page::left_out(troubles.len().saturating_sub(page::ROWS)))
-                        @for (id, name, content) in &sections {
-                            section id=(id) { h2 { (name) } (content) }
-                        }
-                    }
-                    footer { "Made with rl " (env!("CARGO_PKG_VERSION")) }
-                    script { (PreEscaped(include_str!("report.js"))) }
-                }
-            }
-        };
-        Self { html: printable(&document.0), figures: std::mem::take(&mut page.figures) }
     }
 
     /// The files, with the page after its figures.
@@ -130,6 +89,88 @@ impl Report {
         figures.chain([(PAGE.into(), self.html)]).map(|(name, text)| -> Output<'a> {
             (name, Box::new(move |out| out.write_all(text.as_bytes())))
         })
+    }
+}
+
+/// The id, the heading and the content of each section that has any.
+fn sections(results: &Results, page: &mut Page<'_>) -> Vec<(&'static str, &'static str, Markup)> {
+    let (learners, ranking) = (&results.learners, &Ranking::new(&results.learners));
+    let styles = &Styles::new(learners, ranking);
+    let mut sections = vec![
+        ("problem", "Problem", problem::section(page, results)),
+        ("planning", "Planning", plan::section(page, &results.plans)),
+        ("study", "Parameter study", study::section(page, results, ranking, styles)),
+        ("curves", "Learning curves", curves::section(page, learners, ranking, styles)),
+        ("comparison", "Comparison", compare::section(page, learners, ranking)),
+        ("learned", "What was learned", learned::section(page, learners, ranking, styles)),
+        ("data", "Data files", data_files(page.files.unwrap_or_default())),
+        ("repeat", "Repeat this", repeat(results)),
+    ];
+    // A few learners are best seen one by one, and many through their parameters.
+    if learners.len() <= styles::FEATURED {
+        sections.swap(2, 3);
+    }
+    sections.retain(|(.., content)| !content.0.is_empty());
+    sections
+}
+
+fn document(results: &Results, page: &mut Page<'_>) -> String {
+    let sections = sections(results, page);
+    let (title, troubles) = (shorten(&results.title, 300), results.troubles());
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                // Inside another page, a link to a section would lead to that page.
+                @if page.files.is_none() { base href="about:srcdoc"; }
+                link rel="icon" href="data:,";
+                title { (title) }
+                style { (PreEscaped(include_str!("report.css"))) }
+            }
+            body {
+                header {
+                    h1 dir="auto" { (title) }
+                    nav { @for (id, name, _) in &sections { a href={ "#" (id) } { (name) } " " } }
+                }
+                main {
+                    @for trouble in troubles.iter().take(page::ROWS) {
+                        p.note.failure { b { "Failed" } " " (page::message(trouble)) }
+                    }
+                    (page::left_out(troubles.len().saturating_sub(page::ROWS)))
+                    @for (id, name, content) in &sections {
+                        section id=(id) { h2 { (name) } (content) }
+                    }
+                }
+                footer { "Made with rl " (env!("CARGO_PKG_VERSION")) }
+                script { (PreEscaped(include_str!("report.js"))) }
+            }
+        }
+    };
+    printable(&document.0)
+}
+
+fn data_files(files: &[String]) -> Markup {
+    let content = |name: &str| match name {
+        "summary.json" => Some("every plan's values and policy, and every learner's scores"),
+        "curves.csv" => Some("every point of every curve, not smoothed"),
+        "runs.csv" => Some("the scores of each run"),
+        "run.json" => Some("every setting, the defaults included"),
+        _ => None,
+    };
+    let (main, tables): (Vec<_>, Vec<_>) = files.iter().partition(|name| content(name).is_some());
+    let list = html! {
+        @if !tables.is_empty() {
+            ul.files { @for name in tables.iter().take(LINKS) { li { a href=(name) { (name) } } } }
+        }
+        @if tables.len() > LINKS { p.aside { "The rest are in " a href="tables/" { "tables/" } "." } }
+    };
+    html! {
+        @for name in main.iter().rev() {
+            p { a href=(name) { (name) } " has " (content(name).unwrap_or_default()) "." }
+        }
+        (page::fold("Values and policies, state by state", tables.len() <= 12, list))
     }
 }
 
@@ -146,7 +187,6 @@ fn repeat(results: &Results) -> Markup {
             }
         }
         @if config != results.config { p.aside { "The middle of this long config is left out." } }
-        p.aside { code { "run.json" } " has every setting, the defaults included." }
     }
 }
 

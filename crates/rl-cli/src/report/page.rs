@@ -1,48 +1,86 @@
 //! The parts that every section of the page is made of.
 
 use super::Figure;
-use super::draw::{Svg, minus, shorten};
+use super::draw::{Frame, Picture, minus, shorten};
+use crate::results::View;
 use crate::views::files::Slugs;
-use crate::views::number::{count, grouped, plain};
+use crate::views::number::{count, grouped};
 use maud::{Markup, PreEscaped, html};
+use serde::Serialize;
 
-/// The most rows of a table.
-pub(super) const ROWS: usize = 40;
+pub(super) use super::draw::brief;
+pub(super) use super::table::{ROWS, table};
 
-/// The bytes that one picture may take.
+/// The bytes that one picture may take, and the numbers behind it.
 const PICTURE: usize = 1_000_000;
+const READOUT: usize = 160_000;
 
-/// The figures of a report so far.
-#[derive(Default)]
-pub(super) struct Page {
-    pub(super) figures: Vec<Figure>,
-    slugs: Slugs,
-    /// How many times every allowance of bytes is halved.
-    halvings: u32,
+/// A figure before it is drawn.
+pub(super) struct Sketch {
+    pub(super) title: String,
+    pub(super) caption: String,
+    pub(super) picture: Picture,
 }
 
-impl Page {
-    pub(super) fn new(halvings: u32) -> Self {
-        Self { halvings, ..Self::default() }
-    }
+/// The figures of a report so far, and what its parts should know.
+#[derive(Default)]
+pub(super) struct Page<'a> {
+    pub(super) figures: Vec<Figure>,
+    /// The axes and the slice over which states are drawn.
+    pub(super) view: View,
+    /// The data files beside the page. `None` if nothing is beside it, not even its figures.
+    pub(super) files: Option<&'a [String]>,
+    /// How many times every allowance of bytes is halved.
+    pub(super) halvings: u32,
+    /// If set, nothing is drawn, and the figures are gathered here under their names.
+    pub(super) sketches: Option<Vec<(String, Sketch)>>,
+    pub(super) slugs: Slugs,
+}
 
+impl Page<'_> {
     /// What this page grants to a part that would like so many bytes.
     pub(super) fn allowance(&self, bytes: usize) -> usize {
-        bytes >> self.halvings
+        if self.sketches.is_some() { 0 } else { bytes >> self.halvings }
     }
 
     /// Shows a picture, and keeps it for a file that is named after `name`.
-    pub(super) fn figure(&mut self, name: &str, svg: Svg, caption: &str) -> Markup {
-        let (width, name) = (svg.width, self.slugs.make(name));
-        let figure = Figure { name, caption: caption.trim().into(), svg: svg.finish() };
+    pub(super) fn figure(
+        &mut self,
+        name: &str,
+        title: &str,
+        caption: &str,
+        picture: impl Into<Picture>,
+    ) -> Markup {
+        let (name, picture) = (self.slugs.make(name), picture.into());
+        let caption = format!("{caption}{}", picture.remark).trim().to_owned();
+        if let Some(sketches) = &mut self.sketches {
+            sketches.push((name, Sketch { title: title.into(), caption, picture }));
+            return html! {};
+        }
+        let (svg, frame) = (picture.draw(), Frame { title, ..Frame::default() });
+        let inline = svg.finish(frame);
+        let readout = svg.readout.as_ref().map(data);
+        let (too_many, width) =
+            (|data: &Markup| data.0.len() > self.allowance(READOUT), svg.width_in(frame));
+        let figure =
+            Figure { name, svg: svg.finish(Frame { caption: &caption, ..frame }), caption };
         let markup = html! {
             figure style={ "--width:" (width) "px" } {
-                @if figure.svg.len() <= self.allowance(PICTURE) {
-                    div.picture { (PreEscaped(&figure.svg)) }
+                @if inline.len() <= self.allowance(PICTURE) {
+                    div.picture {
+                        (PreEscaped(inline))
+                        @if let Some(readout) = readout.as_ref().filter(|data| !too_many(data)) { (readout) }
+                    }
                 } @else {
                     p.aside { "This picture is too large for the page, but its file has it." }
                 }
-                figcaption { (figure.caption) " " a href=(figure.path()) { "SVG" } }
+                figcaption {
+                    (figure.caption) " "
+                    @if readout.as_ref().is_some_and(too_many) {
+                        span.screen { "Its numbers are too many to show on hover. " }
+                    }
+                    @if self.files.is_some() { a href=(figure.path()) title=(figure.name) { "SVG" } }
+                }
             }
         };
         self.figures.push(figure);
@@ -57,7 +95,7 @@ impl Page {
         mut show: impl FnMut(&mut Self, T) -> Markup,
     ) -> Markup {
         let (mut shown, mut items) = (String::new(), items.into_iter());
-        while shown.len() < self.allowance(bytes)
+        while (self.sketches.is_some() || shown.len() < self.allowance(bytes))
             && let Some(item) = items.next()
         {
             shown += &show(self, item).0;
@@ -66,53 +104,28 @@ impl Page {
     }
 }
 
+/// Data for the page's script. No text in it can end the element.
+pub(super) fn data(value: &impl Serialize) -> Markup {
+    let json = serde_json::to_string(value).unwrap_or_default().replace('<', "\\u003c");
+    html! { script type="application/json" { (PreEscaped(json)) } }
+}
+
 pub(super) fn left_out(count: usize) -> Markup {
     html! {
         @if count > 0 {
-            p.aside {
-                (grouped(count)) " more not shown; the files beside this page have all results."
-            }
+            p.aside { (grouped(count)) " more not shown; the data files have all results." }
         }
-    }
-}
-
-/// A table of the first [`ROWS`] rows. `align` has `l` or `r` for each column; the last repeats.
-pub(super) fn table<H: AsRef<str>>(
-    align: &str,
-    header: impl IntoIterator<Item = H>,
-    mut rows: impl ExactSizeIterator<Item = Vec<Markup>>,
-) -> Markup {
-    let left = |column: usize| align.as_bytes()[column.min(align.len() - 1)] == b'l';
-    html! {
-        div.scroll { table {
-            thead { tr { @for (column, title) in header.into_iter().enumerate() {
-                th class=[left(column).then_some("text")] { (name(title.as_ref())) }
-            } } }
-            tbody { @for row in rows.by_ref().take(ROWS) {
-                tr { @for (column, cell) in row.into_iter().enumerate() {
-                    td class=[left(column).then_some("text")] { (cell) }
-                } }
-            } }
-        } }
-        (left_out(rows.len()))
     }
 }
 
 /// A user's name for something, cut if it is very long.
 pub(super) fn name(text: &str) -> Markup {
-    html! { (shorten(text, 160)) }
+    html! { (shorten(text, 400)) }
 }
 
 /// A number that has been written out, with a true minus sign.
 pub(super) fn number(text: String) -> Markup {
     html! { (minus(text)) }
-}
-
-/// A number to about five digits, without trailing zeros.
-pub(super) fn brief(x: f64) -> String {
-    let text = plain(x);
-    let decimal = text.contains('.') && !text.contains('e');
-    minus(if decimal { text.trim_end_matches('0').trim_end_matches('.').into() } else { text })
 }
 
 /// A title, and after a colon what it is of, if that is not empty.

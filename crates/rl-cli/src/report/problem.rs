@@ -17,7 +17,7 @@ pub(super) fn variant<T>(cell: &Cell<T>) -> String {
     let own =
         cell.swept.iter().filter_map(|(key, value)| Some((key.strip_prefix("model.")?, value)));
     let settings =
-        own.map(|(key, value)| format!("{key} = {}", super::draw::shorten(&brief(value), 40)));
+        own.map(|(key, value)| format!("{key} = {}", super::draw::shorten(&brief(value), 200)));
     settings.collect::<Vec<_>>().join(", ")
 }
 
@@ -27,7 +27,7 @@ pub(super) fn changed(problem: &Problem) -> Option<(u64, Problem)> {
     Some((step, Problem { objective: problem.objective, ..after.into() }))
 }
 
-pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
+pub(super) fn section(page: &mut Page<'_>, results: &Results) -> Markup {
     fn of<T>(cells: &[Cell<T>]) -> impl Iterator<Item = (&Arc<Problem>, String)> {
         cells.iter().map(|cell| (&cell.problem, variant(cell)))
     }
@@ -58,12 +58,12 @@ pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
     }
 }
 
-fn maps(page: &mut Page, problem: &Problem, variant: &str) -> Markup {
+fn maps(page: &mut Page<'_>, problem: &Problem, variant: &str) -> Markup {
     let Some(grid) = Grid::of(problem) else { return html! {} };
     let mut draw = |grid: Grid, when: &str, open: &[bool], elsewhen: &[bool]| {
         let title = page::titled(&format!("Map{when}"), variant);
-        let caption = format!("States are numbered by cell, row by row.{}", grid.scale());
-        page.figure(&title.replace(',', ""), grid.map(&title, open, elsewhen), &caption)
+        let caption = "States are numbered by cell, row by row.";
+        page.figure(&title.replace(',', ""), &title, caption, grid.map(open, elsewhen))
     };
     let before = reachable(problem.mdp(), None);
     let Some((step, changed)) = changed(problem) else { return draw(grid, "", &before, &before) };

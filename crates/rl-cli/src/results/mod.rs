@@ -3,11 +3,13 @@
 mod learning;
 mod plan;
 mod problem;
+mod variables;
 
-pub use crate::config::Show;
+pub use crate::config::{Show, View};
 pub use learning::{Curve, Estimate, Learning, Scores};
 pub use plan::{Choices, Criterion, Frame, Grade, History, Mistake, Path, Plan, System, Task};
 pub use problem::Problem;
+pub(crate) use variables::{Coordinates, Order};
 
 use crate::config::{LearnSpec, PlanSpec, Settings, Swept, typed};
 use std::collections::BTreeMap;
@@ -28,6 +30,8 @@ pub struct Results {
     pub learners: Vec<Cell<Learning>>,
     /// The cells that have no result, each with the reason.
     pub failures: Vec<Cell<String>>,
+    /// Which states the report draws.
+    pub view: View,
 }
 
 /// One planner or learner, with one setting of everything that is swept.

@@ -65,12 +65,17 @@ pub(crate) fn estimate(Estimate { mean, se, n, median, failed }: Estimate) -> St
     if se.is_nan() || se <= mean.abs() * 1e-9 {
         return plain(mean);
     }
-    match (1.0 - se.log10().floor()).max(0.0) as usize {
+    match decimals_for(se) {
         decimals @ ..7 if mean.abs() < 1e9 => {
             format!("{} ± {}", rounded(mean, decimals), rounded(se, decimals))
         }
         _ => format!("{mean:.3e} ± {se:.1e}"),
     }
+}
+
+/// The decimals that give an error two digits.
+pub(crate) fn decimals_for(error: f64) -> usize {
+    (1.0 - error.log10().floor()).max(0.0) as usize
 }
 
 /// A share in percent. Only none is 0%, and only all is 100%.

@@ -318,7 +318,7 @@ fn start_value(plan: &Plan) -> f64 {
 }
 
 /// What [`start_value`] is the value of.
-fn origin(problem: &Problem, plan: &Plan) -> &'static str {
+pub(crate) fn origin(problem: &Problem, plan: &Plan) -> &'static str {
     match (plan.gain, problem.mdp().start()) {
         (Some(_), None) => "from the first state",
         _ => problem.start_words(),

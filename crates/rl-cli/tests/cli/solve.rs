@@ -148,3 +148,13 @@ fn conversion_keeps_values_and_says_what_it_loses() {
     scratch.write("kept.csv", "mine").fails("convert m.toml kept.csv", 2, &["--force"]);
     assert_eq!(scratch.read("kept.csv"), "mine");
 }
+
+#[test]
+fn a_start_may_have_a_comma_inside_its_brackets() {
+    let scratch = Scratch::new();
+    let rows = "\"(0, 1)\",go,end,1,4\n\"(2, 3)\",go,end,1,8\nfar,go,end,1,100";
+    scratch.write("model.csv", format!("state,action,next,probability,reward\n{rows}"));
+    let out =
+        scratch.ok("solve model.csv --gamma 0.9 --terminal end --start '(0, 1),(2, 3)' --json").out;
+    assert!(out.contains("\"start_value\":6.0"), "{out}");
+}

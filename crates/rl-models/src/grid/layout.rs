@@ -1,6 +1,6 @@
 //! Where the states of a grid lie, and where its actions point.
 
-use crate::{Error, limits};
+use crate::{Error, Grid, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -73,7 +73,7 @@ impl Direction {
 ///
 /// Rows and columns count from 0 at the top left. The cells that are not walls are the states, row
 /// by row. Methods that take an index panic when it is out of range, as slices do.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
     columns: usize,
     /// The distinct symbols of the map, in order of first appearance.
@@ -85,6 +85,7 @@ pub struct Layout {
     /// For each state, its cell.
     pub(super) cells: Vec<u32>,
     directions: Vec<Direction>,
+    pub(super) rules: Option<Box<Grid>>,
 }
 
 impl Layout {
@@ -109,7 +110,7 @@ impl Layout {
         let cells: Vec<u32> = (0..kinds.len() as u32).filter(open).collect();
         let mut states = vec![NO_STATE; kinds.len()];
         cells.iter().zip(0..).for_each(|(&cell, state)| states[cell as usize] = state);
-        Ok(Self { columns, symbols, kinds, states, cells, directions })
+        Ok(Self { columns, symbols, kinds, states, cells, directions, rules: None })
     }
 
     /// The number of rows.
@@ -145,6 +146,11 @@ impl Layout {
     /// Where each action tries to go, by action index.
     pub fn directions(&self) -> &[Direction] {
         &self.directions
+    }
+
+    /// The description that the map came with, if any: its rewards, jumps and wind.
+    pub fn rules(&self) -> Option<&Grid> {
+        self.rules.as_deref()
     }
 
     /// The index of a state's symbol.

@@ -114,7 +114,8 @@ impl Grid {
         let is_wall = |symbol: &str| {
             symbol == layout::WALL || self.cells.get(symbol).is_some_and(|cell| cell.wall)
         };
-        let layout = Layout::with_walls(&self.map, self.moves.clone(), is_wall)?;
+        let mut layout = Layout::with_walls(&self.map, self.moves.clone(), is_wall)?;
+        layout.rules = Some(Box::new(self.clone()));
         let mdp = world::World::new(self, &layout)?.mdp()?;
         Ok(Model { layout: Some(layout), ..mdp.into() })
     }

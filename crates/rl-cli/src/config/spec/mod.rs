@@ -17,6 +17,7 @@
 //!
 //! `#[schemars(title = "…")]` replaces the words that describe a value.
 
+mod figure;
 mod learn;
 mod methods;
 mod model;
@@ -24,6 +25,7 @@ mod plan;
 mod ranges;
 mod values;
 
+pub use figure::*;
 pub use learn::*;
 pub use methods::*;
 pub use model::*;
@@ -63,12 +65,16 @@ pub struct Spec {
     #[serde(default)]
     #[schemars(title = "[[learn]] tables")]
     pub learn: Vec<LearnSpec>,
+    /// Which states the report draws.
+    #[serde(default)]
+    #[schemars(title = "a [report] table")]
+    pub report: View,
 }
 
 impl Spec {
     /// A config with this model and nothing to run on it yet.
     pub fn new(model: impl Into<ModelSpec>) -> Self {
-        let (title, seed, runs, detail, plan, learn) = Default::default();
-        Self { title, seed, runs, detail, model: model.into(), plan, learn }
+        let (title, seed, runs, detail, plan, learn, report) = Default::default();
+        Self { title, seed, runs, detail, model: model.into(), plan, learn, report }
     }
 }

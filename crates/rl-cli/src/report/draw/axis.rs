@@ -1,7 +1,10 @@
 //! Ranges, scales and ticks.
 
-use super::{Font, minus};
+use super::{Font, brief, minus, shorten};
 use crate::views::number::{grouped, rounded};
+
+/// The most pixels that a name on an axis takes.
+pub(super) const NAME_ROOM: f64 = 170.0;
 
 /// Whether a number is finite, with room to spare for arithmetic on it.
 pub(crate) fn drawable(x: f64) -> bool {
@@ -26,6 +29,10 @@ impl Span {
 
     pub(crate) fn width(self) -> f64 {
         self.high - self.low
+    }
+
+    pub(crate) fn contains(self, x: f64) -> bool {
+        (self.low..=self.high).contains(&x)
     }
 
     /// Where a number lies: 0 at the low end and 1 at the high end.
@@ -62,6 +69,9 @@ pub(crate) struct Axis {
     /// Whether ticks stand at whole numbers only.
     pub(crate) whole: bool,
     pub(crate) span: Option<Span>,
+    /// Whether the axis ends exactly at its span, with no margin.
+    pub(crate) tight: bool,
+    /// Places in increasing order, each with its text.
     pub(crate) ticks: Vec<(f64, String)>,
     /// Whether the ticks are names, none of which may be left out.
     pub(crate) named: bool,
@@ -101,10 +111,19 @@ impl Axis {
     pub(crate) fn names(label: impl Into<String>, names: impl Iterator<Item = String>) -> Self {
         let ticks: Vec<_> = names.enumerate().map(|(at, name)| (at as f64, name)).collect();
         let span = Some(Span { low: -0.5, high: ticks.len() as f64 - 0.5 });
-        Self { ticks, span, named: true, ..Self::new(label) }
+        Self { ticks, span, tight: true, named: true, ..Self::new(label) }
     }
 
-    pub(super) fn shows(&self, x: f64) -> bool {
+    /// What stands at a place: the name of its tick, or else the number.
+    pub(super) fn read(&self, x: f64) -> String {
+        match self.ticks.binary_search_by(|tick| tick.0.total_cmp(&x)) {
+            Ok(at) => shorten(&self.ticks[at].1, 200).into(),
+            Err(_) if x.fract() == 0.0 && (0.0..1e15).contains(&x) => grouped(x.abs()),
+            Err(_) => brief(x),
+        }
+    }
+
+    pub(crate) fn shows(&self, x: f64) -> bool {
         drawable(x) && (x > 0.0 || !self.log)
     }
 
@@ -113,13 +132,12 @@ impl Axis {
         let place = |x: f64| if self.log { x.log10() } else { x };
         let given = self.span.and_then(|span| Span::of([span.low, span.high].map(place)));
         let span = given.or_else(|| Span::of(data.map(place))).unwrap_or(Span::UNIT).opened();
-        let span = span.widened(if self.named { 0.0 } else { margin * span.width() });
+        let span = span.widened(if self.tight { 0.0 } else { margin * span.width() });
         let tick = |x, text| Tick { share: span.share(place(x)), text, font: Font::TICK };
         let mut ticks: Vec<_> = if !self.ticks.is_empty() {
-            self.ticks
-                .iter()
-                .map(|(x, text)| tick(*x, Font::TICK.fit(text, 130.0).into()))
-                .collect()
+            let names: Vec<_> = self.ticks.iter().map(|tick| &tick.1).collect();
+            let names = Font::TICK.fit_all(&names, NAME_ROOM);
+            self.ticks.iter().zip(names).map(|((x, _), name)| tick(*x, name)).collect()
         } else if self.log && span.width() > 1.0 {
             decades(span)
         } else {

@@ -1,11 +1,11 @@
 //! Pictures made of cells in rows and columns.
 
-use super::{Axis, Color, Font, Pen, Ramp, Svg, Xy, drawable, minus};
+use super::{Axis, Color, Font, Pen, Ramp, Readout, Svg, Xy, drawable, minus};
 use crate::views::number::rounded;
 use std::collections::BTreeMap;
 
 /// Text is left out rather than set smaller than this.
-const SMALLEST_TEXT: f64 = 7.5;
+const SMALLEST_TEXT: f64 = 8.0;
 
 /// Writes numbers alike: with `digits` figures for the largest of the ramp, or fewer if they
 /// write all of `sample` exactly.
@@ -41,8 +41,8 @@ pub(crate) struct Board {
 
 impl Board {
     /// `left` is the room to the left of the cells.
-    pub(crate) fn new(title: &str, (rows, columns): (usize, usize), cell: Xy, left: f64) -> Self {
-        let mut svg = Svg::new(title, left + columns as f64 * cell.0 + 8.0);
+    pub(crate) fn new((rows, columns): (usize, usize), cell: Xy, left: f64) -> Self {
+        let mut svg = Svg::new(left + columns as f64 * cell.0 + 8.0);
         let corner = (left, svg.height);
         svg.height += rows as f64 * cell.1 + 8.0;
         Self { svg, rows, columns, cell, corner }
@@ -94,7 +94,8 @@ impl Board {
         }
         let texts: Vec<_> = (0..colors.len()).map(text).collect();
         let widest = texts.iter().map(|text| Font::PLAIN.width(text)).fold(1.0, f64::max);
-        let size = (Font::PLAIN.size * (0.88 * self.cell.0 / widest).min(1.0)).floor();
+        let room = (0.88 * self.cell.0).min(self.cell.0 - 7.0);
+        let size = (Font::PLAIN.size * (room / widest).min(1.0)).floor();
         let size = size.min((0.65 * self.cell.1).floor());
         if size < SMALLEST_TEXT {
             return false;
@@ -110,6 +111,21 @@ impl Board {
         true
     }
 
+    /// Gives the cells texts for a reader who points at them. Each list of texts has a name, and
+    /// runs row by row.
+    pub(crate) fn explain(
+        &mut self,
+        row: impl Fn(usize) -> String,
+        column: impl Fn(usize) -> String,
+        texts: impl IntoIterator<Item = (String, Vec<String>)>,
+    ) {
+        let rows = (0..self.rows).map(|at| (self.centre(at, 0).1, row(at)));
+        let columns = (0..self.columns).map(|at| (self.centre(0, at).0, column(at)));
+        let mut readout = Readout::new(rows, columns, self.cell);
+        texts.into_iter().for_each(|(name, texts)| readout.add(&name, None, texts));
+        self.svg.readout = Some(readout);
+    }
+
     /// Adds a bar that says what the colours mean.
     pub(crate) fn color_bar(&mut self, ramp: Ramp, axis: &Axis) {
         let (left, top, length) =
@@ -119,13 +135,13 @@ impl Board {
             let corner = (left + 6.0 * level as f64, top);
             self.svg.tile(Pen::default().rectangle(corner, (6.0, 10.0)), ramp.color(value));
         }
-        let (mut ticks, mut free) = (Pen::default(), f64::NEG_INFINITY);
+        let (mut ticks, mut free) = (Pen::default(), 0.0);
         for tick in axis.fit([ramp.0.low, ramp.0.high].into_iter(), 0.0).ticks {
             let (x, half) = (left + tick.share * length, tick.width() / 2.0);
             if x - half >= free {
                 ticks.line([(x, top + 10.0), (x, top + 14.0)]);
                 self.svg.text((x, top + 23.0), &tick.text, tick.font);
-                free = x + half + 6.0;
+                free = x + half + 10.0;
             }
         }
         self.svg.stroke(&ticks, Color::MUTED, 1.0);

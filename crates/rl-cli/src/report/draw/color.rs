@@ -3,11 +3,14 @@
 use super::{Span, drawable};
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Color(u32);
 
-/// Okabe and Ito's palette without its yellow, which is too pale for a line.
-const DISTINCT: [u32; 7] = [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x333333];
+/// Okabe and Ito's palette without its yellow, which is too pale for a line; then three of Tol's.
+const DISTINCT: [u32; 10] = [
+    0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x333333, 0x882255, 0x999933,
+    0x332288,
+];
 
 /// Viridis, short of its yellow end.
 const ORDERED: [u32; 5] = [0x440154, 0x3e4a89, 0x26828e, 0x35b779, 0xb4c92c];
@@ -42,6 +45,11 @@ impl Color {
     /// A pale version, to go behind text.
     pub(crate) fn tint(self) -> Self {
         self.mixed(Self::WHITE, 0.75)
+    }
+
+    /// The colour itself, a lighter shade and a darker one, in turn.
+    pub(crate) fn shade(self, index: usize) -> Self {
+        [self, self.mixed(Self::WHITE, 0.4), self.mixed(Self(0), 0.45)][index % 3]
     }
 
     /// The colour of text on this background.

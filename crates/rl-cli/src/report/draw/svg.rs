@@ -3,173 +3,54 @@
 //! A picture has no style sheet and no ids, so it looks the same in a file of its own as beside
 //! others in a page.
 
-use super::{Color, WIDTH};
-use maud::html;
-use std::borrow::Cow;
+use super::pen::Px;
+use super::{Color, Font, Pen, Readout, WIDTH, Xy, minus, printable, shorten};
+use maud::{PreEscaped, html};
 use std::fmt::{self, Write};
 
-/// Pixels from the left and from the top.
-pub(crate) type Xy = (f64, f64);
+const MARGIN: f64 = 8.0;
 
 /// A picture that grows downwards as things are added.
+#[derive(Clone)]
 pub(crate) struct Svg {
     pub(crate) width: f64,
     pub(crate) height: f64,
-    title: String,
+    /// How wide a legend or a title may make it.
+    pub(crate) room: f64,
+    pub(crate) readout: Option<Readout>,
     body: String,
 }
 
-/// How text is set.
-#[derive(Clone, Copy)]
-pub(crate) struct Font {
-    pub(crate) size: f64,
-    pub(crate) color: Color,
-    pub(crate) anchor: &'static str,
-    pub(crate) bold: bool,
-    /// Degrees clockwise.
-    pub(crate) angle: f64,
-    /// An exponent to follow the text.
-    pub(crate) power: Option<i32>,
+/// What stands around a picture. An empty text takes no room.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Frame<'a> {
+    pub(crate) title: &'a str,
+    pub(crate) caption: &'a str,
+    /// How many points a pixel of the drawing takes, if the size is to be given in points.
+    pub(crate) scale: Option<f64>,
 }
 
-impl Font {
-    pub(crate) const PLAIN: Self = Self {
-        size: 14.0,
-        color: Color::INK,
-        anchor: "middle",
-        bold: false,
-        angle: 0.0,
-        power: None,
-    };
-    pub(crate) const LEFT: Self = Self { anchor: "start", ..Self::PLAIN };
-    pub(crate) const TICK: Self = Self { size: 13.0, color: Color::MUTED, ..Self::PLAIN };
+impl Frame<'_> {
+    const TITLE: Font = Font { size: 15.0, bold: true, ..Font::LEFT };
+    const CAPTION: Font = Font { size: 12.0, color: Color::MUTED, ..Font::LEFT };
+    const LEADING: [f64; 2] = [20.0, 16.0];
 
-    /// What DejaVu Sans needs, which is wider than Helvetica and stands in for it on many Linux
-    /// systems. East Asian scripts and emoji take a whole em.
-    pub(crate) fn width(self, text: &str) -> f64 {
-        let ems = |c: char| match c {
-            '\u{300}'..='\u{36f}' | '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}' => 0.0,
-            'i' | 'j' | 'l' | 'I' | ' ' | '.' | ',' | ':' | '|' | '/' => 0.32,
-            't' | 'f' | 'r' | '-' | '(' | ')' => 0.4,
-            'm' | 'M' | 'W' | '@' | '%' => 0.99,
-            'w' | '=' | '+' | '−' | '×' | '<' | '>' | '#' => 0.84,
-            'A'..='Z' | '&' => 0.76,
-            '–' | ..'\u{100}' => 0.64,
-            ..'\u{900}' => 0.68,
-            ..'\u{1f000}' => 1.0,
-            _ => 1.25,
-        };
-        text.chars().map(ems).sum::<f64>() * self.size * if self.bold { 1.12 } else { 1.0 }
+    /// The lines of the title and of the caption.
+    fn lines(self, width: f64) -> [Vec<String>; 2] {
+        [(Self::TITLE, self.title), (Self::CAPTION, self.caption)]
+            .map(|(font, text)| font.wrap(&shorten(text, 1000), width - 2.0 * MARGIN))
     }
 
-    /// The text, less as much of its middle as it takes to fit.
-    pub(crate) fn fit(self, text: &str, room: f64) -> Cow<'_, str> {
-        let mut versions = (1..=text.chars().count().min(200)).rev().map(|n| shorten(text, n));
-        versions.find(|version| self.width(version) <= room).unwrap_or_default()
-    }
-}
-
-/// At most `most` characters. The middle goes, since swept values stand at the end of a name.
-pub(crate) fn shorten(text: &str, most: usize) -> Cow<'_, str> {
-    if text.chars().nth(most).is_none() {
-        return text.into();
-    }
-    let head: String = text.chars().take(most / 2).collect();
-    let tail = text.char_indices().rev().take((most - 1) / 2).last();
-    format!("{head}…{}", tail.map_or("", |(at, _)| &text[at..])).into()
-}
-
-/// A number with a true minus sign.
-pub(crate) fn minus(number: String) -> String {
-    number.replace('-', "−")
-}
-
-/// Replaces the characters that XML forbids even when they are escaped.
-pub(crate) fn printable(markup: &str) -> String {
-    let forbidden = |c: char| {
-        c.is_control() && !matches!(c, '\t' | '\n' | '\r') || matches!(c, '\u{fffe}' | '\u{ffff}')
-    };
-    markup.replace(forbidden, "\u{fffd}")
-}
-
-/// A length, to a tenth of a pixel.
-#[derive(Clone, Copy)]
-struct Px(f64);
-
-fn tenths(x: f64) -> i64 {
-    (x.clamp(-1e6, 1e6) * 10.0).round() as i64
-}
-
-impl fmt::Display for Px {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, size) = (if tenths(self.0) < 0 { "-" } else { "" }, tenths(self.0).abs());
-        match size % 10 {
-            0 => write!(f, "{sign}{}", size / 10),
-            tenth => write!(f, "{sign}{}.{tenth}", size / 10),
-        }
-    }
-}
-
-/// The outline of a shape, in relative moves, which are short.
-#[derive(Default)]
-pub(crate) struct Pen {
-    path: String,
-    at: (i64, i64),
-}
-
-impl Pen {
-    fn go(&mut self, command: char, (x, y): Xy) {
-        let to = (tenths(x), tenths(y));
-        let [dx, dy] = [to.0 - self.at.0, to.1 - self.at.1].map(|step| Px(step as f64 / 10.0));
-        let _ = write!(self.path, "{command}{dx} {dy}");
-        self.at = to;
-    }
-
-    /// Adds a line through the points.
-    pub(crate) fn line(&mut self, points: impl IntoIterator<Item = Xy>) -> &mut Self {
-        for (index, point) in points.into_iter().enumerate() {
-            self.go(['m', 'l', ' '][index.min(2)], point);
-        }
-        self
-    }
-
-    pub(crate) fn rectangle(&mut self, (x, y): Xy, (width, height): Xy) -> &mut Self {
-        self.go('m', (x, y));
-        let _ = write!(self.path, "h{}v{}h{}z", Px(width), Px(height), Px(-width));
-        self
-    }
-
-    /// A line of no length, which a stroke turns into a dot.
-    pub(crate) fn dot(&mut self, at: Xy) -> &mut Self {
-        self.go('m', at);
-        self.path += "h0";
-        self
-    }
-
-    pub(crate) fn circle(&mut self, (x, y): Xy, radius: f64) -> &mut Self {
-        self.go('m', (x - radius, y));
-        let (r, across) = (Px(radius), tenths(radius) as f64 / 5.0);
-        let (there, back) = (Px(across), Px(-across));
-        let _ = write!(self.path, "a{r} {r} 0 1 0 {there} 0a{r} {r} 0 1 0 {back} 0");
-        self
+    /// The room that it takes above and below a picture of this width.
+    pub(crate) fn heights(self, width: f64) -> [f64; 2] {
+        let lines = self.lines(width);
+        [0, 1].map(|part| Self::LEADING[part] * lines[part].len() as f64 + 4.0)
     }
 }
 
 impl Svg {
-    const MARGIN: f64 = 8.0;
-
-    /// A picture with a title, at least `width` wide.
-    pub(crate) fn new(title: &str, width: f64) -> Self {
-        let font = Font { size: 15.0, bold: true, ..Font::LEFT };
-        let room = width.max(WIDTH) - 2.0 * Self::MARGIN;
-        // A long title is set smaller before it is cut.
-        let size = (font.size * room / font.width(title)).floor().clamp(12.0, font.size);
-        let font = Font { size, ..font };
-        let title = font.fit(title, room).into_owned();
-        let width = width.max(font.width(&title) + 2.0 * Self::MARGIN).ceil();
-        let mut svg = Self { width, height: 32.0, title: title.clone(), body: String::new() };
-        svg.text((Self::MARGIN, 15.0), &title, font);
-        svg
+    pub(crate) fn new(width: f64) -> Self {
+        Self { width, height: 4.0, room: width.max(WIDTH), readout: None, body: String::new() }
     }
 
     fn add(&mut self, markup: fmt::Arguments<'_>) {
@@ -254,6 +135,15 @@ impl Svg {
         self.shape(pen, format_args!(r#"fill="{color}" fill-opacity=".18""#));
     }
 
+    /// Adds another picture below, under a heading.
+    pub(crate) fn append(&mut self, heading: &str, other: &Self) {
+        let font = Font { bold: true, ..Font::LEFT };
+        self.text((MARGIN, self.height + 18.0), &font.fit(heading, self.room - 2.0 * MARGIN), font);
+        let top = self.height + 28.0;
+        self.add(format_args!(r#"<g transform="translate(0 {})">{}</g>"#, Px(top), other.body));
+        (self.width, self.height) = (self.width.max(other.width), top + other.height);
+    }
+
     /// Draws only inside a rectangle.
     pub(crate) fn clipped(&mut self, corner: Xy, size: Xy, draw: impl FnOnce(&mut Self)) {
         let [x, y, w, h] = [corner.0, corner.1, size.0, size.1].map(Px);
@@ -268,22 +158,24 @@ impl Svg {
     pub(crate) fn legend(&mut self, names: &[&str], key: impl Fn(&mut Self, usize, Xy)) {
         let (font, mut x) = (Font { size: 13.0, ..Font::LEFT }, f64::INFINITY);
         for (index, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            let name = font.fit(name, WIDTH - 50.0);
-            let width = 28.0 + font.width(&name);
-            self.width = self.width.max((width + 2.0 * Self::MARGIN).ceil());
-            if x + width > self.width - Self::MARGIN {
-                (x, self.height) = (Self::MARGIN, self.height + 20.0);
+            let lines = font.wrap(&shorten(name, 300), self.room - 28.0 - 2.0 * MARGIN);
+            let width = 28.0 + lines.iter().map(|line| font.width(line)).fold(0.0, f64::max);
+            self.width = self.width.max((width + 2.0 * MARGIN).ceil());
+            if x + width > self.width - MARGIN || lines.len() > 1 {
+                (x, self.height) = (MARGIN, self.height + 20.0);
             }
-            let y = self.height - 11.0;
-            key(self, index, (x + 11.0, y));
-            self.text((x + 28.0, y), &name, font);
-            x += width + 14.0;
+            key(self, index, (x + 11.0, self.height - 11.0));
+            for (row, line) in lines.iter().enumerate() {
+                self.height += if row > 0 { 16.0 } else { 0.0 };
+                self.text((x + 28.0, self.height - 11.0), line, font);
+            }
+            x += if lines.len() > 1 { f64::INFINITY } else { width + 14.0 };
         }
     }
 
     /// A legend of coloured squares.
-    pub(crate) fn swatches(&mut self, entries: &[(&str, Color)]) {
-        let names: Vec<_> = entries.iter().map(|entry| entry.0).collect();
+    pub(crate) fn swatches(&mut self, entries: &[(impl AsRef<str>, Color)]) {
+        let names: Vec<_> = entries.iter().map(|entry| entry.0.as_ref()).collect();
         self.legend(&names, |svg, index, (x, y)| {
             let mut square = Pen::default();
             square.rectangle((x - 5.0, y - 7.0), (14.0, 14.0));
@@ -292,17 +184,40 @@ impl Svg {
         });
     }
 
-    /// The finished document.
-    pub(crate) fn finish(self) -> String {
-        let (width, height) = (self.width, self.height.ceil() + 4.0);
+    /// The width of the finished document. A narrow picture widens for its title and caption.
+    pub(crate) fn width_in(&self, frame: Frame<'_>) -> f64 {
+        let text = Frame::TITLE.width(frame.title).max(Frame::CAPTION.width(frame.caption) / 3.0);
+        self.width.max((text + 2.0 * MARGIN).ceil().min(self.room))
+    }
+
+    /// The finished document. The title stands above the origin, so no coordinate depends on it.
+    pub(crate) fn finish(&self, frame: Frame<'_>) -> String {
+        let width = self.width_in(frame);
+        let ([title, caption], [above, below]) = (frame.lines(width), frame.heights(width));
+        let set = |lines: &[String], font, top: f64, leading: f64| {
+            let mut text = Self::new(width);
+            for (row, line) in lines.iter().enumerate() {
+                text.text((MARGIN, top + leading * (row as f64 + 0.5)), line, font);
+            }
+            PreEscaped(text.body)
+        };
+        let height = above + self.height + below;
+        let length = |pixels: f64| match frame.scale {
+            Some(scale) => format!("{:.2}pt", pixels * scale),
+            None => Px(pixels).to_string(),
+        };
+        let [top, wide, high] = [-above, width, height].map(|length| Px(length).to_string());
         let document = html! {
-            svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height)
-                viewBox={ "0 0 " (width) " " (height) } role="img" aria-label=(self.title)
+            svg xmlns="http://www.w3.org/2000/svg" width=(length(width)) height=(length(height))
+                viewBox={ "0 " (top) " " (wide) " " (high) }
+                role="img" aria-label=(shorten(frame.title, 300))
                 font-family="Helvetica,Arial,sans-serif" font-size=(Font::PLAIN.size)
                 fill=(Color::INK) text-anchor="middle"
                 stroke-linejoin="round" stroke-linecap="round" {
-                rect width="100%" height="100%" fill="#fff" {}
-                (maud::PreEscaped(self.body))
+                rect y=(top) width=(wide) height=(high) fill="#fff" {}
+                (set(&title, Frame::TITLE, 4.0 - above, Frame::LEADING[0]))
+                (PreEscaped(&self.body))
+                (set(&caption, Frame::CAPTION, self.height, Frame::LEADING[1]))
             }
         };
         printable(&document.0)
@@ -315,27 +230,9 @@ mod tests {
 
     #[test]
     fn text_stays_text() {
-        let svg = Svg::new("</svg>\"$a$ & \u{1b}\u{ffff}悬崖", 300.0).finish();
-        assert_eq!(svg.matches("&lt;/svg&gt;&quot;$a$ &amp; \u{fffd}\u{fffd}悬崖").count(), 2);
+        let title = "</svg>\"$a$ & \u{1b}\u{ffff}悬崖";
+        let svg = Svg::new(300.0).finish(Frame { title, caption: title, scale: None });
+        assert_eq!(svg.matches("&lt;/svg&gt;&quot;$a$ &amp; \u{fffd}\u{fffd}悬崖").count(), 3);
         assert_eq!(svg.matches("</svg>").count(), 1);
-    }
-
-    #[test]
-    fn long_names_lose_their_middle() {
-        assert_eq!(shorten("sarsa alpha=0.5", 9), "sars…=0.5");
-        assert_eq!(Font::PLAIN.fit("悬崖行走实验", 5.0 * 14.0), "悬崖…实验");
-    }
-
-    #[test]
-    fn a_long_title_shrinks_before_it_is_cut() {
-        let title = "Learned policy: asymptotic method=expected-sarsa alpha=1";
-        assert!(Svg::new(title, WIDTH).finish().contains(title));
-    }
-
-    #[test]
-    fn rounding_does_not_add_up_along_a_path() {
-        let mut pen = Pen::default();
-        pen.line([(0.0, 1.0), (0.14, 0.5), (0.28, -2.0), (f64::INFINITY, -2.0)]);
-        assert_eq!(pen.path, "m0 1l0.1 -0.5 0.2 -2.5 999999.7 0");
     }
 }

@@ -1,8 +1,9 @@
 //! Pictures of a model whose states are the cells of a grid.
 
+mod map;
 mod moves;
 
-use super::draw::{Axis, Board, Color, Font, Ramp, Svg, Xy, drawable, figures_for};
+use super::draw::{Axis, Board, Color, Font, Picture, Ramp, Xy, brief, figures_for};
 use super::page::group_by;
 
 use crate::results::Problem;
@@ -58,14 +59,14 @@ impl<'a> Grid<'a> {
     }
 
     /// What a caption should say about blocks.
-    pub(super) fn scale(self) -> String {
+    fn scale(self) -> String {
         match self.block {
             1 => String::new(),
             side => format!(" Each square stands for {side} × {side} cells."),
         }
     }
 
-    fn board(self, title: &str) -> Board {
+    fn board(self) -> Board {
         let side = self.side().div_ceil(self.block);
         let least = match side {
             ..=READABLE => 25,
@@ -76,7 +77,7 @@ impl<'a> Grid<'a> {
         // A long corridor is stretched across, or it would be a hairline.
         let (rows, columns) = self.shape();
         let [width, height] = [columns, rows].map(|count| cell.max(24 / count) as f64);
-        Board::new(title, (rows, columns), (width, height), 8.0)
+        Board::new((rows, columns), (width, height), 8.0)
     }
 
     /// Sums up the states of each block, row by row; `None` if it is mostly wall.
@@ -96,13 +97,28 @@ impl<'a> Grid<'a> {
     }
 
     /// A board on which each block has the colour that `color` gives its states.
-    fn floor(self, title: &str, color: impl Fn(&[usize]) -> Color) -> (Board, Vec<Color>) {
-        let mut board = self.board(title);
+    fn floor(self, color: impl Fn(&[usize]) -> Color) -> (Board, Vec<Color>) {
+        let mut board = self.board();
         let colors: Vec<_> =
             self.blocks(color).into_iter().map(|color| color.unwrap_or(Color::WALL)).collect();
         board.paint(&colors);
         board.outline(Color::RULE, 1.0);
         (board, colors)
+    }
+
+    /// Tells a reader who points at a block its place, its state and what `text` says of it.
+    fn explain(self, board: &mut Board, label: &str, text: impl Fn(&[usize]) -> String) {
+        let texts = |text: &dyn Fn(&[usize]) -> String| {
+            self.blocks(text).into_iter().map(Option::unwrap_or_default).collect()
+        };
+        let names = (self.side() <= ARROWS)
+            .then(|| ("State".into(), texts(&|own| self.problem.state(own[0]))));
+        let first = |at: usize| at * self.block + 1;
+        board.explain(
+            |at| format!("Row {},", first(at)),
+            |at| format!("column {}", first(at)),
+            names.into_iter().chain([(label.into(), texts(&text))]),
+        );
     }
 
     fn state_at(self, index: usize) -> Option<usize> {
@@ -138,67 +154,16 @@ impl<'a> Grid<'a> {
         true
     }
 
-    /// The map, with a colour for each character. Plain floor that is not `open` is grey.
-    ///
-    /// `elsewhen` is what is open in the model's other version. What it opens or closes is drawn as
-    /// wall or floor, whatever its character.
-    pub(super) fn map(self, title: &str, open: &[bool], elsewhen: &[bool]) -> Svg {
-        let symbol =
-            |state: usize| if open[state] == elsewhen[state] { self.symbol(state) } else { "" };
-        let marked = (0..open.len()).filter(|&state| !symbol(state).is_empty());
-        let mut kinds = group_by(marked, |&state| symbol(state));
-        // What covers an area, unless it is the goal, is a hazard: it gets the second colour, red.
-        let is_goal = |state| kinds.len() == 2 && self.problem.mdp().space().is_terminal(state);
-        let area = (0..kinds.len()).max_by_key(|&at| kinds[at].len());
-        if let Some(area) =
-            area.filter(|&at| kinds.len() > 1 && kinds[at].len() > 1 && !is_goal(kinds[at][0]))
-        {
-            kinds.swap(area, 1);
-        }
-        // Of a block's colours the lowest in rank shows, so that a lone start or goal is not lost.
-        let plain = |state: usize| match (open[state], elsewhen[state]) {
-            (true, _) => (usize::MAX - 1, Color::FLOOR),
-            (false, true) => (usize::MAX, Color::WALL),
-            (false, false) => (usize::MAX, Color::RULE),
-        };
-        let mut colors: Vec<_> = (0..open.len()).map(plain).collect();
-        let small = self.side() <= READABLE;
-        let mut keys = Vec::new();
-        for (index, states) in kinds.iter().enumerate() {
-            let color = if small { Color::nth(index).tint() } else { Color::nth(index) };
-            states.iter().for_each(|&state| colors[state] = (states.len(), color));
-            keys.extend((!small && index < Color::COUNT).then(|| (symbol(states[0]), color)));
-        }
-        let lowest = |states: &[usize]| states.iter().map(|&state| colors[state]).min();
-        let (mut board, shown) =
-            self.floor(title, |states| lowest(states).map_or(Color::WALL, |it| it.1));
-        let size = (0.4 * board.cell.0).min(20.0);
-        for state in (0..open.len()).filter(|_| small) {
-            let (x, y) = self.centre(&board, state);
-            if !symbol(state).is_empty() {
-                board.svg.text(
-                    (x, y + 1.0),
-                    symbol(state),
-                    Font { size, bold: true, ..Font::PLAIN },
-                );
-            }
-        }
-        self.corners(&mut board, &shown, |state| self.problem.state(state));
-        keys.extend(shown.contains(&Color::WALL).then_some(("wall", Color::WALL)));
-        keys.extend(shown.contains(&Color::RULE).then_some(("cannot be reached", Color::RULE)));
-        board.svg.swatches(&keys);
-        board.svg
-    }
-
     /// A heatmap, with numbers if they fit and a colour bar if not. NaN leaves a cell blank.
-    pub(super) fn values(self, title: &str, label: &str, values: &[f64], ramp: Ramp) -> Svg {
+    pub(super) fn values(self, label: &str, values: &[f64], ramp: Ramp) -> Picture {
         let mean = |states: &[usize]| {
-            let finite = states.iter().map(|&state| values[state]).filter(|&x| drawable(x));
-            finite.clone().sum::<f64>() / finite.count() as f64
+            let known = states.iter().map(|&state| values[state]).filter(|x| !x.is_nan());
+            known.clone().sum::<f64>() / known.count() as f64
         };
-        let mut board = self.board(title);
+        let mut board = self.board();
         let color = |mean: Option<f64>| mean.map_or(Color::WALL, |mean| ramp.color(mean));
         let colors: Vec<_> = self.blocks(mean).into_iter().map(color).collect();
+        self.explain(&mut board, label, |states| brief(mean(states)));
         board.paint(&colors);
         board.outline(Color::WHITE, 1.0);
         let written = self.side() <= READABLE && {
@@ -210,6 +175,6 @@ impl<'a> Grid<'a> {
         if !written {
             board.color_bar(ramp, &Axis::new(label));
         }
-        board.svg
+        Picture::new(board.svg, &self.scale())
     }
 }

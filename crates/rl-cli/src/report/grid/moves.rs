@@ -1,7 +1,7 @@
 //! Policies, action values and trajectories on a grid.
 
 use super::{ARROWS, Grid, READABLE};
-use crate::report::draw::{Board, Color, Font, Pen, Ramp, Svg, Xy, figures_for};
+use crate::report::draw::{Board, Color, Font, Pen, Picture, Ramp, Svg, Xy, brief, figures_for};
 use crate::report::page::{group_by, spread};
 use crate::report::states::Marks;
 use crate::results::{Choices, Path};
@@ -11,36 +11,61 @@ use rl_models::Direction;
 const SPACIOUS: usize = 13;
 
 impl Grid<'_> {
-    /// An arrow for each action that is chosen, longer for a likelier one.
-    pub(crate) fn policy(self, title: &str, choices: &Choices, marks: &Marks) -> Svg {
-        let mdp = self.problem.mdp();
-        let acts = |state| marks.shows(state) && !mdp.space().is_terminal(state);
-        let color = |states: &[usize]| match states[states.len() / 2] {
-            state if !acts(state) => Color::FAINT,
-            state if marks.is_wrong(state) => Color::RED.tint(),
-            state if marks.is_visited(state) => Color::BLUE.tint(),
+    /// An arrow for each action that is chosen, longer for a likelier one. On a large grid a square of
+    /// cells shares its arrows, and has one for every action that any of them takes.
+    pub(crate) fn policy(self, choices: &Choices, marks: &Marks) -> Picture {
+        let space = self.problem.mdp().space();
+        let acts = |state| marks.shows(state) && !space.is_terminal(state);
+        let any =
+            |states: &[usize], is: &dyn Fn(usize) -> bool| states.iter().any(|&state| is(state));
+        let color = |states: &[usize]| match () {
+            _ if !any(states, &acts) => Color::FAINT,
+            _ if any(states, &|state| marks.is_wrong(state)) => Color::RED.tint(),
+            _ if any(states, &|state| marks.is_visited(state)) => Color::BLUE.tint(),
             _ => Color::FLOOR,
         };
-        let (mut board, colors) = self.floor(title, color);
+        let (mut board, colors) = self.floor(color);
+        let weights = |states: &[usize]| {
+            let mut weights = vec![0.0; space.actions()];
+            let chosen = states
+                .iter()
+                .filter(|&&state| acts(state))
+                .flat_map(|&state| choices.of(space, state));
+            chosen.for_each(|(pair, p)| weights[space.action(pair)] += p);
+            weights
+        };
+        if self.side() <= ARROWS {
+            self.explain(&mut board, "Action", |states| {
+                let chosen = choices.of(space, states[0]).filter(|_| acts(states[0]));
+                chosen.map(|(pair, _)| self.problem.action(pair)).collect::<Vec<_>>().join(", ")
+            });
+        }
         let stride = self.stride(&board);
         let room = board.cell.0.min(board.cell.1) * stride as f64 / self.block as f64;
         let [mut right, mut wrong, mut rare] = std::array::from_fn(|_| Pen::default());
-        let picks = |all: usize| ((stride / 2).min(all / 2)..all).step_by(stride);
-        for row in picks(self.layout.rows()) {
-            for state in picks(self.layout.columns()).filter_map(|at| self.layout.state(row, at)) {
-                let centre = self.centre(&board, state);
-                let column = self.layout.position(state).1;
-                if colors[row / self.block * board.columns + column / self.block] == Color::WALL {
-                    continue;
-                }
-                if acts(state) {
-                    let pen = if marks.is_wrong(state) { &mut wrong } else { &mut right };
-                    self.arrows([pen, &mut rare], centre, room, choices, state);
-                } else if stride == 1 && !self.symbol(state).is_empty() {
-                    let size = (0.4 * room).min(20.0);
-                    let font = Font { size, bold: true, color: Color::MUTED, ..Font::PLAIN };
-                    board.svg.text(centre, self.symbol(state), font);
-                }
+        let (rows, columns, mut uneven) = (self.layout.rows(), self.layout.columns(), false);
+        let squares =
+            |all: usize| (0..all).step_by(stride).map(move |first| first..all.min(first + stride));
+        for (down, across) in
+            squares(rows).flat_map(|down| squares(columns).map(move |it| (down.clone(), it)))
+        {
+            let [y, x] =
+                [&down, &across].map(|own| (own.start + own.end) as f64 / (2 * self.block) as f64);
+            let cells = down
+                .flat_map(|row| across.clone().filter_map(move |at| self.layout.state(row, at)));
+            let (states, centre) = (cells.collect::<Vec<_>>(), board.at(y, x));
+            if any(&states, &acts) {
+                let errs = any(&states, &|state| marks.is_wrong(state));
+                let pens = [if errs { &mut wrong } else { &mut right }, &mut rare];
+                uneven |= self.arrows(pens, centre, room, &weights(&states));
+            } else if let ([state], 1) = (&states[..], stride) {
+                let font = Font {
+                    size: (0.4 * room).min(20.0),
+                    bold: true,
+                    color: Color::MUTED,
+                    ..Font::PLAIN
+                };
+                board.svg.text(centre, self.symbol(*state), font);
             }
         }
         self.corners(&mut board, &colors, |state| {
@@ -53,45 +78,37 @@ impl Grid<'_> {
         let keys = [("wrong", Color::RED.tint()), ("visited from the start", Color::BLUE.tint())];
         let used: Vec<_> = keys.into_iter().filter(|key| colors.contains(&key.1)).collect();
         board.svg.swatches(&used);
-        board.svg
+        let remark = match stride {
+            1 if uneven => " Shorter is less likely.".into(),
+            1 => String::new(),
+            _ => format!(
+                " Each {stride} × {stride} cells share their arrows: one for each action taken there, \
+                 shorter for a rarer one."
+            ),
+        };
+        Picture::new(board.svg, &remark)
     }
 
-    /// Arrows stand in every so many cells, which leaves them room to be read.
+    /// The side of the squares of cells that share their arrows, so that these can be read.
     fn stride(self, board: &Board) -> usize {
         let room = if self.side() <= ARROWS { 1.0 } else { 20.0 };
         (room * self.block as f64 / board.cell.0.min(board.cell.1)).ceil() as usize
-    }
-
-    /// What a caption should say about the arrows of a large grid.
-    pub(crate) fn sampling(self) -> String {
-        match self.stride(&self.board("")) {
-            stride @ 2.. => {
-                format!(" One cell in {stride} × {stride} is shown.")
-            }
-            _ => self.scale(),
-        }
     }
 
     fn direction(self, pair: usize) -> Direction {
         self.layout.directions()[self.problem.mdp().space().action(pair)]
     }
 
-    /// One arrow through the centre, or several from it. An unlikely action is a stub in `rare`.
-    fn arrows(
-        self,
-        [pen, rare]: [&mut Pen; 2],
-        (x, y): Xy,
-        room: f64,
-        choices: &Choices,
-        state: usize,
-    ) {
-        let chosen = choices.of(self.problem.mdp().space(), state);
-        let most = chosen.clone().map(|(_, p)| p).fold(0.0, f64::max);
+    /// One arrow through the centre, or several from it. An action of little weight is a stub in `rare`.
+    /// Returns whether the arrows differ in length.
+    fn arrows(self, [pen, rare]: [&mut Pen; 2], (x, y): Xy, room: f64, weights: &[f64]) -> bool {
+        let chosen = self.layout.directions().iter().zip(weights).filter(|&(_, &p)| p > 0.0);
+        let most = weights.iter().copied().fold(0.0, f64::max);
         let alone = chosen.clone().count() == 1;
-        for (pair, p) in chosen {
-            let (size, likely) = ((p / most).sqrt().max(0.35), p >= 0.4 * most);
+        for (direction, p) in chosen.clone() {
+            let (size, likely) = ((p / most).sqrt().max(0.35), *p >= 0.4 * most);
             let (pen, (down, across)) =
-                (if likely { &mut *pen } else { &mut *rare }, self.direction(pair).offset());
+                (if likely { &mut *pen } else { &mut *rare }, direction.offset());
             if (down, across) == (0, 0) {
                 pen.circle((x, y), 0.13 * room * size);
                 continue;
@@ -107,10 +124,11 @@ impl Grid<'_> {
                 pen.line([at(tip - barb, 0.8 * barb), at(tip, 0.0), at(tip - barb, -0.8 * barb)]);
             }
         }
+        chosen.into_iter().any(|(_, p)| most - p > 1e-9)
     }
 
     /// Each action's value on its side of the cell, the best in bold. `None` if they do not fit.
-    pub(crate) fn action_values(self, title: &str, q: &[f64], best: &Choices) -> Option<Svg> {
+    pub(crate) fn action_values(self, q: &[f64], best: &Choices) -> Option<Picture> {
         if self.side() > SPACIOUS {
             return None;
         }
@@ -120,7 +138,7 @@ impl Grid<'_> {
         let hole = if self.layout.directions().contains(&Direction::Stay) { 0.36 } else { 0.0 };
         let cell =
             (525 / self.side()).clamp(if wedges && hole == 0.0 { 80 } else { 96 }, 110) as f64;
-        let mut board = Board::new(title, self.shape(), (cell, cell), 8.0);
+        let mut board = Board::new(self.shape(), (cell, cell), 8.0);
         let floor = self.blocks(|_| Color::FAINT).into_iter().map(|it| it.unwrap_or(Color::WALL));
         board.paint(&floor.collect::<Vec<_>>());
         let ramp = Ramp::robust(q.iter().copied());
@@ -150,14 +168,19 @@ impl Grid<'_> {
             board.svg.text(at, &text, Font { size, ..font });
         }
         board.outline(Color::WALL, 1.5);
-        Some(board.svg)
+        self.explain(&mut board, "q", |states| {
+            let value = |pair| format!("{} {}", self.problem.action(pair), brief(q[pair]));
+            space.range(states[0]).map(value).collect::<Vec<_>>().join(", ")
+        });
+        let remark = " Each stands on the side to which its action moves. The best are bold.";
+        Some(Picture::new(board.svg, remark))
     }
 
     /// Trajectories, each from a dot to a square. A jump is dotted.
-    pub(crate) fn paths(self, title: &str, paths: &[&Path]) -> Svg {
+    pub(crate) fn paths(self, paths: &[&Path]) -> Svg {
         let marked = |states: &[usize]| states.iter().any(|&state| !self.symbol(state).is_empty());
         let (mut board, colors) =
-            self.floor(title, |states| if marked(states) { Color::FAINT } else { Color::FLOOR });
+            self.floor(|states| if marked(states) { Color::FAINT } else { Color::FLOOR });
         // A path runs through the middle of a cell, and would hide a character there.
         let cornered = self.corners(&mut board, &colors, |state| self.symbol(state).into());
         if !cornered && self.side() <= READABLE {

@@ -1,120 +1,49 @@
 //! The parameter study: one number for each cell, against what was swept.
 
+mod measures;
 mod tables;
 
+pub(super) use tables::{Sample, Table};
+
+use super::curves::failure_chart;
 use super::draw::{
-    Axis, Chart, Color, Heatmap, Mark, Point, Ramp, Rule, Series, Shading, Span, drawable,
+    Axis, Blocks, Chart, Color, Heatmap, Mark, Point, Ramp, Rule, Series, Side, Span, Tile,
+    drawable, minus,
 };
-use super::metric::{Measured, by_metric};
 use super::page::{self, Page, group_by, spread, symbol};
+use super::ranking::Ranking;
 use super::stats::margin;
+use super::styles::Styles;
 use crate::config::sweep::brief;
-use crate::results::{Estimate, Plan, Results};
+use crate::results::Results;
+use crate::views::number::{estimate, percent};
 use maud::{Markup, html};
-use rl_core::Objective;
-use std::collections::HashMap;
-use tables::{Key, Sample, Table};
+use measures::Measure;
+use tables::Key;
 
 /// The most curves in a figure, and the most figures for one table and measure.
 const CURVES: usize = 12;
 const PANELS: usize = 6;
 
-/// Something that is measured in each cell.
-struct Measure<'a> {
-    name: String,
-    label: String,
-    caption: &'static str,
-    objective: Option<Objective>,
-    samples: Vec<Sample<'a>>,
-}
+/// The most tables without a sweep that are drawn as level lines.
+const LEVELS: usize = 4;
 
-pub(super) fn section(page: &mut Page, results: &Results) -> Markup {
-    let swept = |measure: &Measure| measure.samples.iter().any(|sample| !sample.swept.is_empty());
-    let measures = measures(results).into_iter().filter(swept);
-    page::row(page.within(250_000, measures, |page, measure| measure.show(page)))
-}
-
-fn measures(results: &Results) -> Vec<Measure<'_>> {
-    let mut measures = Vec::new();
-    for all in by_metric(&results.learners) {
-        // One early policy that never ends makes a run's average gap infinite.
-        let scored =
-            all[0].curve.metric == "policy-gap" && all.iter().any(|one| one.overall().failed > 0);
-        let value = |one: &Measured| if scored { one.curve.score() } else { one.overall() };
-        measures.push(Measure {
-            name: all[0].curve.metric.clone(),
-            label: all[0].overall_label(),
-            caption: match scored {
-                true => "At the end of each run, or over its window; the mean across runs",
-                false => "Over the whole of each run; the mean across runs",
-            },
-            objective: all[0].objective(),
-            samples: all.iter().map(|one| Sample::new(one.cell, value(one))).collect(),
-        });
-    }
-    let statistics = results
-        .learners
-        .iter()
-        .flat_map(|cell| cell.result.statistics.iter().map(move |own| (cell, own)));
-    for same in group_by(statistics, |(_, own)| &own.0) {
-        let (name, samples) =
-            (&same[0].1.0, same.iter().map(|(cell, own)| Sample::new(cell, own.1)).collect());
-        let caption = "One number for each run; the mean across runs";
-        measures.push(Measure {
-            name: name.clone(),
-            label: name.clone(),
-            caption,
-            objective: None,
-            samples,
-        });
-    }
-    let mut of_plans = |label: &str, caption, value: fn(&Plan) -> Option<f64>| {
-        let sample =
-            |cell| Some(Sample::new(cell, Estimate::new(value(&cell.result)?, f64::NAN, 1)));
-        let samples: Vec<_> = results.plans.iter().filter_map(sample).collect();
-        // Methods that agree up to their tolerance would show only their rounding.
-        let slack =
-            results.plans.iter().map(|cell| &cell.result).filter(|plan| plan.stop == "converged");
-        let slack = slack.map(|plan| 2.0 * plan.error_bound).fold(0.0, f64::max);
-        if Span::of(samples.iter().map(|sample| sample.value.mean))
-            .is_some_and(|span| span.width() > slack)
-        {
-            measures.push(Measure {
-                name: label.into(),
-                label: label.into(),
-                caption,
-                objective: None,
-                samples,
-            });
-        }
-    };
-    of_plans("Value from the start", "Of the start distribution, for each plan", |plan| {
-        plan.start_value.filter(|_| plan.gain.is_none())
-    });
-    of_plans("Gain", "The long-run average per step of each plan", |plan| plan.gain);
-    of_plans("Mean value", "Over all states, for each plan", |plan| {
-        let mean = plan.values.iter().sum::<f64>() / plan.values.len() as f64;
-        plan.start_value.or(plan.gain).is_none().then_some(mean)
-    });
-    of_plans("Loss from the start", "Against the optimum", |plan| plan.grade.as_ref()?.start_gap);
-    of_plans("Iterations", "Sweeps, or rounds of improvement", |plan| {
-        Some(plan.iterations as f64).filter(|_| plan.method != "auto" && plan.stop != "sweeps")
-    });
-    of_plans("Error bound", "Where each plan was stopped", |plan| {
-        ["sweeps", "theta"].contains(&&*plan.stop).then_some(plan.error_bound)
-    });
-    measures
+pub(super) fn section(
+    page: &mut Page<'_>,
+    results: &Results,
+    ranking: &Ranking<'_>,
+    styles: &Styles,
+) -> Markup {
+    let mut measures = measures::of_learners(&results.learners, ranking, styles);
+    measures.extend(measures::of_plans(&results.plans));
+    measures.retain(|measure| measure.samples.iter().any(|sample| !sample.swept.is_empty()));
+    page::row(page.within(400_000, measures, |page, measure| measure.show(page)))
 }
 
 impl Measure<'_> {
-    fn show(&self, page: &mut Page) -> Markup {
-        let groups = group_by(&self.samples, |sample| {
-            (sample.group, sample.swept.iter().map(|entry| &entry.0).collect::<Vec<_>>())
-        });
-        let tables = groups.into_iter().flat_map(|same| Table::split(same[0].group.into(), same));
-        let tables: Vec<_> =
-            tables.enumerate().map(|(index, table)| Table { index, ..table }).collect();
-        let fixed: Vec<_> = tables.iter().filter(|table| table.keys.is_empty()).take(4).collect();
+    fn show(&self, page: &mut Page<'_>) -> Markup {
+        let tables = Table::all(&self.samples);
+        let fixed: Vec<_> = tables.iter().filter(|table| table.keys.is_empty()).collect();
         let mut shared: Vec<Vec<&Table>> = Vec::new();
         for table in tables.iter().filter(|table| table.keys.len() == 1) {
             let suits = |other: &&Table| other.keys[0].shares_axis(&table.keys[0]);
@@ -132,7 +61,7 @@ impl Measure<'_> {
     }
 
     /// A curve for each table.
-    fn together(&self, page: &mut Page, tables: &[&Table<'_>], fixed: &[&Table<'_>]) -> Markup {
+    fn together(&self, page: &mut Page<'_>, tables: &[&Table<'_>], fixed: &[&Table<'_>]) -> Markup {
         let keys = tables.iter().map(|table| &table.keys[0]);
         let names: Vec<_> =
             group_by(keys.clone(), |key| key.name).iter().map(|same| same[0].name).collect();
@@ -143,7 +72,7 @@ impl Measure<'_> {
             } else {
                 name.clone()
             };
-            series(*index, name, &Key::new(keys[0].name, values()), samples)
+            series(Color::nth(*index), name, &Key::new(keys[0].name, values()), samples)
         });
         let label = names.iter().map(|name| symbol(name)).collect::<Vec<_>>().join(", ");
         let title = format!("{} by {label}", self.label);
@@ -157,24 +86,22 @@ impl Measure<'_> {
     }
 
     /// A family of curves and a heatmap over the first two keys, for each setting of the others.
-    fn panels(&self, page: &mut Page, table: &Table<'_>, fixed: &[&Table<'_>]) -> Markup {
+    fn panels(&self, page: &mut Page<'_>, table: &Table<'_>, fixed: &[&Table<'_>]) -> Markup {
         let [across, family, rest @ ..] = &table.keys[..] else { return html! {} };
         let title = |sample: &Sample| {
             rest.iter()
                 .fold(table.name.clone(), |title, key| format!("{title}, {}", key.setting(sample)))
         };
         let panels = group_by(table.samples.iter().copied(), |sample| title(sample));
-        let places = family.places();
         let curves = |samples: &[&Sample]| -> Vec<_> {
-            let mut members = group_by(samples.iter().copied(), |sample| family.setting(sample));
-            members.sort_by_key(|member| places[&brief(member[0].get(family.name))]);
+            let members = family.split(samples);
             let curve = |(index, member): (usize, &Vec<&Sample>)| {
-                let series = series(index, family.legend(member[0]), across, member);
-                if family.numeric {
-                    series.colored(Color::ranked(index, members.len()))
+                let color = if family.numeric {
+                    Color::ranked(index, members.len())
                 } else {
-                    series
-                }
+                    Color::nth(index)
+                };
+                series(color, family.legend(member[0]), across, member)
             };
             members.iter().enumerate().map(curve).collect()
         };
@@ -196,50 +123,54 @@ impl Measure<'_> {
 
     fn chart(
         &self,
-        page: &mut Page,
+        page: &mut Page<'_>,
         (name, title): (&str, &str),
         x: Axis,
-        series: Vec<Series>,
+        curves: Vec<Curve>,
         fixed: &[&Table<'_>],
     ) -> Markup {
         let (y, clipped) = self.axis();
-        let mut chart = Chart::new(x, y, series);
+        let mut chart = Chart::new(x, y, curves.iter().map(|curve| curve.means.clone()));
         chart.dodge();
-
+        let failing = curves.iter().any(|curve| !curve.crosses.points.is_empty());
+        if failing {
+            let mut shares = Vec::new();
+            for (at, curve) in curves.into_iter().enumerate() {
+                let shift = chart.series[at].shift;
+                chart.series.push(Series { shift, ..curve.crosses });
+                shares.push(Series { shift, ..curve.failures });
+            }
+            chart.below = Some(Box::new(failure_chart(shares)));
+        }
         let rule = |table: &&Table| Rule {
             name: table.name.clone(),
-            color: Color::nth(table.index),
+            color: table.samples[0].color.unwrap_or(Color::nth(table.index)),
             at: table.samples[0].value.mean,
             upright: false,
         };
-        chart.rules = fixed.iter().map(rule).collect();
-        let intervals = if self.samples.iter().any(|sample| sample.value.n > 1) {
-            ", with 95% intervals"
-        } else {
-            ""
-        };
-        let clipped = if clipped {
-            " The axis is clipped, and the worst settings lie beyond it."
-        } else {
-            ""
-        };
-        let partial = if self.samples.iter().any(|sample| sample.value.failed > 0) {
-            " A setting with failed runs has no finite mean, and no point."
-        } else {
-            ""
-        };
-        let svg = chart.draw(title);
-        page.figure(
-            &format!("study {} {name}", self.name),
-            svg,
-            &format!("{}{intervals}.{clipped}{partial}", self.caption),
-        )
+        let sound = fixed.iter().filter(|table| table.samples[0].failed == 0);
+        chart.rules = sound.take(LEVELS).map(rule).collect();
+
+        let mut caption = self.caption.clone();
+        if self.samples.iter().any(|sample| sample.value.n > 1) {
+            caption += " Whiskers and bands are 95% confidence intervals.";
+        }
+        if clipped {
+            caption += " The axis is clipped, and the worst settings lie beyond it.";
+        }
+        if failing {
+            caption += " Below, the share of runs that failed. Where any did, a cross marks the \
+                        median, which is infinite if half or more did.";
+        }
+        if let hidden @ 1.. = fixed.len() - chart.rules.len() {
+            caption += &format!(" Of the tables without a sweep, {hidden} are not shown.");
+        }
+        page.figure(&format!("study {} {name}", self.name), title, &caption, chart)
     }
 
     /// One scale for all figures of this measure, and whether it leaves the worst cells out.
     fn axis(&self) -> (Axis, bool) {
-        let mut means: Vec<_> =
-            self.samples.iter().map(|sample| sample.value.mean).filter(|&x| drawable(x)).collect();
+        let mut means: Vec<_> = self.samples.iter().map(height).filter(|&x| drawable(x)).collect();
         let axis = Axis::new(&self.label);
         let Some(all) = Span::of(means.iter().copied()) else { return (axis, false) };
         if let Some(objective) = self.objective.filter(|_| means.len() >= 8) {
@@ -263,56 +194,108 @@ impl Measure<'_> {
 
     fn heatmap(
         &self,
-        page: &mut Page,
+        page: &mut Page<'_>,
         title: &str,
         keys: [&Key<'_>; 2],
         samples: &[&Sample<'_>],
     ) -> Markup {
-        let [rows, columns] = keys.map(|key| {
-            let names = spread(key.values.len(), Heatmap::SIDE).map(|at| brief(key.values[at]));
-            (symbol(key.name).to_owned(), names.collect::<Vec<_>>())
-        });
-        let means: HashMap<_, _> = samples
-            .iter()
-            .map(|sample| (keys.map(|key| brief(sample.get(key.name))), sample.value.mean))
-            .collect();
-        let pairs = rows
-            .1
-            .iter()
-            .flat_map(|row| columns.1.iter().map(move |column| [row.clone(), column.clone()]));
-        let cells: Vec<_> = pairs.map(|pair| means.get(&pair).copied()).collect();
-        let merits = cells.iter().enumerate().filter_map(|(at, &cell)| {
-            Some((at, self.objective?.signed(cell.filter(|&x| drawable(x))?)))
-        });
-        let framed: Vec<_> =
-            merits.max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0).into_iter().collect();
-        let ramp = Ramp::robust(cells.iter().flatten().copied());
-        let shading = Shading::Amounts(self.label.clone(), ramp);
-        let caption = format!(
-            "{}.{}",
-            self.caption,
-            if framed.is_empty() { "" } else { " The best is framed." }
-        );
-        let svg = Heatmap { rows, columns, cells, shading, framed }
-            .draw(&format!("{}: {title}", self.label));
-        page.figure(&format!("study {} {title} heatmap", self.name), svg, &caption)
+        let [rows, columns] = keys
+            .map(|key| Side::new(symbol(key.name), key.values.len(), |at| brief(key.values[at])));
+        let (blocks, places) = (Blocks { rows, columns }, keys.map(Key::places));
+        let place = |sample: &Sample| {
+            let [row, column] = [0, 1].map(|at| places[at][&brief(sample.get(keys[at].name))]);
+            (row, column)
+        };
+        let sound = samples.iter().filter(|sample| sample.failed == 0);
+        let ramp = Ramp::robust(sound.clone().map(|sample| sample.value.mean));
+        let means = sound.map(|sample| (place(sample), sample.value.mean));
+        let mut heatmap = Heatmap::of_means(blocks, &self.label, ramp, means);
+        for sample in samples {
+            let at = heatmap.blocks.of(place(sample));
+            if sample.failed > 0 {
+                let text = format!("{} fail", percent(sample.failed, sample.value.n));
+                heatmap.tiles[at] =
+                    Some(Tile { color: Color::FAINT, text, reading: reading(sample) });
+            } else if let Some(tile) =
+                heatmap.tiles[at].as_mut().filter(|_| !heatmap.blocks.are_merged())
+            {
+                tile.reading = reading(sample);
+            }
+            heatmap.framed.extend(sample.best.then_some(at));
+        }
+
+        let mut caption = self.caption.clone();
+        if heatmap.blocks.are_merged() {
+            caption += &format!(" Each cell is the mean of {} settings.", heatmap.blocks.size());
+        }
+        if samples.iter().any(|sample| sample.failed > 0) {
+            caption += " A grey setting has runs that failed, and is never the best.";
+        }
+        let contests = self.samples.iter().filter(|sample| sample.best).count() > 1
+            || samples[0].swept.iter().any(|(key, _)| key.starts_with("model."));
+        caption += match heatmap.framed.len() {
+            0 => "",
+            _ if contests => " The best for each model and target is framed.",
+            _ => " The best is framed.",
+        };
+        let name = format!("study {} {title} heatmap", self.name);
+        page.figure(&name, &format!("{}: {title}", self.label), &caption, heatmap)
     }
 }
 
-fn series(index: usize, name: String, key: &Key<'_>, samples: &[&Sample<'_>]) -> Series {
+/// Where a sample is drawn: at its mean or, if runs failed, at its median.
+fn height(Sample { value, .. }: &Sample<'_>) -> f64 {
+    value.median.filter(|_| value.failed > 0).unwrap_or(value.mean)
+}
+
+fn reading(sample: &Sample<'_>) -> String {
+    let score = minus(estimate(sample.value));
+    match sample.failed > sample.value.failed {
+        true => format!("{score} ({} diverged)", percent(sample.failed, sample.value.n)),
+        false => score,
+    }
+}
+
+/// What is drawn for the samples along one key.
+struct Curve {
+    /// Of the samples without failed runs.
+    means: Series,
+    /// The medians of the rest.
+    crosses: Series,
+    /// The percentage of failed runs of each.
+    failures: Series,
+}
+
+/// The curve has the samples' own colour, or else this one.
+fn series(color: Color, name: String, key: &Key<'_>, samples: &[&Sample<'_>]) -> Curve {
     let places = key.places();
-    let point = |sample: &&Sample| {
+    let place = |sample: &Sample| {
         let value = sample.get(key.name);
-        let x =
-            value.as_f64().filter(|_| key.numeric).unwrap_or_else(|| places[&brief(value)] as f64);
-        Point::around(x, sample.value.mean, margin(sample.value))
+        value.as_f64().filter(|_| key.numeric).unwrap_or_else(|| places[&brief(value)] as f64)
     };
-    let mut points: Vec<_> = samples.iter().map(point).collect();
-    points.sort_by(|a, b| a.x.total_cmp(&b.x));
-    let mark = match points.len() {
+    let mut placed: Vec<_> = samples.iter().map(|&sample| (place(sample), sample)).collect();
+    placed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let points = placed.iter().map(|&(x, sample)| match sample.failed {
+        0 => Point::around(x, sample.value.mean, margin(sample.value)),
+        _ => Point::at(x, f64::NAN),
+    });
+    let failed = placed.iter().filter(|(_, sample)| sample.failed > 0);
+    let crosses = failed.map(|&(x, sample)| Point::at(x, height(sample)));
+    let mark = match placed.len() {
         _ if !key.numeric => Mark::Dots,
         ..=30 => Mark::Joined,
         _ => Mark::Line,
     };
-    Series::new(index, name, mark, spread(points.len(), 500).map(|at| points[at]))
+    let color = samples[0].color.unwrap_or(color);
+    let readings = Some(placed.iter().map(|&(x, sample)| (x, reading(sample))).collect());
+    let share =
+        |&(x, own): &(f64, &Sample)| Point::at(x, 100.0 * own.failed as f64 / own.value.n as f64);
+    Curve {
+        means: Series { readings, ..Series::new(color, name, mark, points) },
+        crosses: Series {
+            readings: Some(Vec::new()),
+            ..Series::new(color, "", Mark::Crosses, crosses)
+        },
+        failures: Series::new(color, "", mark, placed.iter().map(share)),
+    }
 }

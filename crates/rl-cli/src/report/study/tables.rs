@@ -1,47 +1,59 @@
 //! Finding what varies among the cells of a sweep.
 
 use crate::config::sweep::brief;
-use crate::report::draw::{Axis, Span, minus};
+use crate::report::draw::{Axis, Color, Span, minus};
 use crate::report::page::{group_by, symbol};
 use crate::results::{Cell, Estimate};
 use serde_json::Value as Json;
 use std::collections::HashMap;
 
 /// One cell's number.
-pub(super) struct Sample<'a> {
-    pub(super) group: &'a str,
-    pub(super) swept: &'a [(String, Json)],
-    pub(super) value: Estimate,
+pub(crate) struct Sample<'a> {
+    /// The cell's place among the plans, or among the learners.
+    pub(crate) index: usize,
+    pub(crate) group: &'a str,
+    pub(crate) swept: &'a [(String, Json)],
+    pub(crate) value: Estimate,
+    /// How many of its runs failed.
+    pub(crate) failed: usize,
+    /// Whether the ranking has it as the best on its model.
+    pub(crate) best: bool,
+    /// The colour of its line, if the rest of the report knows it by one.
+    pub(crate) color: Option<Color>,
 }
 
 impl<'a> Sample<'a> {
-    pub(super) fn new<T>(cell: &'a Cell<T>, value: Estimate) -> Self {
-        Self { group: &cell.group, swept: &cell.swept, value }
+    pub(crate) fn new<T>(
+        index: usize,
+        Cell { group, swept, .. }: &'a Cell<T>,
+        value: Estimate,
+    ) -> Self {
+        Self { index, group, swept, value, failed: value.failed, best: false, color: None }
     }
 
-    pub(super) fn get(&self, key: &str) -> &'a Json {
+    pub(crate) fn get(&self, key: &str) -> &'a Json {
         self.swept.iter().find(|entry| entry.0 == key).map_or(&Json::Null, |entry| &entry.1)
     }
 }
 
 /// A swept key with its distinct values: in order of size if they are numbers.
-pub(super) struct Key<'a> {
-    pub(super) name: &'a str,
-    pub(super) values: Vec<&'a Json>,
-    pub(super) numeric: bool,
+pub(crate) struct Key<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) values: Vec<&'a Json>,
+    pub(crate) numeric: bool,
 }
 
 /// The cells of one table, and the keys that vary among them. The first goes on the x axis.
-pub(super) struct Table<'a> {
-    pub(super) name: String,
-    /// Its place among the tables, which gives it its colour.
-    pub(super) index: usize,
-    pub(super) samples: Vec<&'a Sample<'a>>,
-    pub(super) keys: Vec<Key<'a>>,
+pub(crate) struct Table<'a> {
+    pub(crate) name: String,
+    /// Its place among the tables.
+    pub(crate) index: usize,
+    pub(crate) samples: Vec<&'a Sample<'a>>,
+    pub(crate) keys: Vec<Key<'a>>,
 }
 
 impl<'a> Key<'a> {
-    pub(super) fn new(name: &'a str, values: impl Iterator<Item = &'a Json>) -> Self {
+    pub(crate) fn new(name: &'a str, values: impl Iterator<Item = &'a Json>) -> Self {
         let distinct = group_by(values, |value| brief(value));
         let mut values: Vec<_> = distinct.iter().map(|same| same[0]).collect();
         let numeric = values.iter().all(|value| value.is_number());
@@ -51,18 +63,18 @@ impl<'a> Key<'a> {
         Self { name, values, numeric }
     }
 
-    pub(super) fn setting(&self, sample: &Sample<'_>) -> String {
+    pub(crate) fn setting(&self, sample: &Sample<'_>) -> String {
         let value = brief(sample.get(self.name));
         if self.name == "method" { value } else { format!("{} = {value}", self.name) }
     }
 
     /// A numeric setting as a legend shows it.
-    pub(super) fn legend(&self, sample: &Sample<'_>) -> String {
+    pub(crate) fn legend(&self, sample: &Sample<'_>) -> String {
         self.setting(sample).replacen(self.name, symbol(self.name), self.numeric.into())
     }
 
     /// Whether one axis suits both keys. Numbers whose ranges meet may have different names.
-    pub(super) fn shares_axis(&self, other: &Self) -> bool {
+    pub(crate) fn shares_axis(&self, other: &Self) -> bool {
         let range = |key: &Self| {
             Span::of(key.values.iter().filter_map(|value| value.as_f64())).filter(|_| key.numeric)
         };
@@ -73,11 +85,21 @@ impl<'a> Key<'a> {
     }
 
     /// The place of each value among the others, by its name.
-    pub(super) fn places(&self) -> HashMap<String, usize> {
+    pub(crate) fn places(&self) -> HashMap<String, usize> {
         self.values.iter().map(|value| brief(value)).zip(0..).collect()
     }
 
-    pub(super) fn axis(&self) -> Axis {
+    /// The samples with each of its values, in order.
+    pub(crate) fn split<'b>(&self, samples: &[&'b Sample<'b>]) -> Vec<Vec<&'b Sample<'b>>> {
+        let (places, mut parts) = (self.places(), vec![Vec::new(); self.values.len()]);
+        samples
+            .iter()
+            .for_each(|&sample| parts[places[&brief(sample.get(self.name))]].push(sample));
+        parts.retain(|part| !part.is_empty());
+        parts
+    }
+
+    pub(crate) fn axis(&self) -> Axis {
         let label = symbol(self.name);
         if !self.numeric {
             let axis = Axis::names(label, self.values.iter().map(|value| brief(value)));
@@ -113,9 +135,17 @@ fn wants_log(numbers: &[f64]) -> bool {
 }
 
 impl<'a> Table<'a> {
+    pub(crate) fn all(samples: &'a [Sample<'a>]) -> Vec<Self> {
+        let groups = group_by(samples, |sample| {
+            (sample.group, sample.swept.iter().map(|entry| &entry.0).collect::<Vec<_>>())
+        });
+        let tables = groups.into_iter().flat_map(|same| Self::split(same[0].group.into(), same));
+        tables.enumerate().map(|(index, table)| Self { index, ..table }).collect()
+    }
+
     /// One table or, if it sweeps one number and a few texts, one for each text: those can then
     /// share a figure with other tables.
-    pub(super) fn split(name: String, samples: Vec<&'a Sample<'a>>) -> Vec<Self> {
+    fn split(name: String, samples: Vec<&'a Sample<'a>>) -> Vec<Self> {
         let mut keys: Vec<_> = samples[0]
             .swept
             .iter()

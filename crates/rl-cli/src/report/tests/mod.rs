@@ -1,5 +1,8 @@
 //! Whole reports, from small configs.
 
+mod ranking;
+mod states;
+
 use super::Report;
 use crate::Config;
 use crate::results::{Estimate, Results};
@@ -12,10 +15,14 @@ fn names(report: &Report) -> Vec<&str> {
     report.figures.iter().map(|figure| &*figure.name).collect()
 }
 
+fn figure<'a>(report: &'a Report, name: &str) -> &'a super::Figure {
+    let figure = report.figures.iter().find(|figure| figure.name == name);
+    figure.unwrap_or_else(|| panic!("{name} is not in {:?}", names(report)))
+}
+
 /// The texts of a figure, in the order in which they are drawn.
 fn texts<'a>(report: &'a Report, name: &str) -> Vec<&'a str> {
-    let figure = report.figures.iter().find(|figure| figure.name == name);
-    let svg = &figure.unwrap_or_else(|| panic!("{name} is not in {:?}", names(report))).svg;
+    let svg = &figure(report, name).svg;
     svg.split("<text").skip(1).filter_map(|text| text.split(['>', '<']).nth(1)).collect()
 }
 
@@ -53,7 +60,7 @@ fn users_text_stays_text() {
         "#
     )));
     assert!(report.html.contains("../&lt;/script&gt;&lt;x y='$a$'&gt;&amp;amp;\u{fffd}悬崖</h1>"));
-    assert_eq!(report.html.matches("</script>").count(), 1);
+    assert_eq!(report.html.matches("</script>").count(), report.html.matches("<script").count());
     assert!(!report.html.contains("<x") && !report.html.contains('\u{1b}'));
     for figure in &report.figures {
         assert!(!figure.svg.contains('\u{1b}') && !figure.name.contains(['/', '<', '$']));
@@ -77,7 +84,9 @@ fn numbers_that_are_not_finite_break_no_figure() {
                 estimates.for_each(|estimate| (estimate.mean, estimate.se) = (odd, odd.abs()));
             }
             for figure in Report::new(&results).figures {
-                let broken = ["NaN", "inf"].iter().any(|word| figure.svg.contains(word));
+                let broken = ["NaN", "inf"]
+                    .iter()
+                    .any(|word| figure.svg.replace("infinite", "").contains(word));
                 assert!(!broken && figure.svg.len() < 10_000, "{} with {odd:e}", figure.name);
             }
         }
@@ -158,7 +167,7 @@ fn a_page_that_would_be_too_large_shows_less() {
         "#,
         format!("{}\\n", ".".repeat(60)).repeat(60)
     ));
-    assert!(Report::draw(&results, &mut super::Page::new(0)).html.len() > super::BYTES);
+    assert!(super::document(&results, &mut super::Page::default()).len() > super::BYTES);
     let html = Report::new(&results).html;
     assert!(html.len() < super::BYTES && html.contains("too large"), "{}", html.len());
 }
@@ -253,24 +262,6 @@ fn hazards_are_red_and_goals_are_not() {
 }
 
 #[test]
-fn the_rows_of_a_table_of_states_count_upwards() {
-    let report = Report::new(&run("model.kind = 'blackjack'\nplan = [{ name = 'p' }]"));
-    let texts = texts(&report, "plan-p-policy");
-    let rows: Vec<_> = texts.iter().filter(|text| text.starts_with("hard")).collect();
-    assert_eq!((*rows[0], *rows[9]), ("hard 21", "hard 12"));
-}
-
-#[test]
-fn values_that_jump_about_are_not_joined() {
-    let mark = |kind: &str| {
-        let cell =
-            run(&format!("model.kind = '{kind}'\nplan = [{{ gamma = 0.9 }}]")).plans.remove(0);
-        super::states::mark(cell.problem.mdp(), &cell.result.values)
-    };
-    assert!([mark("taxi"), mark("gambler")] == [super::draw::Mark::Dots, super::draw::Mark::Line]);
-}
-
-#[test]
 fn what_was_learned_is_drawn_on_the_changed_map() {
     let report = Report::new(&run(r#"
         steps = 20
@@ -282,5 +273,57 @@ fn what_was_learned_is_drawn_on_the_changed_map() {
         cells = { A.reward = 1, B.reward = 2 }
         change = { at = 10, map = "S.BA" }
     "#));
-    assert!(texts(&report, "learn-l-values").ends_with(&["S", "B", "A"]));
+    assert!(texts(&report, "learn-l-values").windows(3).any(|three| three == ["S", "B", "A"]));
+}
+
+#[test]
+fn a_map_says_what_its_letters_jumps_and_wind_do() {
+    let report = Report::new(&run(r#"
+        plan = [{}]
+        [model]
+        kind = "grid"
+        gamma = 0.9
+        map = "S.T\nt.G"
+        wind = [0, 1, 0]
+        step_reward = -2
+        cells = { T.on_leave = { to = "t", reward = 7 }, G = { terminal = true, reward = 3 } }
+    "#));
+    let texts = texts(&report, "map");
+    let keys = [
+        "T: every action leads to t and pays 7",
+        "t: where T leads",
+        "G: entering pays 3; ends the episode",
+    ];
+    assert!(keys.iter().chain(&["S: start", "↑1"]).all(|key| texts.contains(key)), "{texts:?}");
+    assert!(figure(&report, "map").caption.contains("Any other move pays −2."));
+}
+
+#[test]
+fn a_saved_figure_says_what_its_band_is() {
+    let report = Report::new(&run(WALK));
+    assert!(
+        texts(&report, "curve-return")
+            .join(" ")
+            .contains("Mean of 5 runs; a band is its 95% confidence interval.")
+    );
+}
+
+#[test]
+fn a_slider_says_what_it_leaves_out_and_whose_values_it_shows() {
+    let page = |plan: &str| {
+        Report::new(&run(&format!("model = {{ kind = 'gridworld' }}\n[[plan]]\n{plan}"))).html
+    };
+    assert!(page("method = 'value-iteration'\nsweeps = 700").contains(" of the 700 sweeps"));
+    assert!(!page("method = 'value-iteration'\nsweeps = 7").contains("The slider has"));
+    let improved = page("method = 'policy-iteration'");
+    assert!(
+        improved.contains("Value before the improvement") && improved.contains("Policy after it")
+    );
+}
+
+#[test]
+fn an_inline_report_is_one_element_without_links_to_files() {
+    let inline = Report::inline(&run(WALK));
+    assert!(inline.starts_with("<iframe") && inline.matches('<').count() == 2);
+    assert!(inline.contains("Learning curves") && !inline.contains("figures/"));
 }

@@ -1,0 +1,51 @@
+//! Any picture, in a form whose labels, limits and size can still be changed.
+
+use super::{Chart, Heatmap, Svg};
+
+#[derive(Clone)]
+pub(crate) struct Picture {
+    pub(crate) body: Body,
+    /// What the caption must add about how it is drawn. Each sentence starts with a space.
+    pub(crate) remark: String,
+}
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    Chart(Chart),
+    Heatmap(Heatmap),
+    /// Something without axes, such as a map.
+    Drawn(Svg),
+}
+
+impl Picture {
+    pub(crate) fn new(body: impl Into<Self>, remark: &str) -> Self {
+        let picture = body.into();
+        Self { remark: picture.remark + remark, ..picture }
+    }
+
+    pub(crate) fn draw(&self) -> Svg {
+        match &self.body {
+            Body::Chart(chart) => chart.draw(),
+            Body::Heatmap(heatmap) => heatmap.draw(),
+            Body::Drawn(svg) => svg.clone(),
+        }
+    }
+}
+
+impl From<Chart> for Picture {
+    fn from(chart: Chart) -> Self {
+        Self { body: Body::Chart(chart), remark: String::new() }
+    }
+}
+
+impl From<Heatmap> for Picture {
+    fn from(heatmap: Heatmap) -> Self {
+        Self { body: Body::Heatmap(heatmap), remark: String::new() }
+    }
+}
+
+impl From<Svg> for Picture {
+    fn from(svg: Svg) -> Self {
+        Self { body: Body::Drawn(svg), remark: String::new() }
+    }
+}
