@@ -21,6 +21,7 @@
 //! # Ok::<(), rl_models::Error>(())
 //! ```
 
+mod coordinates;
 mod error;
 mod formats;
 mod grid;
@@ -33,6 +34,7 @@ mod strays;
 mod table;
 pub mod text;
 
+pub use coordinates::Coordinate;
 pub use error::{Error, Flaw};
 pub use formats::{Axes, Format, ReadOptions, read, read_rows, write};
 pub use grid::{Cell, Direction, Grid, Jump, Layout};

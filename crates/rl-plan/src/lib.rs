@@ -41,6 +41,7 @@
 
 mod analysis;
 mod answer;
+mod approximation;
 mod auto;
 mod average;
 mod budget;
@@ -66,6 +67,7 @@ mod vector;
 mod visits;
 
 pub use analysis::Analysis;
+pub use approximation::{Approximation, Fit, FixedPoint, Lookahead};
 pub use error::{Error, Loop};
 pub use grade::Grade;
 pub use method::{Criterion, Method};

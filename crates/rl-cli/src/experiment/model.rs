@@ -84,6 +84,11 @@ impl Builder<'_> {
             Kind::Inventory(problem) => problem.build(),
             Kind::TwoState => TwoState.build(),
             Kind::RiverSwim(problem) => problem.build(),
+            Kind::ThousandWalk(problem) => problem.build(),
+            Kind::Baird => Baird.build(),
+            Kind::Boyan(problem) => problem.build(),
+            Kind::MountainCar(problem) => problem.build(),
+            Kind::ShortCorridor => ShortCorridor.build(),
             Kind::Garnet(problem) => problem.build(),
         };
         Ok(model.map_err(|error| locate(error, setting))?.into())

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod building;
+mod features;
 mod labels;
 mod operators;
 mod policies;

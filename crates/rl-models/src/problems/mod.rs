@@ -8,6 +8,7 @@
 //! # Ok::<(), rl_models::Error>(())
 //! ```
 
+mod approximation;
 mod blackjack;
 mod car_rental;
 mod chains;
@@ -16,12 +17,14 @@ mod grids;
 mod gymnasium;
 mod inventory;
 mod mazes;
+mod mountain_car;
 mod queue;
 mod small;
 mod taxi;
 #[cfg(test)]
 mod tests;
 
+pub use approximation::{Baird, Boyan, ShortCorridor, ThousandWalk};
 pub use blackjack::Blackjack;
 pub use car_rental::CarRental;
 pub use chains::{Forest, Gambler, RandomWalk, RiverSwim};
@@ -30,6 +33,7 @@ pub use grids::{FourByThree, Gridworld, SmallGridworld, WindyGrid, ZhaoGrid};
 pub use gymnasium::{CliffWalking, FrozenLake};
 pub use inventory::Inventory;
 pub use mazes::{BlockingMaze, DynaMaze, ShortcutMaze};
+pub use mountain_car::MountainCar;
 pub use queue::AccessControl;
 pub use small::{MaximizationBias, TwoState};
 pub use taxi::Taxi;

@@ -241,3 +241,45 @@ fn bad_parameters_are_refused_by_name() {
         );
     }
 }
+
+#[test]
+fn the_approximation_problems_have_their_closed_forms() {
+    let boyan = Boyan::default().build().unwrap();
+    close(&optimal(&boyan), &(0..13).map(|s| -2.0 * f64::from(s)).collect::<Vec<_>>(), 1e-9);
+
+    // With jumps of one it is the plain random walk.
+    let walk = ThousandWalk { states: 3, jump: 1 }.build().unwrap();
+    close(&optimal(&walk), &[0.0, -0.5, 0.0, 0.5, 0.0], 1e-9);
+    let wide = ThousandWalk { states: 2, jump: 2 }.build().unwrap();
+    close(&optimal(&wide), &[0.0, -0.2, 0.2, 0.0], 1e-9);
+
+    let (corridor, p) = (ShortCorridor.build().unwrap(), 0.7);
+    let policy = Policy::stochastic(corridor.mdp.space(), [1.0 - p, p].repeat(3)).unwrap();
+    close(&evaluate(&corridor, &policy)[..1], &[(2.0 * p - 4.0) / (p * (1.0 - p))], 1e-8);
+}
+
+#[test]
+fn the_car_follows_its_equations_and_its_grid_keeps_their_mean() {
+    let velocity = 0.011 - 0.0025 * 1.5f64.cos();
+    close(&MountainCar::drive([-0.5, 0.01], 2).0, &[-0.5 + velocity, velocity], 1e-15);
+    assert_eq!(MountainCar::drive([-1.19, -0.05], 0), ([-1.2, 0.0], false));
+    assert!(MountainCar::drive([0.49, 0.05], 1).1);
+
+    let car = MountainCar { points: 21 };
+    let mdp = car.build().unwrap().mdp;
+    for pair in mdp.space().iter() {
+        let ([position, velocity], _) = MountainCar::drive(car.point(pair.state), pair.action);
+        let outcomes = mdp.outcomes(pair.index);
+        let mean = |axis: usize| outcomes.clone().map(|o| o.probability * car.point(o.next)[axis]).sum();
+        close(&[mean(0), mean(1)], &[position.min(0.5), velocity], 1e-8);
+    }
+}
+
+#[test]
+fn equal_parts_of_a_coordinate_hold_equally_many_states() {
+    let walk = ThousandWalk { states: 12, jump: 1 }.build().unwrap();
+    let coordinates = walk.coordinates();
+    let groups = rl_core::Basis::groups(&[coordinates[0].range.clone()], &[3]).unwrap();
+    let values = walk.features(&groups, &coordinates).unwrap().values(&[1.0, 2.0, 3.0]);
+    assert_eq!(values, [0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 0].map(f64::from));
+}

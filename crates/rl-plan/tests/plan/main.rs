@@ -1,5 +1,6 @@
 //! The planner, through its public interface.
 
+mod approximation;
 mod large;
 mod models;
 mod oracle;

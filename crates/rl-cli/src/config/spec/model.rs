@@ -99,6 +99,16 @@ pub enum Kind {
     TwoState,
     /// Swim against a current to a large reward.
     RiverSwim(RiverSwim),
+    /// A walk of long jumps over a thousand states.
+    ThousandWalk(ThousandWalk),
+    /// Baird's counterexample, where off-policy TD with features diverges.
+    Baird,
+    /// Boyan's chain, a test of least-squares TD.
+    Boyan(Boyan),
+    /// Rock a weak car out of a valley.
+    MountainCar(MountainCar),
+    /// Three cells, of which one swaps left and right.
+    ShortCorridor,
     /// A random model.
     Garnet(Garnet),
     /// The model that a program passes to [`Config::with_model`](crate::Config::with_model).
