@@ -8,12 +8,22 @@ pub trait Observation: Copy + Debug + Send + Sync + 'static {
     /// The state of the environment's [`Space`] whose actions are available. A continuous problem has
     /// a space of one state, which serves only to list the actions.
     fn index(&self) -> usize;
+
+    /// What is seen in the state of this number, if the number alone settles that.
+    fn numbered(_index: usize) -> Option<Self> {
+        None
+    }
 }
 
 impl Observation for usize {
     #[inline(always)]
     fn index(&self) -> usize {
         *self
+    }
+
+    #[inline]
+    fn numbered(index: usize) -> Option<Self> {
+        Some(index)
     }
 }
 

@@ -96,6 +96,11 @@ pub trait Agent<S = usize> {
         None
     }
 
+    /// A copy of the weights of its features, if it has any: those of its policy, if it learns one.
+    fn weights(&self) -> Vec<f64> {
+        Vec::new()
+    }
+
     /// Begins a run, before its first step: draws whatever is random about the initial table, and
     /// forgets any episode in progress.
     fn start(&mut self, _rng: &mut Generator) {}

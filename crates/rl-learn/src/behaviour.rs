@@ -4,7 +4,7 @@ use crate::parts::greedy::maximum;
 use crate::parts::schedule::require;
 use crate::parts::softmax::{Softmax, weight};
 use crate::{ActionValues, Among, Rate, Schedule, Values, rules};
-use rl_core::{Error, Generator, Observation, Pair, PolicySampler, Space};
+use rl_core::{Error, Generator, Observation, Pair, Policy, PolicySampler, Space};
 
 /// A policy for a learner with values `V` to act by.
 pub trait Behaviour<V: Values> {
@@ -17,6 +17,19 @@ pub trait Behaviour<V: Values> {
     /// Lets one environment step pass. `ended` says whether it was the last of its episode.
     #[inline(always)]
     fn tick(&mut self, _ended: bool) {}
+
+    /// Begins a run: draws whatever is random about it.
+    fn start(&mut self, _rng: &mut Generator) {}
+
+    /// The current policy, if it is learned directly.
+    fn policy(&self) -> Option<Policy> {
+        None
+    }
+
+    /// The weights of a policy that is learned directly.
+    fn weights(&self) -> Option<Vec<f64>> {
+        None
+    }
 
     /// Whether it was made for these states and actions.
     fn fits(&self, space: &Space) -> bool;
@@ -35,6 +48,39 @@ impl<V: Values> Behaviour<V> for PolicySampler {
 
     fn fits(&self, space: &Space) -> bool {
         self.space() == space
+    }
+}
+
+/// Acts by one policy while a method takes its expectations under another. It makes
+/// [`ExpectedSarsa`](crate::ExpectedSarsa) off-policy. Q-learning needs only the behaviour.
+#[derive(Clone, Debug)]
+pub struct OffPolicy<T = Explorer> {
+    /// The policy that acts.
+    pub behaviour: PolicySampler,
+    /// The policy that is learned about.
+    pub target: T,
+}
+
+impl<V: Values, T: Behaviour<V>> Behaviour<V> for OffPolicy<T> {
+    #[inline(always)]
+    fn choose(&mut self, values: &V, state: V::State, rng: &mut Generator) -> Pair<V::State> {
+        // The target chooses too, unheeded, so that an ε which goes by visits still falls.
+        self.target.choose(values, state, rng);
+        self.behaviour.sample(state, rng)
+    }
+
+    #[inline(always)]
+    fn expected(&self, state: usize, row: &[f64]) -> f64 {
+        self.target.expected(state, row)
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, ended: bool) {
+        self.target.tick(ended);
+    }
+
+    fn fits(&self, space: &Space) -> bool {
+        self.behaviour.space() == space && self.target.fits(space)
     }
 }
 

@@ -1,7 +1,7 @@
 //! An agent in three parts: an update rule, the values that it updates, and a way of acting.
 
 use crate::{Agent, Behaviour, Explorer, Table, TabularQ, Transition, Values};
-use rl_core::{Generator, Observation, Pair, Space};
+use rl_core::{Generator, Observation, Pair, Policy, Space};
 
 /// An update rule for values `V`, learned while acting by `B`. Only [`learn`](Self::learn) is required.
 pub trait Method<V: Values, B> {
@@ -78,6 +78,11 @@ impl<M, V, B> Learner<M, V, B> {
         Learner { method: self.method, values: map(self.values), policy: self.policy }
     }
 
+    /// The same learner with other values, such as [`Linear`](crate::Linear) ones in place of its table.
+    pub fn with_values<W>(self, values: W) -> Learner<M, W, B> {
+        self.map_values(|_| values)
+    }
+
     /// The same learner, acting by another policy.
     pub fn with_policy<C>(self, policy: C) -> Learner<M, V, C> {
         Learner { method: self.method, values: self.values, policy }
@@ -104,8 +109,17 @@ impl<M: Method<V, B>, V: Values, B: Behaviour<V>> Agent<V::State> for Learner<M,
         self.values.table()
     }
 
+    fn policy(&self) -> Option<Policy> {
+        self.policy.policy()
+    }
+
+    fn weights(&self) -> Vec<f64> {
+        self.policy.weights().unwrap_or_else(|| self.values.weights())
+    }
+
     fn start(&mut self, rng: &mut Generator) {
         self.values.start(rng);
+        self.policy.start(rng);
         self.method.start(&self.values);
     }
 

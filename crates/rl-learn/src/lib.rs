@@ -32,6 +32,7 @@
 //! [`Learner`] joins with the [`Values`] that it updates and the [`Behaviour`] that it acts by. An
 //! agent of your own can be such a rule too, or implement [`Agent`] with parts such as [`QTable`].
 
+mod actor;
 mod agent;
 mod behaviour;
 mod learner;
@@ -41,8 +42,9 @@ pub mod rules;
 mod runner;
 mod values;
 
+pub use actor::Actor;
 pub use agent::{Agent, Table};
-pub use behaviour::{Behaviour, Exploration, Explorer};
+pub use behaviour::{Behaviour, Exploration, Explorer, OffPolicy};
 pub use learner::{Bootstrap, Learner, Method};
 pub use methods::*;
 pub use parts::episode::Visits;
@@ -54,6 +56,8 @@ pub use runner::{
     Budget, Curve, Estimate, Experiment, Metric, Restarts, Results, Run, Scores, Snapshot,
 };
 pub use values::initial::Initial;
+pub use values::linear::{Linear, LinearQ, LinearV};
+pub use values::linear_traces::TracedLinear;
 pub use values::table::{QTable, VTable};
 pub use values::tabular::{TabularQ, TabularV};
 pub use values::traces::{Trace, Traced, TracedQ, TracedV, Traces};

@@ -42,3 +42,9 @@ pub(crate) fn sum(values: &[f64]) -> f64 {
 pub(crate) fn larger(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
+
+/// γᵗ⁺¹ from γᵗ. It drops to 0 short of the subnormal numbers, which would slow the arithmetic.
+#[inline(always)]
+pub(crate) fn faded(discount: f64, gamma: f64) -> f64 {
+    if discount < 1e-200 { 0.0 } else { gamma * discount }
+}

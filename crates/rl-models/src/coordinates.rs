@@ -42,7 +42,11 @@ impl Model {
     }
 
     /// The features of each state under a basis over some of the model's `coordinates`.
-    pub fn features(&self, basis: &Basis, coordinates: &[Coordinate]) -> Result<FeatureMatrix, Error> {
+    pub fn features(
+        &self,
+        basis: &Basis,
+        coordinates: &[Coordinate],
+    ) -> Result<FeatureMatrix, Error> {
         let (states, width) = (self.mdp.states(), coordinates.len());
         for coordinate in coordinates {
             rl_core::Error::check_length("values of a variable", states, coordinate.values.len())?;
@@ -59,7 +63,8 @@ impl Model {
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();
         let (least, most, steps) = (distinct[0], distinct[distinct.len() - 1], distinct.len() - 1);
-        let margin = if steps == 0 { least.abs().max(1.0) } else { (most - least) / steps as f64 / 2.0 };
+        let margin =
+            if steps == 0 { least.abs().max(1.0) } else { (most - least) / steps as f64 / 2.0 };
         Coordinate { name: name.into(), values, range: least - margin..=most + margin }
     }
 }

@@ -168,7 +168,9 @@ impl Approximation {
         let (steps, lambda) = match lookahead {
             Lookahead::Steps(0) => return unfit("a return needs at least one step"),
             Lookahead::Steps(steps) => (steps, 1.0),
-            Lookahead::Lambda(lambda) if lambda.get() == 1.0 => return Ok(Mat::zeros(now.nrows(), now.ncols())),
+            Lookahead::Lambda(lambda) if lambda.get() == 1.0 => {
+                return Ok(Mat::zeros(now.nrows(), now.ncols()));
+            }
             Lookahead::Lambda(lambda) => (usize::MAX, lambda.get()),
         };
         let entries: usize = (0..now.ncols()).map(|state| self.chain.row(state).next.len()).sum();
@@ -181,7 +183,9 @@ impl Approximation {
             if step == steps || weight * lambda * self.size(&term) <= small {
                 break;
             } else if step as f64 * work > MAX_WORK {
-                return unfit("returns as long as these take too much work on a model of this size");
+                return unfit(
+                    "returns as long as these take too much work on a model of this size",
+                );
             } else if lambda < 1.0 {
                 sum += faer::Scale((1.0 - lambda) * weight) * &term;
             }

@@ -77,10 +77,12 @@ impl Basis {
     }
 
     fn new(ranges: &[RangeInclusive<f64>], kind: Kind) -> Result<Self, Error> {
-        let scale = |range: &RangeInclusive<f64>| (*range.start(), 1.0 / (range.end() - range.start()));
+        let scale =
+            |range: &RangeInclusive<f64>| (*range.start(), 1.0 / (range.end() - range.start()));
         let scales: Arc<[_]> = ranges.iter().map(scale).collect();
         if scales.is_empty() || !scales.iter().all(|&(_, scale)| scale > 0.0 && scale.is_finite()) {
-            let message = "features need at least one variable, each with a finite range that rises";
+            let message =
+                "features need at least one variable, each with a finite range that rises";
             return Err(Error::Invalid(message.into()));
         }
         Ok(Self { scales, kind })

@@ -1,8 +1,9 @@
 //! Monte Carlo prediction of one policy from the episodes of another (Sutton and Barto, §5.5).
 
 use crate::parts::episode::Episode;
+use crate::parts::ratios::ratios;
 use crate::{Method, Prediction, Predictor, StateValues, Transition, Visits};
-use rl_core::{Error, Generator, Pair, Policy};
+use rl_core::{Error, Generator, Policy};
 use std::sync::Arc;
 
 /// Off-policy Monte Carlo: follows a behaviour policy b, and converges to v_π.
@@ -75,25 +76,13 @@ impl OffPolicyMonteCarlo {
         sampling: Sampling,
         visits: Visits,
     ) -> Result<Predictor<Self>, Error> {
-        let (target, space) = (&settings.policy, behaviour.space());
-        if target.space() != space {
-            return Err(Error::Invalid("the two policies have different states or actions".into()));
-        }
-        let ratio = |pair: Pair| match (target.probability(pair), behaviour.probability(pair)) {
-            (0.0, _) => Ok(0.0),
-            (_, 0.0) => Err(Error::Invalid(format!(
-                "the behaviour policy never takes action number {} in state number {}, but the \
-                 policy to evaluate does",
-                pair.action, pair.state
-            ))),
-            (target, behaviour) => Ok(target / behaviour),
-        };
+        let space = behaviour.space();
         let method = Self {
             gamma: settings.gamma.get(),
-            ratios: space.iter().map(ratio).collect::<Result<_, _>>()?,
+            ratios: ratios(&settings.policy, behaviour)?,
             weights: (sampling == Sampling::Weighted).then(|| vec![0.0; space.states()]),
             episode: Episode::of_states(visits, space),
         };
-        Prediction { policy: behaviour.clone(), ..settings.clone() }.learner(method)
+        settings.following(behaviour).learner(method)
     }
 }

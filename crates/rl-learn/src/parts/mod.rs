@@ -5,6 +5,7 @@ pub(crate) mod greedy;
 pub(crate) mod histogram;
 pub(crate) mod learned_model;
 pub(crate) mod queue;
+pub(crate) mod ratios;
 pub(crate) mod schedule;
 pub(crate) mod settings;
 pub(crate) mod softmax;

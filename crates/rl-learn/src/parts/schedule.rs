@@ -153,6 +153,12 @@ impl Rate {
         self.now * visits.power.of(visits.counts[entry])
     }
 
+    /// Whether the value depends on the entry that is visited.
+    #[inline(always)]
+    pub(crate) fn counts_visits(&self) -> bool {
+        self.visits.is_some()
+    }
+
     /// The value that the next visit to an entry would get.
     #[inline(always)]
     pub fn peek(&self, entry: usize) -> f64 {

@@ -27,6 +27,11 @@ impl Prediction {
         Self { gamma, alpha: Schedule::Constant(alpha), policy, initial: Initial::default() }
     }
 
+    /// The same settings for a learner that follows another policy.
+    pub(crate) fn following(&self, behaviour: &Policy) -> Self {
+        Self { policy: behaviour.clone(), initial: self.initial.clone(), ..*self }
+    }
+
     /// The learner that applies `method` to a table of state values, with these settings.
     pub fn learner<M>(&self, method: M) -> Result<Predictor<M>, Error> {
         let values = TabularV::new(self.policy.space(), &self.initial, self.alpha)?;

@@ -60,6 +60,8 @@ pub struct Snapshot<'a> {
     pub table: &'a Table,
     /// The agent's [own policy](crate::Agent::policy), if it learns one.
     pub policy: Option<&'a Policy>,
+    /// The agent's [weights](crate::Agent::weights), if it has features.
+    pub weights: &'a [f64],
     /// The agent's [statistics](crate::Agent::statistics).
     pub statistics: &'a [(&'static str, f64)],
     /// What each pair is really worth, if the environment knows, as a bandit does.

@@ -52,6 +52,7 @@ impl<'a> StepLog<'a> {
 pub(crate) struct AgentSnapshot {
     pub(crate) table: Table,
     pub(crate) policy: Option<Policy>,
+    pub(crate) weights: Vec<f64>,
     pub(crate) statistics: Vec<(&'static str, f64)>,
     pub(crate) truth: Option<Vec<f64>>,
 }
@@ -62,6 +63,7 @@ pub(crate) struct Record {
     pub(super) counts: Counts,
     pub(super) series: Vec<Series>,
     pub(super) values: Vec<f64>,
+    pub(super) weights: Vec<f64>,
     pub(super) statistics: Vec<f64>,
     /// The last snapshot, if this is run 0.
     pub(super) snapshot: Option<AgentSnapshot>,
@@ -296,6 +298,7 @@ impl<'a> Recorder<'a> {
                     episodes: self.counts.episodes,
                     table: &snapshot.table,
                     policy: snapshot.policy.as_ref(),
+                    weights: &snapshot.weights,
                     statistics: &snapshot.statistics,
                     truth,
                 }),
@@ -321,9 +324,10 @@ impl<'a> Recorder<'a> {
             values.fill(f64::NAN);
         }
         let statistics = snapshot.statistics.iter().map(|&(_, value)| value).collect();
+        let weights = snapshot.weights.clone();
         let (series, snapshot) =
             (std::mem::take(&mut self.series), (self.run == 0).then_some(snapshot));
-        Record { run: self.run, counts: self.counts, series, values, statistics, snapshot }
+        Record { run: self.run, counts: self.counts, series, values, weights, statistics, snapshot }
     }
 }
 

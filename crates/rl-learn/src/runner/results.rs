@@ -111,8 +111,14 @@ pub struct Results {
     pub values: Vec<Estimate>,
     /// The agent's final [statistics](crate::Agent::statistics).
     pub statistics: Vec<(String, Estimate)>,
+    /// The final [weights](crate::Agent::weights) of an agent with features.
+    pub weights: Vec<Estimate>,
     /// The first run's final table. An average of tables would be one that no run learned.
     pub first_table: Table,
+    /// The first run's final weights.
+    pub first_weights: Vec<f64>,
+    /// If the agent learns a [policy](crate::Agent::policy), the first run's final chance of each pair.
+    pub first_policy: Option<Vec<f64>>,
     /// What each pair was really worth at the end of the first run, if the environment knows.
     pub first_truth: Option<Vec<f64>>,
 }

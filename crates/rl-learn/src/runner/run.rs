@@ -196,6 +196,7 @@ impl<A: Agent<S>, E: Environment<S>, S: Observation> Run<A, E, S> {
         AgentSnapshot {
             table: self.agent.table(),
             policy: self.agent.policy(),
+            weights: self.agent.weights(),
             statistics: self.agent.statistics(),
             truth: self.env.action_values().map(<[f64]>::to_vec),
         }

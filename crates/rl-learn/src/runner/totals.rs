@@ -7,6 +7,7 @@ use super::recorder::Counts;
 use super::series::Series;
 use super::{AgentSnapshot, Protocol, Record};
 use crate::{Clock, Curve, Estimate, Metric, Results, Scores};
+use rl_core::Policy;
 
 /// The sums of some consecutive runs.
 pub(super) struct Block {
@@ -15,6 +16,7 @@ pub(super) struct Block {
     /// For each curve, the numbers of which medians are taken: a row for each run.
     rows: Vec<Vec<f64>>,
     values: Moments,
+    weights: Moments,
     statistics: Moments,
     /// The last snapshot of run 0.
     first: Option<AgentSnapshot>,
@@ -53,6 +55,7 @@ impl Block {
             curves: protocol.sources.iter().map(curve).collect(),
             rows: vec![Vec::new(); protocol.sources.len()],
             values: Moments::default(),
+            weights: Moments::default(),
             statistics: Moments::default(),
             first: None,
         }
@@ -78,6 +81,7 @@ impl Block {
             series.into_iter().for_each(|series| series.recycle(&protocol.pool));
         }
         self.values.add(records.iter().map(|record| &record.values));
+        self.weights.add(records.iter().map(|record| &record.weights));
         self.statistics.add(records.iter().map(|record| &record.statistics));
         for record in records {
             self.counts += record.counts;
@@ -116,6 +120,7 @@ impl<'a> Total<'a> {
         }
         sums.counts += block.counts;
         sums.values.merge(&block.values);
+        sums.weights.merge(&block.weights);
         sums.statistics.merge(&block.statistics);
         sums.first = sums.first.take().or(block.first);
     }
@@ -130,6 +135,9 @@ impl<'a> Total<'a> {
             sums.curves[index].curve(protocol, source, metric, &medians[index].finish(), kept)
         };
         let names = first.statistics.iter().map(|&(name, _)| name.to_owned());
+        let shares =
+            |policy: Policy| policy.space().iter().map(|pair| policy.probability(pair)).collect();
+        let first_policy = first.policy.map(shares);
         Results {
             runs,
             steps,
@@ -140,7 +148,10 @@ impl<'a> Total<'a> {
             curves: kept.into_iter().enumerate().map(curve).collect(),
             values: sums.values.estimates(runs, f64::NAN),
             statistics: names.zip(sums.statistics.estimates(runs, f64::NAN)).collect(),
+            weights: sums.weights.estimates(runs, f64::NAN),
             first_table: first.table,
+            first_weights: first.weights,
+            first_policy,
             first_truth: first.truth,
         }
     }

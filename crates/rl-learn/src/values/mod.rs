@@ -4,6 +4,8 @@
 //! whose gradient is known, of which a table is the case with one-hot features.
 
 pub(crate) mod initial;
+pub(crate) mod linear;
+pub(crate) mod linear_traces;
 pub(crate) mod table;
 pub(crate) mod tabular;
 pub(crate) mod traces;
@@ -44,6 +46,11 @@ pub trait Values {
 
     /// A copy of the estimates.
     fn table(&self) -> Table;
+
+    /// A copy of the weights w, unless they are the table itself.
+    fn weights(&self) -> Vec<f64> {
+        Vec::new()
+    }
 }
 
 /// Estimates of v.
@@ -67,6 +74,14 @@ pub trait ActionValues: Values {
     #[inline(always)]
     fn pick(&self, state: Self::State, among: Among, word: u32) -> Pair<Self::State> {
         self.pair(state, self.with_row(state, |row| greedy::pick(row, among, word)))
+    }
+
+    /// [`add`](Values::add) for each pair of a state, with the changes in the order of the pairs.
+    #[inline(always)]
+    fn add_to_row(&mut self, state: Self::State, changes: &[f64]) {
+        for (slot, &change) in changes.iter().enumerate() {
+            self.add(self.pair(state, slot), change);
+        }
     }
 
     /// The pair at a position of a state's row.

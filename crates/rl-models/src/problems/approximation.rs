@@ -38,7 +38,9 @@ impl ThousandWalk {
         check_size("states", n as f64, n as f64 * (2.0 * jump as f64).min(n as f64 + 1.0))?;
         let mut rows = Rows::new(Labels::indices(n + 2), Labels::names(["step"]));
         for state in 1..=n {
-            let to = |next, jumps: usize| Outcome::to(next).probability(0.5 * jumps as f64 / jump as f64);
+            let to = |next, jumps: usize| {
+                Outcome::to(next).probability(0.5 * jumps as f64 / jump as f64)
+            };
             let (left, right) = (jump.min(state - 1), jump.min(n - state));
             let inside = (state - left..=state + right).filter(|&next| next != state);
             let exits = [to(0, jump - left).reward(-1.0), to(n + 1, jump - right).reward(1.0)];

@@ -33,7 +33,7 @@ pub use grids::{FourByThree, Gridworld, SmallGridworld, WindyGrid, ZhaoGrid};
 pub use gymnasium::{CliffWalking, FrozenLake};
 pub use inventory::Inventory;
 pub use mazes::{BlockingMaze, DynaMaze, ShortcutMaze};
-pub use mountain_car::MountainCar;
+pub use mountain_car::{ContinuousCar, MountainCar};
 pub use queue::AccessControl;
 pub use small::{MaximizationBias, TwoState};
 pub use taxi::Taxi;

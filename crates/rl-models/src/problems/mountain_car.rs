@@ -2,7 +2,9 @@
 
 use super::{check, check_size, model};
 use crate::{Error, Model};
-use rl_core::{Domain, Labels, Outcome, Rows, Variables};
+use rl_core::{
+    Domain, Environment, Generator, Labels, Outcome, Pair, Rows, Space, Step, Variables,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -77,6 +79,11 @@ impl MountainCar {
         ]
     }
 
+    /// The car itself, for learners with features.
+    pub fn continuous() -> ContinuousCar {
+        ContinuousCar(Space::uniform(1, 3).expect("one state with three actions is a valid space"))
+    }
+
     /// Makes the model.
     pub fn build(&self) -> Result<Model, Error> {
         let n = self.points;
@@ -105,5 +112,35 @@ impl MountainCar {
         let (least, most) = Self::RANGES[axis].clone().into_inner();
         let exact = least + (most - least) * step as f64 / (self.points - 1) as f64;
         (exact * 1e9).round() / 1e9 + 0.0
+    }
+}
+
+/// The [`Environment`] of the [`MountainCar`], whose state is `[position, velocity]`.
+#[derive(Clone, Debug)]
+pub struct ContinuousCar(Space);
+
+impl Environment<[f64; 2]> for ContinuousCar {
+    #[inline]
+    fn space(&self) -> &Space {
+        &self.0
+    }
+
+    fn reset(&mut self, rng: &mut Generator) -> [f64; 2] {
+        MountainCar::start(rng.uniform())
+    }
+
+    #[inline(always)]
+    fn step(&mut self, pair: Pair<[f64; 2]>, _: &mut Generator) -> Step<[f64; 2]> {
+        let (next, terminated) = MountainCar::drive(pair.state, pair.index);
+        Step { reward: -1.0, next, terminated }
+    }
+
+    #[inline]
+    fn is_sound(&self) -> bool {
+        true
+    }
+
+    fn reward_scale(&self) -> f64 {
+        1.0
     }
 }

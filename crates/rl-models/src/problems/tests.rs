@@ -270,7 +270,8 @@ fn the_car_follows_its_equations_and_its_grid_keeps_their_mean() {
     for pair in mdp.space().iter() {
         let ([position, velocity], _) = MountainCar::drive(car.point(pair.state), pair.action);
         let outcomes = mdp.outcomes(pair.index);
-        let mean = |axis: usize| outcomes.clone().map(|o| o.probability * car.point(o.next)[axis]).sum();
+        let mean =
+            |axis: usize| outcomes.clone().map(|o| o.probability * car.point(o.next)[axis]).sum();
         close(&[mean(0), mean(1)], &[position.min(0.5), velocity], 1e-8);
     }
 }

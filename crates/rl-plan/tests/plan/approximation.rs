@@ -17,7 +17,11 @@ fn on_policy(mdp: &Mdp, gamma: Discount, x: &FeatureMatrix) -> Approximation {
 fn a_chain_of_two_states_has_the_closed_forms() {
     // The states are worth 3 and 2, and have the features 1 and 2.
     let mut model = Mdp::builder();
-    model.add("a", "go", Outcome::to("b").reward(1.0)).add("b", "go", Outcome::to("end").reward(2.0));
+    model.add("a", "go", Outcome::to("b").reward(1.0)).add(
+        "b",
+        "go",
+        Outcome::to("end").reward(2.0),
+    );
     model.terminal("end").start("a", 1.0);
     let mdp = model.build().unwrap();
     let x = FeatureMatrix::from_rows(mdp.space(), &[[1.0], [2.0], [0.0]]).unwrap();
@@ -55,7 +59,8 @@ fn on_policy_td_is_stable_and_within_its_bound() {
         let backup = bellman::expectation(&mdp, &Policy::uniform(mdp.space()), gamma, &fit.values);
         let (backup, mu) = (backup.unwrap(), &found.distribution);
         for i in 0..3 {
-            let update: f64 = (0..8).map(|s| mu[s] * (backup[s] - fit.values[s]) * rows[s][i]).sum();
+            let update: f64 =
+                (0..8).map(|s| mu[s] * (backup[s] - fit.values[s]) * rows[s][i]).sum();
             assert!(update.abs() < 1e-9);
         }
 
