@@ -1,6 +1,6 @@
 //! The ways a command can fail, and their exit statuses.
 
-use crate::config::Fault;
+use crate::fault::Fault;
 use std::fmt::Display;
 use std::path::Path;
 

@@ -21,6 +21,7 @@ mod commands;
 pub mod config;
 mod error;
 mod experiment;
+mod fault;
 mod report;
 pub mod results;
 mod save;

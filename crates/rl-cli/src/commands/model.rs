@@ -52,6 +52,10 @@ impl ModelArgs {
     pub(super) fn open(&self) -> Result<Config, Error> {
         let mut config = match self.is_config() {
             true => load(&self.path, &self.encoding)?,
+            false if self.path.components().count() > 1 => {
+                super::new::check_written(&self.path)?;
+                Config::open(&self.path)?
+            }
             false => Config::open(&self.path)?,
         };
         self.set.iter().try_for_each(|assignment| config.set(assignment))?;
@@ -112,5 +116,6 @@ fn names(lists: &[String]) -> Vec<String> {
 
 /// Reads a config that may be in another encoding.
 pub(super) fn load(path: &Path, encoding: &Option<String>) -> Result<Config, Error> {
+    super::new::check_written(path)?;
     Config::load_as(path, encoding.as_deref().map(str::parse).transpose()?)
 }

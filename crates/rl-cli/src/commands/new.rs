@@ -1,7 +1,7 @@
 //! `rl new`, and the configs that are shipped inside the binary.
 
 use super::{print, tell};
-use crate::config::keys::reference::columns;
+use crate::config::keys::reference::{columns, template};
 use crate::config::{Span, same_word};
 use crate::store::{check_free, write_file};
 use crate::{Config, Error};
@@ -14,7 +14,7 @@ const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rl new cliff && rl run cliff.toml\n  rl new zhao/two-by-two")]
 pub(super) struct New {
-    /// grid, cliff, machine, bandit, sweep, or an example from a book; `rl list configs` has them all
+    /// grid, cliff, machine, bandit, sweep, an example from `rl list configs`, or a built-in problem
     #[arg(default_value = "grid")]
     name: String,
     /// The file to write, or - to print it [default: the last part of the name, with .toml]
@@ -60,6 +60,19 @@ fn find(typed: &str) -> Result<(&'static str, &'static str), Error> {
     }
 }
 
+/// Refuses a missing file that has the name of a shipped config, and says how to get it.
+pub(super) fn check_written(path: &Path) -> Result<(), Error> {
+    let typed = path.to_string_lossy();
+    match find(&typed) {
+        Ok((name, _)) if !path.exists() => {
+            let fault = Span::option(&*typed).fault(format!("there is no file {typed}"));
+            let file = last_part(name);
+            Err(fault.help(format!("`rl new {name}` writes the example {file}.toml")).into())
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Every config with its title, those to start from first.
 pub(super) fn listing() -> Result<String, Error> {
     let mut rows = Vec::new();
@@ -73,9 +86,13 @@ pub(super) fn listing() -> Result<String, Error> {
 
 impl New {
     pub(super) fn run(self) -> Result<(), Error> {
-        let (name, text) = find(&self.name)?;
-        // The first line points to a schema file, which a new folder does not have.
-        let text = text.split_once('\n').map_or(text, |(_, rest)| rest);
+        let built_in = template(&self.name);
+        let (name, text) = match (find(&self.name), &built_in) {
+            // The first line points to a schema file, which a new folder does not have.
+            (Ok((name, text)), _) => (name, text.split_once('\n').map_or(text, |(_, rest)| rest)),
+            (Err(_), Some((name, text))) => (*name, text.as_str()),
+            (Err(unknown), None) => return Err(unknown),
+        };
         let path = self.out.unwrap_or_else(|| format!("{}.toml", last_part(name)).into());
         if path.as_os_str() == "-" {
             return print(text);

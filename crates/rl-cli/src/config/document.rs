@@ -1,6 +1,6 @@
 //! A config as it was written, so that a fault can point at its line.
 
-use super::keys::{section, top};
+use super::keys::{built_in, top};
 use super::text::set;
 use super::{Node, Settings, Span, Spec, write};
 use crate::Error;
@@ -40,8 +40,6 @@ impl Config {
         let name = path.to_str().ok_or_else(|| {
             Error::input(format_args!("the name {} is not UTF-8", path.display()))
         })?;
-        let built_in =
-            || section("model").shown().filter(|kind| kind.keys.iter().all(|key| !key.required));
         let (span, bare) = (Span::option(name), !path.exists() && !name.contains(['.', '/', '\\']));
         let model = match built_in().find(|kind| super::same_word(&kind.name, name)) {
             Some(kind) if !path.is_file() => serde_json::json!({ "kind": kind.name }),

@@ -25,14 +25,14 @@ mod spec;
 pub(crate) mod text;
 mod write;
 
+pub use crate::fault::Fault;
 pub use document::Config;
 pub use options::Options;
 pub use spec::*;
-pub use text::source::Fault;
 pub use text::sweep::Swept;
 
+pub(crate) use crate::fault::Span;
 pub(crate) use settings::{Checked, Setting, typed};
-pub(crate) use text::source::Span;
 pub(crate) use text::sweep;
 pub(crate) use text::tree::{Node, Value, same_word};
 

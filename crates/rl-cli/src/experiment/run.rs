@@ -50,6 +50,9 @@ pub(super) trait Work: Sync {
 
 pub(super) type Job<'a, T> = Box<dyn FnOnce(Watch) -> Result<T, Error> + 'a>;
 
+/// A setting that holds its work and its problem in place of a result.
+type Pending<'a, W> = Cell<(&'a W, &'a Case)>;
+
 /// What the caller wants to see of a job, beyond its result.
 pub(super) struct Watch {
     /// Hears how many of the job's units are done.
@@ -79,8 +82,8 @@ impl FromStr for Shard {
 /// The checked settings of an experiment, ready to run.
 pub(crate) struct Session<'a> {
     experiment: &'a Experiment,
-    plans: Vec<Cell<(&'a Setting<PlanSpec>, &'a Case)>>,
-    learners: Vec<Cell<(&'a Setting<LearnSpec>, &'a Case)>>,
+    plans: Vec<Pending<'a, Setting<PlanSpec>>>,
+    learners: Vec<Pending<'a, Setting<LearnSpec>>>,
     /// The hash of each file that a setting reads.
     hashes: HashMap<PathBuf, String>,
 }
@@ -166,7 +169,7 @@ fn cells<'a, W>(
     entries: &'a [Entry<W>],
     cases: &'a [Case],
     hashes: &mut HashMap<PathBuf, String>,
-) -> Result<Vec<Cell<(&'a Setting<W>, &'a Case)>>, Error>
+) -> Result<Vec<Pending<'a, Setting<W>>>, Error>
 where
     Setting<W>: Work,
 {
@@ -199,7 +202,7 @@ where
     Ok(cells)
 }
 
-pub(super) fn cell<'a, W>(entry: &'a Entry<W>, case: &'a Case) -> Cell<(&'a Setting<W>, &'a Case)> {
+pub(super) fn cell<'a, W>(entry: &'a Entry<W>, case: &'a Case) -> Pending<'a, Setting<W>> {
     let of_model = case.swept.iter().map(|(key, value)| (format!("model.{key}"), value.clone()));
     Cell {
         name: with_values(&entry.name, case.swept.iter().map(|(key, value)| (key.as_str(), value))),
@@ -215,7 +218,7 @@ pub(super) fn cell<'a, W>(entry: &'a Entry<W>, case: &'a Case) -> Cell<(&'a Sett
 }
 
 /// The hash of all that a setting's result depends on. Its name is not part of that.
-fn key<W>(cell: &Cell<(&W, &Case)>, build: &str) -> String {
+fn key<W>(cell: &Pending<'_, W>, build: &str) -> String {
     let all = json!([build, cell.result.1.settings_hash(), cell.inputs, cell.method, cell.params]);
     blake3::hash(all.to_string().as_bytes()).to_string()
 }
@@ -259,7 +262,7 @@ impl Runner<'_> {
     /// Runs the shard's share of `cells`, which come after `before` others.
     fn run<W: Work>(
         &self,
-        cells: &[Cell<(&W, &Case)>],
+        cells: &[Pending<'_, W>],
         before: usize,
         failures: &mut Vec<Cell<String>>,
     ) -> Result<Vec<Cell<W::Output>>, Error> {
@@ -272,7 +275,7 @@ impl Runner<'_> {
                 _ => own.push(cell),
             }
         }
-        let is_small = |cell: &&Cell<(&W, &Case)>| cell.result.0.is_small(cell.result.1);
+        let is_small = |cell: &&Pending<'_, W>| cell.result.0.is_small(cell.result.1);
         let outcomes = map_in_order(&own, is_small, |cell| self.outcome(cell))?;
         let mut finished = Vec::new();
         for (cell, (seconds, outcome)) in own.into_iter().zip(outcomes) {
@@ -287,7 +290,7 @@ impl Runner<'_> {
     /// The seconds that a setting took, with its result or the reason why it has none.
     fn outcome<W: Work>(
         &self,
-        cell: &Cell<(&W, &Case)>,
+        cell: &Pending<'_, W>,
     ) -> Result<(f64, Result<W::Output, String>), Error> {
         let (work, case) = cell.result;
         self.progress.observer.check()?;

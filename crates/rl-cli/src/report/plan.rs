@@ -199,7 +199,7 @@ fn graded(
     grade @ Grade { gaps, mistakes, .. }: &Grade,
 ) -> Markup {
     if mistakes.is_empty() {
-        return html! { p { (verdict(grade)) } };
+        return html! { p { (verdict(&cell.problem, grade)) } };
     }
     let (problem, write) = (&*cell.problem, format_for(gaps));
     let line = |mistake: &Mistake| {
@@ -210,7 +210,7 @@ fn graded(
         vec![state, loss, actions(problem, taken), actions(problem, mistake.best.iter().copied())]
     };
     html! {
-        p { (verdict(grade)) }
+        p { (verdict(&cell.problem, grade)) }
         div.figures {
             (by_state(page, cell, states, "Loss", gaps))
             div { (table("lrl", ["State", "Loses", "Takes", "Best"], mistakes.iter().map(line))) }

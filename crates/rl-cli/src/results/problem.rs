@@ -55,6 +55,7 @@ impl Problem {
             Some(start) if start.len() < open || start.iter().any(|one| one.1 != start[0].1) => {
                 "mean over the start states"
             }
+            Some(start) if start.len() < space.states() => "mean over all non-terminal states",
             _ => "mean over all states",
         }
     }

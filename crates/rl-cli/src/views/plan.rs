@@ -254,7 +254,8 @@ fn sweeps(plan: &Plan, out: &mut Text) {
 }
 
 /// How a policy compares with the optimum, in a sentence or two.
-pub(crate) fn verdict(Grade { gaps, start_gap, error_bound, optimal, mistakes }: &Grade) -> String {
+pub(crate) fn verdict(problem: &Problem, grade: &Grade) -> String {
+    let Grade { gaps, start_gap, error_bound, optimal, mistakes } = grade;
     let worst = plain(gaps.iter().copied().fold(0.0, f64::max));
     let loss = match (optimal, start_gap) {
         (Some(true), _) => return "The policy is optimal.".into(),
@@ -265,10 +266,14 @@ pub(crate) fn verdict(Grade { gaps, start_gap, error_bound, optimal, mistakes }:
             );
         }
         (_, Some(0.0)) => {
-            "The policy is optimal from the start. Where it never goes, it loses".into()
+            "The policy is optimal from the start, but where it never goes it loses".into()
         }
         (_, Some(gap)) => {
-            format!("The policy is not optimal: it loses {} from the start, and", plain(*gap))
+            let from = match problem.start_words() {
+                from if from.starts_with("from") => from.into(),
+                mean => format!("as the {mean}"),
+            };
+            format!("The policy is not optimal: it loses {} {from}, and", plain(*gap))
         }
         (_, None) => "The policy is not optimal: it loses".into(),
     };
@@ -277,7 +282,7 @@ pub(crate) fn verdict(Grade { gaps, start_gap, error_bound, optimal, mistakes }:
 
 fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
     out.gap();
-    out.line(verdict(grade));
+    out.line(verdict(problem, grade));
     let write = out.format_for(&grade.gaps);
     let row = |index: usize| {
         let Mistake { state, best } = &grade.mistakes[index];

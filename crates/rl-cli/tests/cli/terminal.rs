@@ -101,6 +101,16 @@ fn every_shipped_config_can_be_written_from_the_binary() {
 }
 
 #[test]
+fn a_built_in_problem_gets_a_config_with_its_defaults() {
+    let scratch = Scratch::new();
+    for name in ["garnet", "zhao-grid", "river-swim"] {
+        scratch.ok(&format!("new {name} --out c.toml --force"));
+        assert_eq!(scratch.solve("c.toml")["values"], scratch.solve(name)["values"]);
+    }
+    scratch.fails("run zhao/detour", 2, &["`rl new zhao/detour`"]);
+}
+
+#[test]
 fn force_never_replaces_the_model() {
     let scratch = Scratch::new();
     let model = "state,action,next,probability,reward\ns,stay,s,1,1\n";

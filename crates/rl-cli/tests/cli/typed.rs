@@ -1,11 +1,11 @@
 //! Configs as typed values, through the library.
 
-use crate::{files_below, root};
+use crate::{Scratch, files_below, root};
 use rl_cli::config::{Initial, Kind, LearnSpec, Method, PlanSpec, Sarsa, Values};
 use rl_cli::{Config, Error, Experiment, Options, Spec};
 use rl_core::Observer;
 use rl_models::problems::Forest;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use std::ops::ControlFlow;
 
 fn forest() -> Spec {
@@ -68,6 +68,54 @@ fn values_that_look_alike_are_told_apart() {
     assert_eq!(initial("[0, 2]"), Initial::Values(Values::List(vec![0.0, 2.0])));
     assert_eq!(initial("'1/2'"), Initial::Values(Values::Constant(0.5)));
     assert!(matches!(initial("{ from = 0, to = 2, via = 1 }"), Initial::Values(Values::Table(_))));
+}
+
+/// Whether the keys of a config pass the checks that need no model.
+fn passes(section: &str, table: &Json) -> bool {
+    let mut keys = json!({ "model": { "kind": "forest" } });
+    keys[section] = table.clone();
+    let config = Config::from_json("c.toml", keys.as_object().unwrap()).unwrap();
+    config.spec().is_ok()
+}
+
+#[test]
+fn the_schema_agrees_with_rl_on_required_keys_and_ranges() {
+    let schema: Json = serde_json::from_str(&Scratch::new().ok("schema").out).unwrap();
+    let mut tried = 0;
+    for (section, tag, variants) in [
+        ("model", "kind", &schema["properties"]["model"]),
+        ("plan", "method", &schema["definitions"]["plan"]),
+        ("learn", "method", &schema["definitions"]["learn"]),
+    ] {
+        for variant in variants["anyOf"].as_array().unwrap() {
+            let bare = json!({ tag: variant["properties"][tag]["const"] });
+            let rules = variant["allOf"].as_array().into_iter().flatten();
+            let needs_more = rules.into_iter().any(|rule| rule["anyOf"][0]["required"][0] != tag);
+            assert_eq!(passes(section, &bare), !needs_more, "{bare}");
+            for (key, range) in variant["properties"].as_object().unwrap() {
+                if needs_more || variant["dependencies"][key].to_string().contains("required") {
+                    continue;
+                }
+                let options = range["anyOf"].as_array().into_iter().flatten();
+                for range in options.chain([range]) {
+                    for (end, allowed, outwards) in [
+                        ("minimum", true, -1.0),
+                        ("exclusiveMinimum", false, -1.0),
+                        ("maximum", true, 1.0),
+                    ] {
+                        let Some(end) = range[end].as_f64() else { continue };
+                        for (value, allowed) in [(end, allowed), (end + outwards, false)] {
+                            let mut table = bare.clone();
+                            table[key] = value.into();
+                            assert_eq!(passes(section, &table), allowed, "{table}");
+                            tried += 1;
+                        }
+                    }
+                }
+            }
+        }
+    }
+    assert!(tried > 500);
 }
 
 #[test]

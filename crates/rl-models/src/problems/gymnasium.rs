@@ -56,7 +56,7 @@ impl CliffWalking {
 #[serde(default)]
 pub struct FrozenLake {
     /// Which of Gymnasium's maps to use: 4 or 8. Default: 4, unless there is a `map`.
-    #[schemars(range(min = 4, max = 8), title = "4 or 8")]
+    #[schemars(range(min = 4, max = 8), title = "4 or 8", extend("multipleOf" = 4))]
     pub size: Option<usize>,
     /// A map of `S` (start), `F` (frozen), `H` (hole) and `G` (goal), one line for each row.
     pub map: Option<String>,

@@ -22,6 +22,11 @@ pub(crate) fn top() -> &'static Table {
     &TOP
 }
 
+/// The kinds of model that need no keys.
+pub(crate) fn built_in() -> impl Iterator<Item = &'static Variant> {
+    section("model").shown().filter(|kind| kind.keys.iter().all(|key| !key.required))
+}
+
 /// The keys of `[model]`, `[[plan]]` or `[[learn]]`.
 pub(crate) fn section(name: &str) -> &'static Table {
     top().key(name).and_then(|key| key.shape.table()).expect("the config has this table")

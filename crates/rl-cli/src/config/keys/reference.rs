@@ -1,6 +1,6 @@
 //! Every key of a config, as `rl list` and the manual show it.
 
-use super::{Form, Key, Shape, Table, Variant, section, top};
+use super::{Form, Key, Shape, Table, Variant, built_in, section, top};
 use crate::config::same_word;
 use serde_json::Value as Json;
 use std::fmt::Write;
@@ -77,6 +77,23 @@ pub(crate) fn explain(name: &str) -> Option<String> {
         let gap = if own.is_empty() { "" } else { "\n" };
         Some(format!("{summary}\n\n{header}\n{} = \"{name}\"\n\n{own}{gap}{common}", tag(table)))
     })
+}
+
+/// The name of a built-in problem, and a config for it that shows each key at its default.
+pub(crate) fn template(name: &str) -> Option<(&'static str, String)> {
+    let Variant { name, summary, keys, .. } =
+        built_in().find(|kind| same_word(&kind.name, name))?;
+    let mut out = format!("# {summary}\n[model]\nkind = \"{name}\"\n");
+    for Key { name, meaning, default, .. } in keys {
+        if let Some(default) = default {
+            let meaning = wrapped(meaning, 2).replace("\n  ", "\n# ");
+            let _ = write!(out, "\n# {}{name} = {}\n", meaning.trim_start(), typed(default));
+        }
+    }
+    Some((
+        name,
+        out + "\n# The optimal policy. `rl list learners` has methods for [[learn]].\n[[plan]]\n",
+    ))
 }
 
 fn schedules() -> Option<String> {

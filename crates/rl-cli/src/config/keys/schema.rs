@@ -52,7 +52,12 @@ impl Shape {
 /// A number may also be written as a text, such as "2/3".
 fn number(kind: &str, range: &Range) -> Json {
     let mut schema = json!({ "type": [kind, "string"], "pattern": "^[^A-Za-z]*[0-9]" });
-    let ends = [("exclusiveMinimum", range.above), ("minimum", range.min), ("maximum", range.max)];
+    let ends = [
+        ("exclusiveMinimum", range.above),
+        ("minimum", range.min),
+        ("maximum", range.max),
+        ("multipleOf", range.multiple_of),
+    ];
     for (name, end) in ends {
         end.into_iter().for_each(|end| schema[name] = end.into());
     }

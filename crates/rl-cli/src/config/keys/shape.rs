@@ -48,6 +48,7 @@ pub(crate) struct Range {
     pub(crate) above: Option<f64>,
     pub(crate) min: Option<f64>,
     pub(crate) max: Option<f64>,
+    pub(crate) multiple_of: Option<f64>,
 }
 
 /// A table with fixed keys.
@@ -106,15 +107,17 @@ fn meaning(schema: &Json) -> String {
 
 impl Range {
     fn new(schema: &Json) -> Self {
-        let [above, min, max] =
-            ["exclusiveMinimum", "minimum", "maximum"].map(|end| schema[end].as_f64());
-        Self { above, min, max }
+        let [above, min, max, multiple_of] =
+            ["exclusiveMinimum", "minimum", "maximum", "multipleOf"]
+                .map(|end| schema[end].as_f64());
+        Self { above, min, max, multiple_of }
     }
 
     pub(crate) fn contains(&self, x: f64) -> bool {
         self.above.is_none_or(|above| x > above)
             && self.min.is_none_or(|min| x >= min)
             && self.max.is_none_or(|max| x <= max)
+            && self.multiple_of.is_none_or(|step| x % step == 0.0)
     }
 
     fn words(&self) -> String {
