@@ -49,7 +49,7 @@ pub(super) struct Schema;
 
 impl Schema {
     pub(super) fn run(self) -> Result<(), Error> {
-        emit(|out| writeln!(out, "{}", schema::schema()))
+        emit(|out| writeln!(out, "{:#}", schema::schema()))
     }
 }
 

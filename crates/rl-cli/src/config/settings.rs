@@ -158,8 +158,9 @@ fn read<T: DeserializeOwned>(
                 || keys
                     .iter()
                     .any(|other| other.excludes.contains(&key.name) && is_set(&other.name));
-            if !params.contains_key(&key.name) && !excluded && key.needs.iter().all(is_set) {
-                params.extend(value(key).map(|value| (key.name.clone(), value)));
+            if !params.contains_key(&key.name) && key.needs.iter().all(is_set) {
+                let value = value(key).filter(|value| !excluded || *value == false);
+                params.extend(value.map(|value| (key.name.clone(), value)));
             }
         }
     }

@@ -96,6 +96,8 @@ fn the_schema_agrees_with_rl_on_required_keys_and_ranges() {
                 if needs_more || variant["dependencies"][key].to_string().contains("required") {
                     continue;
                 }
+                let link = range["$ref"].as_str().and_then(|link| schema.pointer(&link[1..]));
+                let range = link.unwrap_or(range);
                 let options = range["anyOf"].as_array().into_iter().flatten();
                 for range in options.chain([range]) {
                     for (end, allowed, outwards) in [

@@ -6,16 +6,36 @@ use serde_json::{Value as Json, json};
 
 pub(crate) fn schema() -> Json {
     let mut schema = top().schema();
+    let mut definitions = Settings::new();
+    share_keys(&mut schema["properties"], &mut definitions);
     // Each of these is one table or a list of them, and too large to write twice.
     for name in ["plan", "learn"] {
         let (key, link) = (&mut schema["properties"][name], format!("#/definitions/{name}"));
-        let table = key["anyOf"][1].take();
+        definitions.insert(name.into(), key["anyOf"][1].take());
         key["anyOf"] = json!([{ "type": "array", "items": { "$ref": link } }, { "$ref": link }]);
-        schema["definitions"][name] = table;
     }
+    schema["definitions"] = definitions.into();
     schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     schema["title"] = "An rl config".into();
     schema
+}
+
+/// Moves the keys of tables to `definitions`, since many kinds and methods have the same ones.
+fn share_keys(schema: &mut Json, definitions: &mut Settings) {
+    match schema {
+        Json::Array(items) => items.iter_mut().for_each(|item| share_keys(item, definitions)),
+        Json::Object(all) => all.values_mut().for_each(|item| share_keys(item, definitions)),
+        _ => {}
+    }
+    let keys = schema.get_mut("properties").and_then(Json::as_object_mut).into_iter().flatten();
+    for (name, key) in
+        keys.filter(|(_, key)| key["description"].is_string() && key["const"].is_null())
+    {
+        // A name that depends on the content alone stays the same as other keys come and go.
+        let name = format!("{name}-{:.6}", blake3::hash(key.to_string().as_bytes()).to_hex());
+        let link = json!({ "$ref": format!("#/definitions/{name}") });
+        definitions.insert(name, std::mem::replace(key, link));
+    }
 }
 
 impl Shape {
