@@ -51,7 +51,6 @@ mod rows;
 mod simulator;
 mod space;
 mod table;
-mod texts;
 mod validate;
 mod variables;
 

@@ -76,9 +76,9 @@ impl Error {
     pub(crate) fn in_file(self, path: &Path) -> Self {
         let flaws = match self {
             Self::Io(cause) => return Self::Read { file: path.into(), cause },
-            Self::Input { flaws, .. } => flaws,
+            Self::Input { file: None, flaws } => flaws,
             Self::Model(rl_core::Error::Faults(faults)) => {
-                faults.iter().map(|fault| explain(fault, &Labels::indices(0)).into()).collect()
+                faults.iter().map(|one| explain(one, &faults, &Labels::indices(0)).into()).collect()
             }
             Self::Model(error) => vec![error.to_string().into()],
             other => return other,
@@ -93,8 +93,20 @@ impl From<String> for Flaw {
     }
 }
 
-/// A fault in a model's rows, with the ways to mend it. `acting` names the states that have rows.
-pub(crate) fn explain(fault: &Fault, acting: &Labels) -> String {
+pub(crate) const TERMINAL_PAYS: &str = "A terminal state is worth 0: give the reward to the \
+    transitions that enter the state, or to an action there that leads on to a terminal state";
+
+/// How far from 1 a sum of probabilities with two decimals may well be.
+const ROUNDING: f64 = 0.025;
+
+/// One of `all` the faults in a model's rows, with the ways to mend it. `acting` names the states
+/// that have rows.
+pub(crate) fn explain(fault: &Fault, all: &[Fault], acting: &Labels) -> String {
+    // Rescaling makes any rows valid, so it is advised only where it explains every sum.
+    let sums_near = |total: f64| {
+        all.iter().all(|f| !matches!(f, Fault::Sum(_, sum) if (sum / total - 1.0).abs() > ROUNDING))
+    };
+    let rescale = "rescale with `--normalize` (`normalize = true` in a config)";
     match fault {
         Fault::NoActions(place) => {
             let name = &place.state;
@@ -105,12 +117,27 @@ pub(crate) fn explain(fault: &Fault, acting: &Labels) -> String {
                 typo.as_deref().unwrap_or(": correct its name, or give it rows."),
             )
         }
-        Fault::Sum(_, sum) if *sum > 0.0 => {
+        Fault::Sum(_, 0.0) => format!(
+            "{fault}. If the action is not available, leave it out; if it ends the episode, give \
+             it probability 1 and mark it as `terminated`"
+        ),
+        Fault::Sum(..) if sums_near(1.0) => {
             format!(
-                "{fault}; correct them, or rescale with `--normalize` (`normalize = true` in a \
-                 config)"
+                "{fault}. Look for a missing or mistyped one; if they are only rounded, {rescale}"
             )
         }
+        Fault::Sum(..) if sums_near(100.0) => {
+            format!("{fault}. If they are percentages, {rescale}")
+        }
+        Fault::Sum(_, sum) if *sum > 1.0 => format!(
+            "{fault}. Is one mistyped, or do the rows repeat or belong to different cases? A \
+             column of counts needs the title `count`"
+        ),
+        Fault::Sum(..) => format!("{fault}. Is one missing or mistyped?"),
+        Fault::TerminalActs(_) => format!("{fault} that move or pay. {TERMINAL_PAYS}"),
+        Fault::Reward(_, f64::INFINITY) => format!(
+            "{fault}. If the numbers are costs, add `--minimize`: ∞ then marks an unavailable action"
+        ),
         _ => fault.to_string(),
     }
 }

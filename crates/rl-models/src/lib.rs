@@ -36,10 +36,11 @@ pub mod text;
 
 pub use coordinates::Coordinate;
 pub use error::{Error, Flaw};
-pub use formats::{Axes, Format, ReadOptions, read, read_rows, write};
+pub use formats::{Axes, Format, ReadOptions, read, read_frame, read_rows, write};
 pub use grid::{Cell, Direction, Grid, Jump, Layout};
 pub use model::Model;
 pub use recording::Recording;
 pub use results::{read_policies, read_policy, read_q, read_values};
 pub use results::{write_policies, write_policy, write_q, write_values};
 pub use strays::stray_notes;
+pub use table::{Cells, Columns, Frame, Role};

@@ -15,6 +15,15 @@ pub const TEXT_BYTES: usize = 2_000_000_000;
 /// The most bytes in an `.npz` file once it is unpacked.
 pub const ARCHIVE_BYTES: u64 = 8_000_000_000;
 
+/// The most arrays in an `.npz` file.
+pub const ARRAYS: usize = 10_000;
+
+/// The most bytes in a gzip file once it is unpacked.
+pub const GZIP_BYTES: u64 = 4_000_000_000;
+
+/// The most bytes in a workbook once it is unpacked.
+pub const WORKBOOK_BYTES: u64 = 1_000_000_000;
+
 /// Says what is wrong if there are more than `limit` of `what`.
 pub(crate) fn check(what: &str, count: usize, limit: usize) -> Result<(), String> {
     if count <= limit {

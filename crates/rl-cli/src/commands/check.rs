@@ -49,6 +49,7 @@ impl Check {
 
 fn explain(problem: &Problem, out: &mut Text) {
     out.line(views::describe(problem));
+    problem.model.reading.iter().for_each(|line| out.line(line));
     problem.notes.iter().for_each(|note| out.note(note));
     if problem.bandit.is_some() {
         return;

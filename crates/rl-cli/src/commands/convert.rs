@@ -5,8 +5,8 @@ use super::tell;
 use crate::Error;
 use crate::store::{check_free, write_file};
 use crate::views::text::printable;
-use rl_core::{Means, Objective};
-use rl_models::{Axes, Format};
+use rl_core::Means;
+use rl_models::{Axes, Format, Model};
 use std::io;
 use std::path::PathBuf;
 
@@ -51,23 +51,17 @@ impl Convert {
                 "a bandit whose means are new in each run is no one model; give it `means`",
             ));
         }
-        let (costs, mut refusal) = (problem.objective == Objective::Minimize, None);
+        let model = Model { objective: Some(problem.objective), ..problem.model.clone() };
+        let mut refusal = None;
         let written = write_file(&self.out, self.force, |out| {
-            match rl_models::write(&problem.model, format, &mut *out) {
+            match rl_models::write(&model, format, &mut *out) {
                 Err(rl_models::Error::Io(error)) => Err(error),
                 Err(other) => Err(io::Error::other(refusal.insert(Error::from(other)).clone())),
-                Ok(losses) if costs && format == Format::Toml => {
-                    writeln!(out, "objective = \"minimize\"").map(|()| losses)
-                }
                 Ok(losses) => Ok(losses),
             }
         });
         let losses = written.map_err(|error| refusal.unwrap_or(error))?;
         let beyond = [
-            (
-                costs && format != Format::Toml,
-                "the file does not say that its numbers are costs; solve it with --minimize",
-            ),
             (problem.change.is_some(), "the file holds the model before its change"),
             (problem.bandit.is_some(), "the file holds the arms' means, without noise or drift"),
         ];

@@ -10,7 +10,7 @@ const USE_GAMMA: &str =
 
 #[derive(clap::Args)]
 pub(super) struct ModelArgs {
-    /// A model file (.csv, .tsv, .npz, .json), a config (.toml) or a built-in problem, such as taxi
+    /// A model file (.csv, .tsv, .xlsx, .npz, .npy, .json), a config (.toml) or a built-in problem, such as taxi
     #[arg(value_name = "MODEL")]
     pub(super) path: PathBuf,
     /// The discount factor, from 0 to 1, in place of the model's own
@@ -32,10 +32,22 @@ pub(super) struct ModelArgs {
     /// Rescale rows whose probabilities do not sum to 1
     #[arg(long, help_heading = "Model")]
     normalize: bool,
+    /// Which column, or array, is which: state, action, next, probability, reward, cost, terminated. a+b joins columns, and #3 is the third
+    #[arg(long, value_name = "ROLE=NAME,...", help_heading = "Model")]
+    columns: Vec<String>,
+    /// The columns, arrays or sheets that have no bearing on the model
+    #[arg(long, value_name = "NAME,...", help_heading = "Model")]
+    ignore: Vec<String>,
+    /// A second file with the rewards or costs: by state, by pair or by transition
+    #[arg(long, value_name = "FILE", help_heading = "Model")]
+    rewards: Option<String>,
+    /// Take the file for a log of recorded steps, and use its empirical model
+    #[arg(long, help_heading = "Model")]
+    log: bool,
     /// The encoding of files that are not UTF-8 or UTF-16, such as windows-1252 or gbk
     #[arg(long, value_name = "NAME", help_heading = "Model")]
     encoding: Option<String>,
-    /// The order of a dense P whose shape does not tell: ass is P[action, state, next], sas is P[state, action, next]
+    /// The order of a P whose shape does not tell: ass is P[action, state, next], sas is P[state, action, next]
     #[arg(long, value_name = "ass|sas", help_heading = "Model")]
     layout: Option<String>,
     /// Override a key of a config, as in model.slip=0.2
@@ -58,6 +70,9 @@ impl ModelArgs {
             }
             false => Config::open(&self.path)?,
         };
+        if self.log {
+            config.set("model.kind=log")?;
+        }
         self.set.iter().try_for_each(|assignment| config.set(assignment))?;
         Ok(config)
     }
@@ -71,6 +86,9 @@ impl ModelArgs {
         options.flag("minimize", self.minimize);
         options.flag("normalize", self.normalize);
         options.text("encoding", &self.encoding.clone().filter(|_| !self.is_config()));
+        options.text("columns", &Some(self.columns.join(",")).filter(|text| !text.is_empty()));
+        options.list("ignore", &names(&self.ignore));
+        options.text("rewards", &self.rewards);
         options.text("layout", &self.layout);
         options
     }

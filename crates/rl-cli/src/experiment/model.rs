@@ -4,14 +4,14 @@ use super::Inputs;
 use super::policy::find_all;
 use crate::Error;
 use crate::config::{self, BanditSpec, ChangingMaze, GridSpec, Kind, LogSpec, Map, ModelSpec};
-use crate::config::{Reading, Rewards, Row, Setting, Start};
+use crate::config::{Name, Parsing, Reading, Rewards, Row, Setting, Start};
 use crate::results::Problem;
 use rl_core::{
     Bandit, Discount, Labels, Means, Objective, Observer, Outcome, Payout, Probability, Rows,
 };
 use rl_models::problems::*;
 use rl_models::text::Encoding;
-use rl_models::{Axes, Direction, Flaw, Grid, Model, ReadOptions, Recording};
+use rl_models::{Axes, Columns, Direction, Flaw, Grid, Model, ReadOptions, Recording};
 use serde_json::Value as Json;
 
 type Built = Result<Problem, rl_models::Error>;
@@ -26,11 +26,7 @@ pub(super) struct Builder<'a> {
 impl Builder<'_> {
     /// The problem that the keys of its kind describe.
     fn of_kind(&mut self, setting: &Setting<ModelSpec>) -> Result<Problem, Error> {
-        let mut path = |name| self.inputs.file(name, setting.at("path"));
-        let encoding = |label: &Option<String>| {
-            let parsed = label.as_deref().map(str::parse::<Encoding>).transpose();
-            parsed.map_err(|error| setting.fault("encoding", error))
-        };
+        let mut file = |key, name| self.inputs.file(name, setting.at(key));
         let model = match &setting.spec.kind {
             Kind::Grid(spec) => grid(spec),
             Kind::Table(spec) => {
@@ -42,12 +38,16 @@ impl Builder<'_> {
                     config::Axes::Ass => Axes::ActionFirst,
                     config::Axes::Sas => Axes::StateFirst,
                 });
-                let encoding = encoding(&spec.encoding)?;
-                let options = ReadOptions { encoding, layout, ..read_options(&spec.reading) };
-                rl_models::read(path(&spec.path)?, &options)
+                let (path, rewards) = (file("path", &spec.path)?, spec.rewards.as_deref());
+                let rewards = rewards.map(|name| file("rewards", name)).transpose()?;
+                let options = ReadOptions { layout, rewards, ..read_options(&spec.reading) };
+                rl_models::read(path, &file_options(&spec.parsing, setting, options)?)
             }
-            Kind::Log(LogSpec { path: name, encoding: label }) => {
-                return Ok(log(Recording::read(path(name)?, None, encoding(label)?)?));
+            Kind::Log(LogSpec { path, parsing, terminal }) => {
+                let reading = Reading { terminal: terminal.clone(), normalize: false };
+                let options = file_options(parsing, setting, read_options(&reading))?;
+                let recording = Recording::read(file("path", path)?, None, &options);
+                return Ok(log(recording.map_err(|error| locate(error, setting))?));
             }
             Kind::Bandit(spec) => {
                 if spec.rewards == Rewards::Bernoulli {
@@ -207,6 +207,36 @@ fn read_options(reading: &Reading) -> ReadOptions {
     }
 }
 
+/// The `options` with what a config says about a file's text, columns and numbers.
+fn file_options(
+    parsing: &Parsing,
+    setting: &Setting<ModelSpec>,
+    options: ReadOptions,
+) -> Result<ReadOptions, Error> {
+    let texts = |names: &[Name]| names.iter().map(|name| name.0.clone()).collect::<Vec<_>>();
+    let columns = match &parsing.columns {
+        None => Ok(Columns::default()),
+        Some(config::Columns::Text(text)) => text.parse(),
+        Some(config::Columns::Roles(roles)) => {
+            let roles =
+                roles.iter().map(|(role, names)| Ok((role.parse()?, texts(names).join("+"))));
+            roles.collect::<Result<_, _>>().map(Columns)
+        }
+    };
+    let encoding = parsing.encoding.as_deref().map(str::parse::<Encoding>).transpose();
+    Ok(ReadOptions {
+        encoding: encoding.map_err(|error| setting.fault("encoding", error))?,
+        columns: columns.map_err(|error| locate(error, setting))?,
+        ignore: texts(&parsing.ignore),
+        objective: setting.spec.objective.map(|objective| match objective {
+            config::Objective::Maximize => Objective::Maximize,
+            config::Objective::Minimize => Objective::Minimize,
+        }),
+        gamma: setting.spec.gamma.map(Discount::new).transpose()?,
+        ..options
+    })
+}
+
 fn log(recording: Recording) -> Problem {
     let some = |count: usize, first: Vec<String>| {
         first.join("; ") + if count > first.len() { "; …" } else { "" }
@@ -223,12 +253,15 @@ fn log(recording: Recording) -> Problem {
     if !dead_ends.is_empty() {
         let place = |&state: &usize| recording.mdp.state_place(state).to_string();
         notes.push(format!(
-            "states reached but never left, which count as worth 0 ({}): {}",
+            "states reached but never left, which count as worth {}, the worst that the log \
+             allows ({}): {}",
+            recording.dead_end_value as f32,
             dead_ends.len(),
             some(dead_ends.len(), dead_ends.iter().take(10).map(place).collect())
         ));
     }
-    Problem { log: Some(recording.log), notes, ..Model::from(recording.mdp).into() }
+    let Recording { log, mdp, objective, reading, .. } = recording;
+    Problem { log: Some(log), notes, ..Model { objective, reading, ..mdp.into() }.into() }
 }
 
 fn bandit(spec: &BanditSpec) -> Built {

@@ -61,7 +61,7 @@ pub(super) fn policy(
 ) -> Result<Policy, Error> {
     let mdp = case.problem.mdp();
     if let Some(path) = file(spec, at, inputs)? {
-        return Ok(rl_models::read_policy(path, mdp, encoding(case))?);
+        return Ok(rl_models::read_policy(path, mdp, case.problem.objective, encoding(case))?);
     }
     Ok(match spec {
         PolicySpec::Uniform => Policy::uniform(mdp.space()),
@@ -92,7 +92,8 @@ pub(super) fn schedule(
     let Some(path) = file(spec, at, inputs)? else {
         return Ok(vec![(0, policy(spec, at, case, inputs)?)]);
     };
-    let policies = rl_models::read_policies(path, case.problem.mdp(), encoding(case))?;
+    let policies =
+        rl_models::read_policies(path, case.problem.mdp(), case.problem.objective, encoding(case))?;
     let steps = policies.len();
     if steps > 1
         && !matches!(criterion, Criterion::Horizon { steps: horizon, .. } if horizon == steps)

@@ -1,10 +1,13 @@
-//! Dense arrays `P` and `R` in an `.npz`. Only the entries that are not 0 are ever held.
+//! Matrices `P` and `R`, dense or as SciPy saves a sparse one. Only the entries that are not 0 are
+//! ever held.
 
-use super::arrays::{Endless, check_sizes};
-use super::npz::{Archive, Array, Writer, check_unpacked};
+use super::arrays::Context;
+use super::npy::Array;
+use super::npz::Archive;
+use super::sparse;
 use crate::{Error, limits};
 use rl_core::{Labels, Outcome, Rows, SUM_TOLERANCE};
-use std::io;
+use std::fmt;
 use std::str::FromStr;
 
 /// The order of the axes of a dense transition array. The successor always comes last.
@@ -32,7 +35,7 @@ const CHOICES: &str = "`ass` for P[action, state, next] or `sas` for P[state, ac
 
 impl Axes {
     /// Turns (state, action) into the first two axes, and back.
-    fn order(self, (first, second): (usize, usize)) -> (usize, usize) {
+    pub(super) fn order(self, (first, second): (usize, usize)) -> (usize, usize) {
         if self == Self::StateFirst { (first, second) } else { (second, first) }
     }
 }
@@ -44,65 +47,242 @@ struct Entry {
     reward: f64,
 }
 
-/// Returns the model's rows and its number of states.
-pub(super) fn read(archive: &mut Archive, named: Option<Axes>) -> Result<(Rows, usize), Error> {
-    let shape = archive.array("P")?.shape;
-    let stored = archive
-        .scalar("action_axis")?
-        .map(|axis| if axis == 0.0 { Axes::ActionFirst } else { Axes::StateFirst });
-    let axes = axes(&shape, named.or(stored))?;
-    let (states, actions) = axes.order((shape[0], shape[1]));
-    check_sizes(states, actions)?;
-    let paid = archive.array("R")?.shape;
-    if paid != [states] && paid != [states, actions] && paid != shape {
-        return Err(Error::input(format!(
-            "`R` has the shape {paid:?}, but should have [{states}], [{states}, {actions}] or \
-             {shape:?}"
-        )));
+/// The array of probabilities, seen as one of three axes. One of two axes has a row for each pair.
+pub(super) struct Matrix {
+    /// `None` for the arrays of SciPy's `save_npz`.
+    name: Option<String>,
+    /// The shape in the file.
+    stored: Vec<usize>,
+    shape: [usize; 3],
+    axes: Axes,
+}
+
+impl fmt::Display for Matrix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name =
+            self.name.as_ref().map_or("SciPy matrix".into(), |name| format!("Array `{name}`"));
+        let order = if self.axes == Axes::StateFirst { "state, action" } else { "action, state" };
+        write!(f, "{name} of shape {:?}, read as P[{order}, next]", self.stored)
+    }
+}
+
+impl Matrix {
+    pub(super) fn new(
+        archive: &mut Archive,
+        name: Option<String>,
+        named: Option<Axes>,
+    ) -> Result<Self, Error> {
+        let stored = match &name {
+            Some(name) => archive.array(name)?.shape,
+            None => archive.array("shape")?.indices()?.into_iter().map(|n| n as usize).collect(),
+        };
+        let axis = archive.scalar("action_axis")?.map(|axis| match axis {
+            0.0 => Ok(Axes::ActionFirst),
+            1.0 => Ok(Axes::StateFirst),
+            _ => Err(Error::input(format!(
+                "`action_axis` is {axis}, but must be 0 or 1: move the successor to the last axis"
+            ))),
+        });
+        let axes = axes(&stored, named.or(axis.transpose()?))?;
+        let (first, second) = match stored[..] {
+            [rows, states] => axes.order((states, rows / states)),
+            _ => (stored[0], stored[1]),
+        };
+        let shape = [first, second, stored[stored.len() - 1]];
+        let matrix = Self { name, stored, shape, axes };
+        for (name, count) in
+            ["n_states", "n_actions"].into_iter().zip(<[_; 2]>::from(matrix.sizes()))
+        {
+            if let Some(said) = archive.scalar(name)?.filter(|&said| said != count as f64) {
+                return Err(Error::input(format!("`{name}` is {said}, but `P` has {count}")));
+            }
+        }
+        Ok(matrix)
     }
 
-    if shape.iter().product::<usize>() > limits::TRANSITIONS {
-        let mut count = 0;
-        archive.array("P")?.stream(|chunk| {
-            count += chunk.iter().filter(|&&p| p != 0.0).count();
-            limits::check("transitions", count, limits::TRANSITIONS).map_err(Error::input)
-        })?;
+    /// The numbers of states and of actions.
+    pub(super) fn sizes(&self) -> (usize, usize) {
+        self.axes.order((self.shape[0], self.shape[1]))
     }
-    let mut entries = nonzero(archive.array("P")?)?;
-    check_transposed(&entries, axes, states, actions)?;
-    let pair = |entry: &Entry| axes.order((entry.index[0] as usize, entry.index[1] as usize));
-    if paid == shape {
-        match_rewards(archive.array("R")?, &mut entries)?;
-    } else {
-        let rewards = archive.array("R")?.numbers()?;
-        for entry in &mut entries {
-            let (state, action) = pair(entry);
-            entry.reward = rewards[if paid.len() == 1 { state } else { state * actions + action }];
+
+    pub(super) fn read(&self, archive: &mut Archive, context: &Context) -> Result<Rows, Error> {
+        let ((states, actions), axes) = (self.sizes(), self.axes);
+        let mut entries = match &self.name {
+            Some(name) => self.dense_entries(archive, name)?,
+            None => self.scipy_entries(archive)?,
+        };
+        check_transposed(&entries, axes, states, actions)?;
+        let pair = |entry: &Entry| axes.order((entry.index[0] as usize, entry.index[1] as usize));
+        if let Some(name) = &context.rewards {
+            let rewards = archive.array(name)?;
+            if rewards.shape == self.stored || rewards.shape == self.shape {
+                self.match_rewards(rewards, &mut entries)?;
+            } else {
+                let reward = self.pair_rewards(name, rewards)?;
+                entries.iter_mut().for_each(|entry| entry.reward = reward(pair(entry)));
+                (0..states * actions).try_for_each(|i| {
+                    context.check_idle(i / actions, reward((i / actions, i % actions)))
+                })?;
+            }
+        }
+        entries.sort_by_key(pair);
+
+        let available = archive.has("available");
+        let available = available
+            .then(|| archive.array("available")?.sized(states * actions)?.numbers())
+            .transpose()?;
+        let mut rows = Rows::new(Labels::indices(states), Labels::indices(actions));
+        for row in entries.chunk_by(|a, b| pair(a) == pair(b)) {
+            let (state, action) = pair(&row[0]);
+            let outcome = |e: &Entry| {
+                Outcome::to(e.index[2] as usize).probability(e.probability).reward(e.reward)
+            };
+            if row.iter().all(|entry| context.offers(entry.reward))
+                && available.as_ref().is_none_or(|flags| flags[state * actions + action] != 0.0)
+            {
+                rows.push(state, action, row.iter().map(outcome));
+            }
+        }
+        Ok(rows)
+    }
+
+    /// The reward of each pair, out of an array by state, by state and action, or by row of `P`.
+    fn pair_rewards(
+        &self,
+        name: &str,
+        array: Array,
+    ) -> Result<impl Fn((usize, usize)) -> f64 + use<>, Error> {
+        let (states, actions) = self.sizes();
+        let strides = match array.shape[..] {
+            [length] | [length, 1] if length == states => (1, 0),
+            [rows, columns] if (rows, columns) == (states, actions) => (actions, 1),
+            [rows, columns] if (rows, columns) == (actions, states) => (1, states),
+            [length] | [length, 1] if self.stored == [length, states] => {
+                self.axes.order((self.shape[1], 1))
+            }
+            _ => {
+                return Err(Error::input(format!(
+                    "`{name}` has the shape {:?}, but should have [{states}], [{states}, {actions}] \
+                     or {:?}",
+                    array.shape, self.stored
+                )));
+            }
+        };
+        let rewards = array.numbers()?;
+        Ok(move |(state, action): (usize, usize)| rewards[state * strides.0 + action * strides.1])
+    }
+
+    /// How far apart in the file the neighbours along each axis are.
+    fn strides(&self, array: &Array) -> [usize; 3] {
+        let [first, second, third] = self.shape;
+        match (array.fortran, array.shape.len()) {
+            (false, _) => [second * third, third, 1],
+            (true, 2) => [second, 1, first * second],
+            (true, _) => [1, first, first * second],
         }
     }
-    entries.sort_by_key(pair);
 
-    let mut rows = Rows::new(Labels::indices(states), Labels::indices(actions));
-    let offered = |row: &&[Entry]| row.iter().all(|entry| entry.reward != f64::NEG_INFINITY);
-    for row in entries.chunk_by(|a, b| pair(a) == pair(b)).filter(offered) {
-        let (state, action) = pair(&row[0]);
-        let outcome = |e: &Entry| {
-            Outcome::to(e.index[2] as usize).probability(e.probability).reward(e.reward)
-        };
-        rows.push(state, action, row.iter().map(outcome));
+    fn dense_entries(&self, archive: &mut Archive, name: &str) -> Result<Vec<Entry>, Error> {
+        if self.stored.iter().product::<usize>() > limits::TRANSITIONS {
+            let mut count = 0;
+            archive.array(name)?.stream(|chunk| {
+                count += chunk.iter().filter(|&&p| p != 0.0).count();
+                limits::check("transitions", count, limits::TRANSITIONS).map_err(Error::input)
+            })?;
+        }
+        let array = archive.array(name)?;
+        let (strides, mut entries, mut offset) = (self.strides(&array), Vec::new(), 0);
+        array.stream(|chunk| {
+            reserve(&mut entries, chunk.len())?;
+            for (at, &probability) in (offset..).zip(chunk).filter(|&(_, &p)| p != 0.0) {
+                let index =
+                    std::array::from_fn(|axis| (at / strides[axis] % self.shape[axis]) as u32);
+                entries.push(Entry { index, probability, reward: 0.0 });
+            }
+            offset += chunk.len();
+            Ok(())
+        })?;
+        Ok(entries)
     }
-    Ok((rows, states))
+
+    /// The entries of a matrix that `scipy.sparse.save_npz` wrote as CSR, CSC or COO.
+    fn scipy_entries(&self, archive: &mut Archive) -> Result<Vec<Entry>, Error> {
+        archive.scalar("_is_array")?;
+        let format = archive.array("format")?.texts()?.concat();
+        let count = archive.array("data")?.len();
+        let indices = |archive: &mut Archive, name| archive.array(name)?.sized(count)?.indices();
+        let (rows, columns) = match (&*format, self.stored.len()) {
+            ("coo", 2) => (indices(archive, "row")?, indices(archive, "col")?),
+            ("csr" | "csc", 2) => {
+                let (minor, offsets) =
+                    (indices(archive, "indices")?, sparse::offsets(archive, count)?);
+                let runs = offsets.windows(2).zip(0..);
+                let major = runs.flat_map(|(ends, i)| (ends[0]..ends[1]).map(move |_| i)).collect();
+                if format == "csr" { (major, minor) } else { (minor, major) }
+            }
+            _ => return Err(Error::input("save the matrix with two axes, after `.tocsr()`")),
+        };
+        let (mut entries, inner) = (Vec::new(), self.shape[1] as u32);
+        reserve(&mut entries, count)?;
+        for ((row, next), probability) in
+            rows.into_iter().zip(columns).zip(archive.array("data")?.numbers()?)
+        {
+            if row as usize >= self.stored[0] || next as usize >= self.stored[1] {
+                return Err(Error::input(format!(
+                    "the entry ({row}, {next}) lies outside the matrix"
+                )));
+            } else if probability != 0.0 {
+                entries.push(Entry {
+                    index: [row / inner, row % inner, next],
+                    probability,
+                    reward: 0.0,
+                });
+            }
+        }
+        Ok(entries)
+    }
+
+    /// Gives each entry its reward out of an array like `P`, as the array streams past.
+    fn match_rewards(&self, array: Array, entries: &mut [Entry]) -> Result<(), Error> {
+        let strides = self.strides(&array);
+        let at = |entry: &Entry| {
+            (0..3).map(|axis| entry.index[axis] as usize * strides[axis]).sum::<usize>()
+        };
+        entries.sort_unstable_by_key(at);
+        let (mut waiting, mut offset) = (entries.iter_mut().peekable(), 0);
+        array.stream(|chunk| {
+            while let Some(entry) = waiting.next_if(|entry| at(entry) < offset + chunk.len()) {
+                entry.reward = chunk[at(entry) - offset];
+            }
+            offset += chunk.len();
+            Ok(())
+        })
+    }
+}
+
+fn reserve(entries: &mut Vec<Entry>, more: usize) -> Result<(), Error> {
+    let fault = |_| Error::input("there is not enough memory for the transitions in `P`");
+    entries.try_reserve(more).map_err(fault)
 }
 
 fn axes(shape: &[usize], named: Option<Axes>) -> Result<Axes, Error> {
-    let fits = |axes: &Axes| shape.len() == 3 && axes.order((shape[0], shape[1])).0 == shape[2];
+    let fits = |axes: &Axes| match *shape {
+        [rows, states] => states > 0 && rows % states == 0,
+        [first, second, states] => axes.order((first, second)).0 == states,
+        _ => false,
+    };
+    let one_action =
+        shape.first() == Some(&1) || matches!(*shape, [rows, states] if rows == states);
     let fitting: Vec<_> = [Axes::ActionFirst, Axes::StateFirst].into_iter().filter(fits).collect();
     let fault = match (&fitting[..], named) {
-        ([], _) => "which is neither [A, S, S] nor [S, A, S]".into(),
+        ([], _) => "which is not [A, S, S], [S, A, S] or [S·A, S]".into(),
         (_, Some(named)) if fits(&named) => return Ok(named),
         (_, Some(_)) => "which does not fit the layout named".into(),
         (&[only], None) => return Ok(only),
-        (&[either, _], None) if shape[0] == 1 => return Ok(either),
+        (&[either, _], None) if one_action => return Ok(either),
+        _ if shape.len() == 2 => "which does not tell the order of its rows: give `--layout` \
+            (`layout` in a config) as `ass` if the matrices of the actions are stacked, or as `sas` \
+            if the actions of each state follow one another".into(),
         _ => format!(
             "which does not tell states from actions: give `--layout` (`layout` in a config) as \
              {CHOICES}"
@@ -133,70 +313,4 @@ fn check_transposed(
     Err(Error::input(
         "`P` sums to 1 over states, not successors: transpose it, so that the successor comes last",
     ))
-}
-
-/// How far apart in the file the neighbours along each axis are.
-fn strides(array: &Array) -> [usize; 3] {
-    let shape = &array.shape;
-    if array.fortran {
-        [1, shape[0], shape[0] * shape[1]]
-    } else {
-        [shape[1] * shape[2], shape[2], 1]
-    }
-}
-
-fn nonzero(array: Array) -> Result<Vec<Entry>, Error> {
-    let (strides, shape) = (strides(&array), array.shape.clone());
-    let (mut entries, mut offset) = (Vec::new(), 0);
-    array.stream(|chunk| {
-        entries
-            .try_reserve(chunk.len())
-            .map_err(|_| Error::input("there is not enough memory for the transitions in `P`"))?;
-        for (at, &probability) in (offset..).zip(chunk).filter(|&(_, &p)| p != 0.0) {
-            let index = std::array::from_fn(|axis| (at / strides[axis] % shape[axis]) as u32);
-            entries.push(Entry { index, probability, reward: 0.0 });
-        }
-        offset += chunk.len();
-        Ok(())
-    })?;
-    Ok(entries)
-}
-
-/// Gives each entry its reward out of an array like `P`, as the array streams past.
-fn match_rewards(array: Array, entries: &mut [Entry]) -> Result<(), Error> {
-    let strides = strides(&array);
-    let at = |entry: &Entry| {
-        (0..3).map(|axis| entry.index[axis] as usize * strides[axis]).sum::<usize>()
-    };
-    entries.sort_unstable_by_key(at);
-    let (mut waiting, mut offset) = (entries.iter_mut().peekable(), 0);
-    array.stream(|chunk| {
-        while let Some(entry) = waiting.next_if(|entry| at(entry) < offset + chunk.len()) {
-            entry.reward = chunk[at(entry) - offset];
-        }
-        offset += chunk.len();
-        Ok(())
-    })
-}
-
-pub(super) fn check_size(model: &Endless) -> Result<(), Error> {
-    let (states, actions) = (model.states() as u64, model.actions() as u64);
-    check_unpacked((8 * states * actions).saturating_mul(states + 2))
-        .map_err(|fault| Error::input(format!("{fault}; write sparse arrays instead")))
-}
-
-pub(super) fn write(model: &Endless, axes: Axes, npz: &mut Writer) -> io::Result<()> {
-    let (states, actions) = (model.states(), model.actions());
-    let (outer, inner) = axes.order((states, actions));
-    let (mut rewards, mut row) = (vec![0.0; states * actions], Vec::new());
-    let lines = (0..outer * inner).map(|i| {
-        let (state, action) = axes.order((i / inner, i % inner));
-        rewards[state * actions + action] = model.row(state, action, &mut row);
-        let mut line = vec![[0; 8]; states];
-        row.iter().for_each(|&(next, p)| line[next] = p.to_le_bytes());
-        line.into_flattened()
-    });
-    npz.array("P", "<f8", &[outer, inner, states], lines)?;
-    npz.floats("R", &[states, actions], &rewards)?;
-    npz.indices("action_axis", &[], &[u32::from(axes == Axes::StateFirst)])
 }

@@ -1,16 +1,17 @@
 //! Gymnasium's table as JSON: `P[state][action]` lists `[probability, next, reward, terminated]`.
 
-use super::{ReadOptions, start_weights, step_limit, with_start_weights};
+use super::{NEGATED_COSTS, ReadOptions, start_weights, step_limit, with_start_weights};
+use crate::table::{Role, among, listed, plain, shell_word};
 use crate::text::{self, Decimal, clean_name, excerpt, parse_flag, parse_number};
 use crate::{Error, Flaw, Model};
-use rl_core::{Builder, Discount, Fault, Key, Labels, Outcome};
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use rl_core::{Builder, Discount, Fault, Key, Labels, Objective, Outcome};
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
-const SETTINGS: [&str; 3] = ["initial_state_distrib", "max_episode_steps", "gamma"];
+const SETTINGS: [&str; 4] = ["initial_state_distrib", "max_episode_steps", "gamma", NEGATED_COSTS];
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
     let text = text::read_file(path, options.encoding)?;
@@ -19,13 +20,33 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
         .and_then(|()| json.end())
         .map_err(|fault| unreadable(&text, &fault))?;
     drop(text);
-    let File { builder, flaws, has_table, settings: [start, steps, gamma] } = file;
+    let File { mut builder, flaws, has_table, settings: [start, steps, gamma, negated], unused } =
+        file;
     if !has_table {
         return Err(Error::input("there is no key `P`; save `{\"P\": env.unwrapped.P}`"));
     }
     Error::check(flaws)?;
 
-    let mut mdp = options.build(builder)?;
+    let refused = unused.iter().filter(|(key, matters)| *matters && !options.ignores(key));
+    let refused: Vec<_> = refused.map(|(key, _)| &**key).take(12).collect();
+    if !refused.is_empty() {
+        return Err(Error::input(format!(
+            "these keys are not used, but may change the answer: {}. If they are of no concern, \
+             give `--ignore {}` (`ignore` in a config)",
+            listed(&refused),
+            shell_word(&refused.join(","))
+        )));
+    }
+    let mut reading = vec!["Gymnasium's table `P`".to_owned()];
+    let ignored = listed(unused.iter().map(|(key, _)| key));
+    reading.extend((!unused.is_empty()).then(|| format!("Ignored: {ignored}")));
+
+    builder.normalize(options.normalize);
+    let (mut mdp, negated) = (options.build(builder)?, negated == Some(Value::Bool(true)));
+    let paying = (0..mdp.pairs()).any(|pair| mdp.reward(pair) != 0.0);
+    if paying && options.rewards.is_some() {
+        return Err(Error::input("both `P` and `--rewards` give rewards: use one of them"));
+    }
     let setting = |key: usize, value: &Value| {
         number(value).map_err(|fault| Error::input(format!("`{}`: {fault}", SETTINGS[key])))
     };
@@ -44,7 +65,9 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
         gamma: gamma
             .map(|gamma| Ok::<_, Error>(Discount::new(setting(2, &gamma)?)?))
             .transpose()?,
-        ..mdp.into()
+        objective: negated.then_some(Objective::Minimize),
+        reading,
+        ..if negated { mdp.negated() } else { mdp }.into()
     })
 }
 
@@ -66,7 +89,9 @@ struct File {
     builder: Builder,
     flaws: Vec<Flaw>,
     has_table: bool,
-    settings: [Option<Value>; 3],
+    settings: [Option<Value>; 4],
+    /// The other keys, each with whether it could be part of the model.
+    unused: Vec<(String, bool)>,
 }
 
 impl File {
@@ -97,11 +122,19 @@ impl<'de> Visitor<'de> for &mut File {
             } else if let Some(setting) = SETTINGS.iter().position(|name| *name == key) {
                 self.settings[setting] = map.next_value()?;
             } else {
-                map.next_value::<IgnoredAny>()?;
+                let roles = [Role::Reward, Role::Cost, Role::Terminated];
+                let titled = roles.iter().any(|role| among(&plain(&key), role.titles()));
+                let matters = matches!(map.next_value()?, Value::Array(list) if has_numbers(&list));
+                self.unused.push((key, titled || matters));
             }
         }
         Ok(())
     }
+}
+
+fn has_numbers(list: &[Value]) -> bool {
+    let numeric = |item: &Value| item.is_number() || item.is_boolean();
+    list.iter().any(|item| numeric(item) || item.as_array().is_some_and(|list| has_numbers(list)))
 }
 
 /// The states of `P`, or the actions of one state: an object by name or a list by index.
@@ -222,6 +255,10 @@ pub(super) fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
     if let Some(weights) = start_weights(mdp, mdp.states()) {
         writeln!(out, "\"initial_state_distrib\": {},", Value::from(weights))?;
     }
+    let objective = model.objective.unwrap_or_default();
+    if objective == Objective::Minimize {
+        writeln!(out, "\"{NEGATED_COSTS}\": true,")?;
+    }
     writeln!(out, "\"P\": {{")?;
     let every_action = mdp.pairs()
         == mdp.space().actions()
@@ -231,7 +268,8 @@ pub(super) fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
         for (slot, pair) in mdp.space().available(state).enumerate() {
             write!(out, "{}\"{}\": [", comma(slot == 0), pair.action)?;
             for (slot, o) in mdp.outcomes(pair.index).enumerate() {
-                let Outcome { next, probability, reward, terminated, .. } = o;
+                let Outcome { next, probability, reward, terminated, .. } =
+                    o.reward(objective.signed(o.reward));
                 write!(
                     out,
                     "{}[{probability:?}, {next}, {reward:?}, {terminated}]",

@@ -1,53 +1,270 @@
-//! Models as tables with one transition a row: CSV files, and tables inside a config.
+//! Models from tables. Every layout is reduced to one stream of transitions.
 
-use super::ReadOptions;
-use crate::error::explain;
-use crate::table::{Column, Record, Table};
-use crate::text::{Decimal, LabelCell, byte_order_mark, is_slip, nearest};
+use super::{ReadOptions, rewards, variables};
+use crate::error::{TERMINAL_PAYS, explain};
+use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide};
+use crate::text::{is_missing, is_slip, nearest};
 use crate::{Error, Flaw, Model, strays};
-use rl_core::{Fault, Key, Label, Labels, Mdp, Names, Outcome, Pair, Place};
-use std::io::{self, Write};
+use rl_core::{Fault, Key, Labels, Mdp, Names, Outcome, Place};
 
-const COLUMNS: [Column; 6] = [
-    Column::STATE,
-    Column::ACTION,
-    Column::NEXT,
-    Column::PROBABILITY,
-    Column::REWARD,
-    Column::TERMINATED,
+const ROLES: [Role; 7] = [
+    Role::State,
+    Role::Action,
+    Role::Next,
+    Role::Probability,
+    Role::Reward,
+    Role::Cost,
+    Role::Terminated,
 ];
 
-#[inline(always)]
-fn parse<'a>(record: &mut Record<'_, 'a>) -> Result<(Key<'a>, Key<'a>, Outcome<Key<'a>>), String> {
-    let (state, action) = (record.key(0)?, record.key(1)?);
-    let placed = |fault: String| format!("state `{state}`, action `{action}`: {fault}");
-    let outcome = Outcome {
-        next: record.key(2).map_err(placed)?,
-        probability: record.probability(3).map_err(placed)?,
-        reward: record.number(4).map_err(placed)?,
-        noise: 0.0,
-        terminated: record.flag(5).map_err(placed)?,
-    };
-    Ok((state, action, outcome))
-}
+const REQUIRED: [&[Role]; 4] =
+    [&[Role::State], &[Role::Next], &[Role::Probability], &[Role::Reward, Role::Cost]];
 
-pub(super) fn read(table: Table, options: &ReadOptions) -> Result<Model, Error> {
-    let builder = table.scan(&COLUMNS, Mdp::builder(), |block| {
-        block.all(parse, |builder, rows| _ = builder.add_all(rows));
-    })?;
-    // Lines are found by reading again, which a pipe does not allow.
-    let again = !matches!(table, Table::File(path, _) if !path.is_file());
-    match options.build(builder) {
-        Err(Error::Model(rl_core::Error::Faults(faults))) if again => {
-            Err(Error::Input { file: None, flaws: locate(table, &faults)? })
-        }
-        Ok(mdp) if again => check_strays(table, &mdp).map(|()| mdp.into()),
-        built => Ok(built?.into()),
+/// The one action of a table that names none.
+pub(crate) const ONLY_ACTION: &str = "go";
+
+/// A table of transitions, with the action of rows that name none.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a>(pub(super) Source<'a>, pub(super) &'a str);
+
+/// What a table of transitions must have. Its rewards may be `elsewhere`.
+pub(super) fn schema(options: &ReadOptions, elsewhere: bool) -> Schema<'_> {
+    Schema {
+        roles: &ROLES,
+        required: &REQUIRED[..REQUIRED.len() - usize::from(elsewhere)],
+        wide: Wide::Successors,
+        concern: Concern::Model { rescaled: options.normalize },
+        columns: &options.columns,
+        binding: true,
+        ignore: &options.ignore,
     }
 }
 
+/// Reads a model from one table.
+pub(super) fn read_one(source: Source, options: &ReadOptions) -> Result<Model, Error> {
+    let model = read(&[Part(source, ONLY_ACTION)], options.rewards.is_some(), options)?;
+    rewards::from_file(model, options)
+}
+
+/// Reads the transitions of all parts. If the rewards are `elsewhere`, they are left at 0.
+pub(super) fn read(parts: &[Part], elsewhere: bool, options: &ReadOptions) -> Result<Model, Error> {
+    let mut options = options.clone();
+    if elsewhere {
+        options.columns.0.retain(|role, _| ![Role::Reward, Role::Cost, Role::Value].contains(role));
+    }
+    let (schema, mut builder) = (schema(&options, elsewhere), Mdp::builder());
+    let (mut headers, mut reading) = (Vec::new(), Vec::new());
+    for &Part(source, action) in parts {
+        let mut table = Table::open(source, &schema)?;
+        if elsewhere && (table.header.has(Role::Reward) || table.header.has(Role::Cost)) {
+            return Err(source.blame(Error::input(
+                "this table has rewards or costs, and so has another: `--ignore` one of them",
+            )));
+        }
+        table.header.wide.iter().for_each(|(_, state)| _ = builder.state(&**state));
+        builder = table.scan(builder, |block| {
+            let new = |rows| Batch { transitions: Vec::with_capacity(rows), terminal: Vec::new() };
+            block.all(
+                new,
+                |record, batch| batch.parse(record, action),
+                |builder, Batch { transitions, terminal }| {
+                    builder.add_all(&transitions);
+                    terminal.into_iter().for_each(|state| _ = builder.terminal(state));
+                },
+            );
+        })?;
+        reading.extend(describe(&table, source, action));
+        headers.push(table.header);
+    }
+    let first = &headers[0];
+    if headers
+        .iter()
+        .any(|other| (other.objective(), other.counts()) != (first.objective(), first.counts()))
+    {
+        return Err(Error::input(
+            "the sheets mix rewards with costs, or counts with probabilities",
+        ));
+    }
+    builder.normalize(options.normalize || first.counts());
+
+    // Lines are found by reading again, which a pipe does not allow.
+    let again = !matches!(parts[0].0, Source::File(path, _) if !path.is_file());
+    let mdp = match options.build(builder) {
+        Err(Error::Model(rl_core::Error::Faults(faults))) if again => {
+            return Err(Error::Input { file: None, flaws: locate(parts, &schema, &faults)? });
+        }
+        built => built?,
+    };
+    if again && !first.is_wide() && first.variables(Role::State).is_empty() {
+        check_strays(parts, &schema, &mdp)?;
+    }
+    let mdp = variables::named(mdp, &first.variables(Role::State), &first.variables(Role::Action))?;
+    Ok(Model { objective: first.objective(), reading, ..mdp.into() })
+}
+
+fn describe(table: &Table, source: Source, action: &str) -> Vec<String> {
+    let layout = match table.header.is_wide() {
+        true => "a column for each successor",
+        false => "a row for each transition",
+    };
+    let only = format!(", all of the action `{action}`");
+    let only = if table.header.has(Role::Action) { "" } else { &only };
+    let place = if let Source::Sheet(name, _) = source {
+        format!("Sheet `{name}`")
+    } else {
+        "Table".into()
+    };
+    [format!("{place} with {layout}{only}")].into_iter().chain(table.header.reading()).collect()
+}
+
+type Transition<'a> = (Key<'a>, Key<'a>, Outcome<Key<'a>>);
+
+/// What some rows say.
+#[derive(Default)]
+struct Batch<'a> {
+    transitions: Vec<Transition<'a>>,
+    terminal: Vec<Key<'a>>,
+}
+
+impl<'a> Batch<'a> {
+    #[inline(always)]
+    fn parse(&mut self, record: &mut Record<'_, 'a>, action: &'a str) -> Result<(), String> {
+        let state = record.key(Role::State)?;
+        let action = match record.has(Role::Action) {
+            true if record.is_blank(Role::Action) => return self.parse_terminal(record, state),
+            true => record.key(Role::Action)?,
+            false
+                if !record.header.is_wide()
+                    && record.is_blank(Role::Probability)
+                    && record.is_blank(Role::Next) =>
+            {
+                return self.parse_terminal(record, state);
+            }
+            false => action.into(),
+        };
+        let placed = |fault: String| format!("state `{state}`, action `{action}`: {fault}");
+        if record.header.is_wide() {
+            return self.parse_wide(record, &state, &action).map_err(placed);
+        }
+        let terminated = record.flag(Role::Terminated).map_err(placed)?;
+        let outcome = Outcome {
+            next: successor(record, &state, terminated).map_err(placed)?,
+            probability: record.probability().map_err(placed)?,
+            reward: record.reward().map_err(placed)?,
+            noise: 0.0,
+            terminated,
+        };
+        self.transitions.push((state, action, outcome));
+        Ok(())
+    }
+
+    /// A row with a probability for each successor. If it is blank, the action is not available.
+    fn parse_wide(
+        &mut self,
+        record: &mut Record<'_, 'a>,
+        state: &Key<'a>,
+        action: &Key<'a>,
+    ) -> Result<(), String> {
+        let (first, mut blank) = (self.transitions.len(), true);
+        for column @ (_, next) in &record.header.wide {
+            let Some(p) = record.entry(column)? else { continue };
+            if p != 0.0 {
+                let outcome = Outcome::to(Key::from(&**next)).probability(p);
+                self.transitions.push((state.clone(), action.clone(), outcome));
+            }
+            blank = false;
+        }
+        let terminated = record.flag(Role::Terminated)?;
+        if self.transitions.len() == first {
+            if blank || !terminated && !pays(record)? {
+                return Ok(());
+            }
+            // Zeros that pay are left for the check of sums to refuse.
+            let nothing = Outcome::to(state.clone()).probability(0.0);
+            self.transitions.push((state.clone(), action.clone(), nothing));
+        }
+        let reward = record.reward()?;
+        for (_, _, outcome) in &mut self.transitions[first..] {
+            (outcome.reward, outcome.terminated) = (reward, terminated);
+        }
+        Ok(())
+    }
+
+    /// A row without an action declares its state terminal, if it leads nowhere else.
+    #[cold]
+    fn parse_terminal(
+        &mut self,
+        record: &mut Record<'_, 'a>,
+        state: Key<'a>,
+    ) -> Result<(), String> {
+        let mut leaves = !record.is_blank(Role::Next) && record.key(Role::Next)? != state;
+        for column @ (_, next) in &record.header.wide {
+            leaves |=
+                record.entry(column)?.is_some_and(|p| p != 0.0) && Key::from(&**next) != state;
+        }
+        if leaves {
+            return Err(format!("state `{state}`: {}", record.refuse(Role::Action, "is empty")));
+        } else if pays(record)? {
+            return Err(format!("state `{state}` has a reward but no action. {TERMINAL_PAYS}"));
+        }
+        self.terminal.push(state);
+        Ok(())
+    }
+}
+
+fn pays(record: &mut Record) -> Result<bool, String> {
+    Ok(!(record.is_blank(Role::Reward) && record.is_blank(Role::Cost)) && record.reward()? != 0.0)
+}
+
+/// The state that a row leads to. Where the episode ends, that makes no difference and may be left
+/// out: the row then stays where it is.
+#[inline(always)]
+pub(crate) fn successor<'a>(
+    record: &Record<'_, 'a>,
+    state: &Key<'a>,
+    terminated: bool,
+) -> Result<Key<'a>, String> {
+    let absent = |text: &str| text.is_empty() || record.header.is_log() && is_missing(text);
+    if terminated && record.texts(Role::Next).all(absent) {
+        return Ok(state.clone());
+    }
+    record.key(Role::Next).map_err(|fault| match record.is_blank(Role::Next) {
+        true => format!("{fault}, which it may be only where a column `terminated` is true"),
+        false => fault,
+    })
+}
+
+/// Reads the parts again, and shows each transition with its part and line. This spares the first
+/// pass from keeping lines.
+fn revisit<'a, S: Send>(
+    parts: &[Part<'a>],
+    schema: &Schema,
+    state: S,
+    visit: impl Fn(&mut S, (Source<'a>, u64), &Transition) + Sync,
+) -> Result<S, Error> {
+    parts.iter().try_fold(state, |state, &Part(source, action)| {
+        Table::open(source, schema)?.scan(state, |block| {
+            block.each(
+                |record| {
+                    let mut batch = Batch::default();
+                    batch.parse(record, action).map(|()| batch.transitions)
+                },
+                |state, line, transitions| {
+                    transitions.iter().for_each(|one| visit(state, (source, line), one));
+                    Ok(())
+                },
+            );
+        })
+    })
+}
+
+fn flaw(found: Option<(Source, u64)>, message: String) -> Flaw {
+    let message = found.map(|(source, _)| source.prefix()).unwrap_or_default() + &message;
+    Flaw { line: found.map(|(_, line)| line), message }
+}
+
 /// Refuses a stray state whose name is plainly a slip for another's.
-fn check_strays(table: Table, mdp: &Mdp) -> Result<(), Error> {
+fn check_strays(parts: &[Part], schema: &Schema, mdp: &Mdp) -> Result<(), Error> {
     let Labels::Names(names) = mdp.state_labels() else { return Ok(()) };
     let meant = |stray: usize| {
         let mut others = strays::owners(mdp, stray).map(|state| &names[state]);
@@ -60,50 +277,43 @@ fn check_strays(table: Table, mdp: &Mdp) -> Result<(), Error> {
     if strays.is_empty() {
         return Ok(());
     }
-    let strays = table.scan(&COLUMNS, strays, |block| {
-        block.each(parse, |strays, line, (state, _, outcome)| {
-            for (stray, _, first, named) in strays {
-                *first = first.or((state == *stray).then_some(line));
-                *named |= outcome.next == *stray;
-            }
-            Ok(())
-        });
-    })?;
-    Error::check(strays.into_iter().filter(|stray| !stray.3).map(|(stray, meant, line, _)| {
-        let fix = "If it is a state of its own, lead to it by a row of probability 0";
-        Flaw {
-            line,
-            message: format!("no row leads to state `{stray}`; did you mean `{meant}`? {fix}"),
+    let strays = revisit(parts, schema, strays, |strays, place, (state, _, outcome)| {
+        for (stray, _, first, named) in strays {
+            *first = first.or((*state == *stray).then_some(place));
+            *named |= outcome.next == *stray;
         }
+    })?;
+    Error::check(strays.into_iter().filter(|stray| !stray.3).map(|(stray, meant, place, _)| {
+        let fix = "If it is a state of its own, lead to it by a row of probability 0";
+        flaw(place, format!("no row leads to state `{stray}`; did you mean `{meant}`? {fix}"))
     }))
 }
 
-/// Finds the line of each fault by a second pass, which spares the first from keeping lines.
-fn locate(table: Table, faults: &[Fault]) -> Result<Vec<Flaw>, Error> {
+/// Finds the line of each fault.
+fn locate(parts: &[Part], schema: &Schema, faults: &[Fault]) -> Result<Vec<Flaw>, Error> {
     let keys =
         |Place { state, action }: &Place| (Key::from(state.clone()), action.clone().map(Key::from));
     let sought: Vec<_> = faults.iter().map(|fault| (fault, keys(fault.place()), None)).collect();
-    let (sought, acting) = table.scan(&COLUMNS, (sought, Names::default()), |block| {
-        block.each(parse, |(sought, acting), line, (from, by, outcome)| {
+    let start = (sought, Names::default());
+    let (sought, acting) =
+        revisit(parts, schema, start, |(sought, acting), place, (from, by, outcome)| {
             for (fault, (state, action), found) in sought {
-                let in_place = from == *state && action.as_ref().is_none_or(|action| by == *action);
+                let in_place =
+                    *from == *state && action.as_ref().is_none_or(|action| *by == *action);
                 let here = match fault {
                     Fault::NoActions(_) => outcome.next == *state && !outcome.terminated,
                     Fault::Reward(_, reward) => in_place && outcome.reward == *reward,
                     _ => in_place,
                 };
-                *found = found.or(here.then_some(line));
+                *found = found.or(here.then_some(place));
             }
-            acting.id(&from);
-            Ok(())
-        });
-    })?;
+            acting.id(from);
+        })?;
     let (acting, _) = acting.finish();
-    let flaw = |&(fault, _, line): &(&Fault, _, _)| {
-        let message = torn(fault, faults).unwrap_or_else(|| explain(fault, &acting));
-        Flaw { line, message }
+    let explained = |&(fault, _, place): &(&Fault, _, _)| {
+        flaw(place, torn(fault, faults).unwrap_or_else(|| explain(fault, faults, &acting)))
     };
-    let mut flaws: Vec<_> = sought.iter().map(flaw).collect();
+    let mut flaws: Vec<_> = sought.iter().map(explained).collect();
     flaws.sort_by_key(|flaw| flaw.line);
     Ok(flaws)
 }
@@ -121,79 +331,4 @@ fn torn(fault: &Fault, faults: &[Fault]) -> Option<String> {
         }
         _ => None,
     })
-}
-
-/// Every outcome with its pair. A terminal state that nothing enters would go unmentioned, so it
-/// gets an outcome of probability 0.
-fn rows(mdp: &Mdp) -> impl Iterator<Item = (Pair, Outcome)> {
-    let space = mdp.space();
-    let mut unseen: Vec<bool> = (0..mdp.states()).map(|state| space.is_terminal(state)).collect();
-    mdp.csr().next.iter().for_each(|&next| unseen[next as usize] = false);
-    let unseen = (0..mdp.states()).filter(move |&state| unseen[state]);
-    let last = space.pair_at(mdp.pairs() - 1);
-    let real = space.iter().flat_map(|pair| mdp.outcomes(pair.index).map(move |o| (pair, o)));
-    real.chain(
-        unseen.map(move |state| (last, Outcome::to(state).probability(0.0).terminated(true))),
-    )
-}
-
-pub(super) fn write_csv(mdp: &Mdp, sep: char, out: &mut dyn Write) -> io::Result<()> {
-    let (states, actions) = (mdp.state_labels(), mdp.action_labels());
-    let ends = rows(mdp).any(|(_, outcome)| outcome.terminated);
-    let flag = |text| if ends { format!("{sep}{text}") } else { String::new() };
-    let flags = [flag("false"), flag("true")];
-    write!(out, "{}", byte_order_mark(mdp))?;
-    writeln!(out, "state{sep}action{sep}next{sep}probability{sep}reward{}", flag("terminated"))?;
-    for (pair, outcome) in rows(mdp) {
-        let [state, action, next] =
-            [states.get(pair.state), actions.get(pair.action), states.get(outcome.next)]
-                .map(LabelCell);
-        let (p, reward) = (Decimal(outcome.probability), Decimal(outcome.reward));
-        let flag = &flags[usize::from(outcome.terminated)];
-        writeln!(out, "{state}{sep}{action}{sep}{next}{sep}{p}{sep}{reward}{flag}")?;
-    }
-    Ok(())
-}
-
-pub(super) fn write_toml(model: &Model, out: &mut dyn Write) -> io::Result<()> {
-    let Model { mdp, gamma, max_episode_steps, .. } = model;
-    // A JSON string is a TOML string, except that TOML also wants DEL escaped.
-    let string = |label: Label| {
-        serde_json::Value::from(label.to_string()).to_string().replace('\x7f', "\\u007f")
-    };
-    let state = |state| string(mdp.state_labels().get(state));
-    writeln!(out, "[model]\nkind = \"table\"")?;
-    gamma.iter().try_for_each(|gamma| writeln!(out, "gamma = {}", Decimal(gamma.get())))?;
-    match mdp.start() {
-        Some(&[(only, _)]) => writeln!(out, "start = {}", state(only))?,
-        Some(start) => {
-            let weights: Vec<_> =
-                start.iter().map(|&(s, p)| format!("{} = {}", state(s), Decimal(p))).collect();
-            writeln!(out, "start = {{ {} }}", weights.join(", "))?;
-        }
-        None => {}
-    }
-    let terminal: Vec<_> =
-        (0..mdp.states()).filter(|&s| mdp.space().is_terminal(s)).map(state).collect();
-    if !terminal.is_empty() {
-        writeln!(out, "terminal = [{}]", terminal.join(", "))?;
-    }
-    max_episode_steps.iter().try_for_each(|steps| writeln!(out, "max_episode_steps = {steps}"))?;
-    writeln!(
-        out,
-        "transitions = [\n  # state, action, next, probability, reward, and `true` to end the \
-         episode"
-    )?;
-    for (pair, outcome) in rows(mdp) {
-        let (from, to) = (state(pair.state), state(outcome.next));
-        let action = string(mdp.action_labels().get(pair.action));
-        let (p, reward) = (Decimal(outcome.probability), Decimal(outcome.reward));
-        let flag = if outcome.terminated && !mdp.space().is_terminal(outcome.next) {
-            ", true"
-        } else {
-            ""
-        };
-        writeln!(out, "  [{from}, {action}, {to}, {p}, {reward}{flag}],")?;
-    }
-    writeln!(out, "]")
 }

@@ -1,41 +1,42 @@
 //! Policies as `[step,]state,action[,probability]`.
 
 use super::{Lookup, pair_cells};
-use crate::table::{Column, Record, Table};
+use crate::table::{Record, Role, Table};
 use crate::text::{Decimal, Encoding, byte_order_mark};
 use crate::{Error, Flaw, limits};
-use rl_core::{Fault, Mdp, Pair, Policy};
+use rl_core::{Fault, Mdp, Objective, Pair, Policy, SUM_TOLERANCE};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-const COLUMNS: [Column; 4] = [
-    Column::STATE,
-    Column::new(&["action", "idaction", "policy", "a"]),
-    Column::PROBABILITY.optional(),
-    Column::new(&["step"]).optional(),
-];
+const ROLES: [Role; 5] = [Role::State, Role::Action, Role::Probability, Role::Step, Role::Value];
 
 struct Choice {
     line: u64,
     step: u64,
     pair: Pair,
     probability: Option<f64>,
+    value: Option<f64>,
 }
 
 /// Reads a policy from `state,action[,probability]`.
 ///
 /// A state needs no row if it leaves nothing to choose: if it is terminal or absorbing, or has one
-/// action.
+/// action. A table of action values, with a row or a column for each action, gives its greedy
+/// policy: the first action of the highest value or, for costs, the lowest.
 pub fn read_policy(
     path: impl AsRef<Path>,
     mdp: &Mdp,
+    objective: Objective,
     encoding: Option<Encoding>,
 ) -> Result<Policy, Error> {
-    let [policy] = read_policies(&path, mdp, encoding)?.try_into().map_err(|all: Vec<_>| {
-        let fault =
-            format!("this is a policy for each of {} steps, which needs that horizon", all.len());
-        Error::input(fault).in_file(path.as_ref())
-    })?;
+    let [policy] =
+        read_policies(&path, mdp, objective, encoding)?.try_into().map_err(|all: Vec<_>| {
+            let fault = format!(
+                "this is a policy for each of {} steps, which needs that horizon",
+                all.len()
+            );
+            Error::input(fault).in_file(path.as_ref())
+        })?;
     Ok(policy)
 }
 
@@ -44,11 +45,14 @@ pub fn read_policy(
 pub fn read_policies(
     path: impl AsRef<Path>,
     mdp: &Mdp,
+    objective: Objective,
     encoding: Option<Encoding>,
 ) -> Result<Vec<Policy>, Error> {
-    let read = || {
-        let mut choices = choices(Table::File(path.as_ref(), encoding), mdp)?;
+    let lookup = Lookup::new(mdp);
+    let read = |table: Table| {
+        let mut choices = choices(table, &lookup)?;
         choices.sort_by_key(|choice| (choice.step, choice.pair.index));
+        keep_greedy(&mut choices, objective);
         if let Some(gap) = choices.windows(2).find(|two| two[1].step - two[0].step > 1) {
             return Err(Error::input(format!("step {} has no rows", gap[0].step + 1)));
         } else if choices.is_empty() {
@@ -60,35 +64,71 @@ pub fn read_policies(
             .map_err(Error::input)?;
         steps.map(|step| policy(step, mdp)).collect()
     };
-    read().map_err(|error: Error| error.in_file(path.as_ref()))
+    lookup.open((path.as_ref(), encoding), &ROLES, &[&[Role::State], &[Role::Action]], read)
 }
 
-fn choices(table: Table, mdp: &Mdp) -> Result<Vec<Choice>, Error> {
-    let lookup = Lookup::new(mdp);
+fn choices(mut table: Table, lookup: &Lookup) -> Result<Vec<Choice>, Error> {
+    let (space, actions) = (lookup.mdp.space(), lookup.actions_of(&table.header));
     let parse = |record: &mut Record| {
-        let pair = match lookup.state(record, 0) {
-            Ok(state) if mdp.space().is_terminal(state) || record.text(1).is_empty() => {
-                return Ok(None);
-            }
-            state => state.and_then(|state| lookup.pair(state, record, 1)),
+        let state = match lookup.state(record, Role::State) {
+            Ok(state) if space.is_terminal(state) => return Ok(Ok(Vec::new())),
+            Ok(state) => state,
+            Err(unknown) => return Ok(Err(unknown)),
         };
-        let probability = record.has(2).then(|| record.probability(2)).transpose()?;
-        let step = record.has(3).then(|| record.whole(3)).transpose()?;
-        Ok(Some((pair, probability, step.unwrap_or(0))))
+        let step = record.whole(Role::Step)?;
+        let choice = |pair, probability, value| Choice { line: 0, step, pair, probability, value };
+        if record.header.is_wide() {
+            let entries = lookup.entries(state, record.entries(&actions)?);
+            return Ok(Ok(entries.map(|(pair, value)| choice(pair, None, Some(value))).collect()));
+        } else if record.is_blank(Role::Action) {
+            return Ok(Ok(Vec::new()));
+        }
+        let probability =
+            record.has(Role::Probability).then(|| record.probability()).transpose()?;
+        let valued = probability.is_none() && !record.is_blank(Role::Value);
+        let value = valued.then(|| record.value().ok()).flatten();
+        Ok(lookup.pair(state, record).map(|pair| vec![choice(pair, probability, value)]))
     };
-    table.scan(&COLUMNS, Vec::new(), |block| {
+    let choices: Vec<Choice> = table.scan(Vec::new(), |block| {
         block.each(parse, |choices, line, row| {
-            if let Some((pair, probability, step)) = row {
-                choices.push(Choice {
-                    line,
-                    step,
-                    pair: pair.map_err(|name| lookup.explain(name))?,
-                    probability,
-                });
-            }
+            let row = row.map_err(|name| lookup.explain(name))?;
+            choices.extend(row.into_iter().map(|choice| Choice { line, ..choice }));
             Ok(())
         })
-    })
+    })?;
+
+    let shares = || choices.iter().filter_map(|choice| choice.value);
+    let sums_to_one = |row: &[Choice]| {
+        (row.iter().filter_map(|choice| choice.value).sum::<f64>() - 1.0).abs() <= 0.025
+    };
+    if table.header.is_wide()
+        && shares().all(|share| (0.0..=1.0).contains(&share))
+        && choices.chunk_by(|a, b| a.line == b.line).all(sums_to_one)
+    {
+        if shares().any(|share| share.fract() != 0.0) {
+            return Err(Error::input(
+                "every row sums to 1, so the numbers may be probabilities or action values: say \
+                 which by writing them as `state,action,probability` or `state,action,value`",
+            ));
+        }
+        return Ok(choices.into_iter().filter(|choice| choice.value == Some(1.0)).collect());
+    }
+    Ok(choices)
+}
+
+/// Of the actions of a state and step that have values, keeps the first of the best.
+fn keep_greedy(choices: &mut Vec<Choice>, objective: Objective) {
+    choices.dedup_by(|later, best| {
+        let rivals = (later.step, later.pair.state) == (best.step, best.pair.state)
+            && later.pair != best.pair;
+        let (true, Some(value), Some(most)) = (rivals, later.value, best.value) else {
+            return false;
+        };
+        if objective.signed(value) > objective.signed(most) {
+            std::mem::swap(later, best);
+        }
+        true
+    });
 }
 
 /// The policy of one step, from its choices in order.
@@ -137,7 +177,7 @@ fn flaw(own: &[Choice], state: usize, mdp: &Mdp) -> Option<Flaw> {
                 ),
             )
         }
-        ([first, ..], _) if (sum - 1.0).abs() > rl_core::SUM_TOLERANCE => {
+        ([first, ..], _) if (sum - 1.0).abs() > SUM_TOLERANCE => {
             (first, Fault::Sum(place(), sum).to_string())
         }
         _ => return None,

@@ -2,14 +2,17 @@
 
 use super::{Lookup, Unknown, pair_cells};
 use crate::Error;
-use crate::table::{Column, Record, Table};
+use crate::table::{Record, Role, Table};
 use crate::text::{Decimal, Encoding, LabelCell, byte_order_mark};
 use rl_core::{Mdp, Place};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-const COLUMNS: [Column; 3] =
-    [Column::STATE, Column::new(&["value", "q", "qvalue", "v"]), Column::ACTION];
+const ROLES: [Role; 3] = [Role::State, Role::Value, Role::Action];
+const REQUIRED: [&[Role]; 3] = [&[Role::State], &[Role::Value], &[Role::Action]];
+
+/// The values of a row, each with the index of its state or pair.
+type Row = Result<Vec<(usize, f64)>, Unknown>;
 
 /// Reads one value for each state from `state,value`. A terminal state without a row gets 0.
 pub fn read_values(
@@ -18,53 +21,59 @@ pub fn read_values(
     encoding: Option<Encoding>,
 ) -> Result<Vec<f64>, Error> {
     let defaults = (0..mdp.states()).map(|state| mdp.space().is_terminal(state).then_some(0.0));
-    let index = |lookup: &Lookup, record: &Record| lookup.state(record, 0);
-    let table = Table::File(path.as_ref(), encoding);
-    read(table, &COLUMNS[..2], mdp, defaults.collect(), index, &|state| mdp.state_place(state))
-        .map_err(|error| error.in_file(path.as_ref()))
+    let lookup = Lookup::new(mdp);
+    let parse = |record: &mut Record| {
+        let value = record.value()?;
+        Ok(lookup.state(record, Role::State).map(|state| vec![(state, value)]))
+    };
+    lookup.open((path.as_ref(), encoding), &ROLES[..2], &REQUIRED[..2], |table| {
+        fill(table, &lookup, defaults.collect(), &parse, &|state| mdp.state_place(state))
+    })
 }
 
-/// Reads one value for each available pair from `state,action,value`.
+/// Reads one value for each available pair from `state,action,value`, or from a table with a row
+/// for each state and a column for each action.
 pub fn read_q(
     path: impl AsRef<Path>,
     mdp: &Mdp,
     encoding: Option<Encoding>,
 ) -> Result<Vec<f64>, Error> {
-    let index = |lookup: &Lookup, record: &Record| {
-        Ok(lookup.pair(lookup.state(record, 0)?, record, 2)?.index)
-    };
-    let table = Table::File(path.as_ref(), encoding);
-    read(table, &COLUMNS, mdp, vec![None; mdp.pairs()], index, &|pair| {
-        mdp.place(mdp.space().pair_at(pair))
+    let lookup = Lookup::new(mdp);
+    lookup.open((path.as_ref(), encoding), &ROLES, &REQUIRED, |table| {
+        let actions = lookup.actions_of(&table.header);
+        let parse = |record: &mut Record| {
+            let state = lookup.state(record, Role::State);
+            if record.header.is_wide() {
+                let entries = record.entries(&actions)?;
+                let offered =
+                    |state| lookup.entries(state, entries).map(|(pair, q)| (pair.index, q));
+                return Ok(state.map(|state| offered(state).collect()));
+            }
+            let value = record.value()?;
+            Ok(state.and_then(|state| Ok(vec![(lookup.pair(state, record)?.index, value)])))
+        };
+        let place = |pair| mdp.place(mdp.space().pair_at(pair));
+        fill(table, &lookup, vec![None; mdp.pairs()], &parse, &place)
     })
-    .map_err(|error| error.in_file(path.as_ref()))
 }
 
-/// Fills `values`. Those that are `None` must have a row, and none may have two.
-fn read(
-    table: Table,
-    columns: &[Column],
-    mdp: &Mdp,
+/// Fills `values`. Those that are `None` must be given, and none may be given twice.
+fn fill(
+    mut table: Table,
+    lookup: &Lookup,
     values: Vec<Option<f64>>,
-    index: fn(&Lookup, &Record) -> Result<usize, Unknown>,
+    parse: &(dyn Fn(&mut Record) -> Result<Row, String> + Sync),
     place: &(dyn Fn(usize) -> Place + Sync),
 ) -> Result<Vec<f64>, Error> {
-    let (lookup, seen) = (Lookup::new(mdp), vec![false; values.len()]);
-    let parse = |record: &mut Record| {
-        let value = match record.text(1) {
-            "inf" => f64::INFINITY,
-            "-inf" | "'-inf" => f64::NEG_INFINITY,
-            _ => record.number(1)?,
-        };
-        Ok((index(&lookup, record), value))
-    };
-    let (values, _) = table.scan(columns, (values, seen), |block| {
-        block.each(parse, |(values, seen), _, (index, value)| {
-            let index = index.map_err(|name| lookup.explain(name))?;
-            if std::mem::replace(&mut seen[index], true) {
-                return Err(format!("{} already has a value", place(index)));
+    let seen = vec![false; values.len()];
+    let (values, _) = table.scan((values, seen), |block| {
+        block.each(parse, |(values, seen), _, row| {
+            for (index, value) in row.map_err(|name| lookup.explain(name))? {
+                if std::mem::replace(&mut seen[index], true) {
+                    return Err(format!("{} already has a value", place(index)));
+                }
+                values[index] = Some(value);
             }
-            values[index] = Some(value);
             Ok(())
         })
     })?;

@@ -1,254 +1,347 @@
-//! Finding the header, which tells the separator and where each column is.
+//! How a table is laid out: which column has which role.
 
-use super::split::Splitter;
-use crate::Error;
-use crate::text::{Mark, NOT_UTF8, Numbers, clean_name, excerpt, line_ends};
-use std::borrow::Cow;
+use super::roles::{COUNTS, DONE, Role, among, listed};
+use super::schema::{Schema, Slots, Titles, Wide};
+use super::unused::{Concern, Survey, Watch, shell_word};
+use super::{Row, cell};
+use crate::text::{Mark, Numbers, clean_name, excerpt, parse_number, unescaped};
+use foldhash::HashSet;
+use rl_core::Objective;
 
-/// How many lines may stand above the header.
-const PREAMBLE: usize = 100;
+/// The roles whose cells are numbers.
+const NUMBERS: [Role; 4] = [Role::Probability, Role::Reward, Role::Cost, Role::Value];
 
-/// A column that a reader looks for.
-#[derive(Clone, Copy)]
-pub(crate) struct Column {
-    /// Its name, then others that mean the same; as [`plain`] spells them.
-    names: &'static [&'static str],
-    required: bool,
-}
-
-impl Column {
-    pub(crate) const STATE: Self = Self::new(&[
-        "state",
-        "idstatefrom",
-        "idstate",
-        "fromstate",
-        "statefrom",
-        "currentstate",
-        "from",
-        "observation",
-        "obs",
-        "s",
-    ]);
-    pub(crate) const ACTION: Self = Self::new(&["action", "idaction", "a"]);
-    pub(crate) const NEXT: Self = Self::new(&[
-        "next",
-        "idstateto",
-        "nextstate",
-        "tostate",
-        "stateto",
-        "to",
-        "nextobservation",
-        "nextobs",
-        "s'",
-        "s′",
-    ]);
-    pub(crate) const PROBABILITY: Self = Self::new(&["probability", "probabilities", "prob", "p"]);
-    pub(crate) const REWARD: Self = Self::new(&["reward", "r"]);
-    pub(crate) const TERMINATED: Self =
-        Self::new(&["terminated", "termination", "terminal", "isterminal", "isterminated", "done"])
-            .optional();
-
-    pub(crate) const fn new(names: &'static [&'static str]) -> Self {
-        Self { names, required: true }
-    }
-
-    pub(crate) const fn optional(self) -> Self {
-        Self { required: false, ..self }
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        self.names[0]
-    }
-}
-
-/// Where a table keeps the columns that a reader looks for.
-pub(super) struct Header<'a> {
-    pub(super) columns: &'a [Column],
-    /// For each column, its place in a row.
-    pub(super) slots: Vec<Option<usize>>,
-    /// The most cells that a row may fill.
-    pub(super) width: usize,
+/// Where a table keeps what a reader looks for.
+pub(crate) struct Header {
+    pub(super) titles: Titles,
+    pub(super) slots: Slots,
+    /// In a wide table, the column of each successor or action, with its name.
+    pub(crate) wide: Vec<(usize, String)>,
+    pub(super) concern: Concern,
+    pub(super) watched: Vec<Watch>,
     /// The fewest cells that a row may have.
     pub(super) needed: usize,
     /// `None` if the rows come already split.
     pub(super) separator: Option<u8>,
+    /// In a sheet, the row above the first of the table.
+    pub(super) sheet_row: Option<u64>,
     /// Whether `3,0` is the id 3, and not a pair of coordinates.
     pub(super) comma_ids: bool,
+    /// Whether probabilities are percentages without their sign.
+    pub(super) percent: bool,
     pub(super) numbers: Numbers,
 }
 
-impl<'a> Header<'a> {
-    fn new(
-        columns: &'a [Column],
-        slots: Vec<Option<usize>>,
-        width: usize,
+impl Header {
+    /// Reads the layout from the titles and the first rows.
+    pub(super) fn new(
+        schema: &Schema,
+        titles: Titles,
+        rows: &[Row],
         separator: Option<u8>,
-    ) -> Self {
-        let required = columns.iter().zip(&slots).filter(|(column, _)| column.required);
-        let needed = required.filter_map(|(_, slot)| *slot).max().map_or(0, |last| last + 1);
-        let mark = if separator == Some(b';') { Mark::Comma } else { Mark::Point };
-        let numbers = Numbers::new(mark, mark);
-        Self { columns, slots, width, needed, separator, comma_ids: false, numbers }
+    ) -> Result<Self, String> {
+        let long = schema.assign(&titles, &[])?;
+        let wide = if schema.missing(&long, &[]).is_empty() && long.has(Role::Action) {
+            None
+        } else {
+            widen(schema, &titles, &long, rows)?
+        };
+        let (slots, wide) = wide.unwrap_or((long, Vec::new()));
+        let required = schema.required.iter().copied().flatten();
+        let last = required.flat_map(|&role| &slots[role]).max();
+        let customary = if separator == Some(b';') { Mark::Comma } else { Mark::Point };
+        let mut header = Self {
+            needed: last.filter(|_| wide.is_empty()).map_or(0, |last| last + 1),
+            titles,
+            slots,
+            wide,
+            concern: schema.concern,
+            watched: Vec::new(),
+            separator,
+            sheet_row: None,
+            comma_ids: false,
+            percent: false,
+            numbers: Numbers::new(customary, customary),
+        };
+        header.check_roles(schema, rows)?;
+        header.check_unused(schema, rows)?;
+        header.survey(rows, customary);
+        Ok(header)
     }
 
-    /// For rows that hold the columns in order.
-    pub(super) fn in_order(columns: &'a [Column]) -> Self {
-        Self::new(columns, (0..columns.len()).map(Some).collect(), columns.len(), None)
+    pub(crate) fn has(&self, role: Role) -> bool {
+        self.slots.has(role)
     }
 
-    /// Finds the first line that names every required column, and where the rows below it start.
-    pub(super) fn find(columns: &'a [Column], top: &[u8]) -> Result<(Self, usize), Error> {
-        let text = top.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        let line_at = |offset: usize| line_ends(&top[..offset]) + 1;
-        let starts = text.match_indices(['\n', '\r']).map(|(end, _)| end + 1);
-        let starts =
-            [0].into_iter().chain(starts).filter(|&start| !text[start..].starts_with(['\n', '\r']));
-        let (mut cells, mut closest) = (Vec::new(), None);
-        for start in starts.take(PREAMBLE + 1) {
-            for separator in separators(text) {
-                let mut splitter = Splitter::new(&text[start..], separator);
-                if splitter.row(&mut cells).is_err() {
-                    continue;
-                }
-                let titles: Vec<_> = cells.iter().map(|cell| plain(cell)).collect();
-                let slots: Vec<_> = columns.iter().map(|column| slot(column, &titles)).collect();
-                let found = slots.iter().flatten().count();
-                let header = Self::new(columns, slots, cells.len(), Some(separator));
-                let fault =
-                    header.fault(&cells, &titles).map(|fault| Error::at(line_at(start), fault));
-                if header.absent().all(|column| !column.required) {
-                    let end = text.len() - splitter.rest.len();
-                    let numbers = header.survey(Splitter::new(splitter.rest, separator));
-                    let comma_ids = separator != b',' && !header.names_have_commas(splitter);
-                    return fault.map_or(Ok((Self { comma_ids, numbers, ..header }, end)), Err);
-                } else if found > closest.as_ref().map_or(0, |&(most, _)| most) {
-                    closest = fault.map(|fault| (found, fault));
-                }
+    pub(crate) fn is_wide(&self) -> bool {
+        !self.wide.is_empty()
+    }
+
+    pub(crate) fn is_log(&self) -> bool {
+        self.concern == Concern::Log
+    }
+
+    /// Whether the table counts transitions, in place of giving their probabilities.
+    pub(crate) fn counts(&self) -> bool {
+        self.is_titled(Role::Probability, COUNTS)
+    }
+
+    /// Whether `terminated` is read from a flag that is also set where an episode is cut short.
+    pub(crate) fn ends_by_done(&self) -> bool {
+        self.is_titled(Role::Terminated, DONE)
+    }
+
+    fn is_titled(&self, role: Role, names: &str) -> bool {
+        self.slots[role].iter().any(|&slot| among(&self.titles.plain[slot], names))
+    }
+
+    /// Whether the numbers are rewards or costs, if the titles say. A plain `reward` may hold either.
+    pub(crate) fn objective(&self) -> Option<Objective> {
+        let net = self.has(Role::Reward);
+        self.has(Role::Cost).then_some(if net { Objective::Maximize } else { Objective::Minimize })
+    }
+
+    /// The variables of the state or the action. There are none if it is one plain name.
+    pub(crate) fn variables(&self, role: Role) -> Vec<String> {
+        let prefix = format!("{role}.");
+        let titles: Vec<_> = self.slots[role].iter().map(|&s| &self.titles.written[s]).collect();
+        match titles.iter().map(|title| Some(title.strip_prefix(&prefix)?.into())).collect() {
+            Some(names) => names,
+            None if titles.len() == 1 => Vec::new(),
+            None => self.slots[role].iter().map(|&slot| self.titles.name(slot)).collect(),
+        }
+    }
+
+    /// How the table is read, and what of it is ignored.
+    pub(crate) fn reading(&self) -> Vec<String> {
+        let columns = |role| self.slots[role].iter().map(|&s| format!("`{}`", self.titles.name(s)));
+        let roles = Role::ALL.into_iter().filter(|&role| self.has(role));
+        let roles = roles.map(|r| format!("{r} = {}", columns(r).collect::<Vec<_>>().join(" + ")));
+        let mut lines = vec![format!("Columns: {}", roles.collect::<Vec<_>>().join(", "))];
+        if self.is_wide() {
+            let names = listed(self.wide.iter().map(|(_, name)| name));
+            lines[0] += &format!(", and one for each of {names}");
+        }
+        if self.counts() {
+            lines.push("Counts are rescaled to probabilities".into());
+        } else if self.percent {
+            lines.push("Probabilities are percentages".into());
+        }
+        let titled = self.unused().into_iter().filter(|&s| !self.titles.written[s].is_empty());
+        let ignored = listed(titled.map(|slot| self.titles.name(slot)));
+        lines.extend((!ignored.is_empty()).then(|| format!("Ignored: {ignored}")));
+        lines
+    }
+
+    pub(super) fn unused(&self) -> Vec<usize> {
+        let all = 0..self.titles.written.len();
+        all.filter(|&slot| !self.slots.uses(slot) && !self.is_wide_slot(slot)).collect()
+    }
+
+    fn is_wide_slot(&self, slot: usize) -> bool {
+        self.wide.binary_search_by_key(&slot, |column| column.0).is_ok()
+    }
+
+    pub(super) fn is_number(&self, slot: usize) -> bool {
+        NUMBERS.iter().any(|&role| self.slots[role].contains(&slot)) || self.is_wide_slot(slot)
+    }
+
+    /// Refuses a role that is missing, or that two columns could have.
+    fn check_roles(&self, schema: &Schema, rows: &[Row]) -> Result<(), String> {
+        let Self { titles, slots, .. } = self;
+        let covered: &[Role] = match schema.wide {
+            Wide::Successors if self.is_wide() => &[Role::Next, Role::Probability],
+            Wide::Actions(_) if self.is_wide() => &[Role::Action, Role::Value],
+            _ => &[],
+        };
+        let missing = schema.missing(slots, covered);
+        if !missing.is_empty() {
+            return Err(self.lacks(schema, &missing, rows));
+        }
+        let declared: Vec<_> = schema.ignore.iter().filter_map(|name| titles.find(name)).collect();
+        let mut guessed = schema.roles.iter().filter(|&&role| !schema.names(role));
+        let spare: Vec<_> = self.unused().into_iter().filter(|s| !declared.contains(s)).collect();
+        if let Some((role, twin)) = guessed.find_map(|&role| {
+            let title =
+                Some(&titles.plain[*slots[role].first()?]).filter(|title| !title.is_empty())?;
+            Some((role, *spare.iter().find(|&&slot| titles.plain[slot] == *title)?))
+        }) {
+            let [one, other] = [slots[role][0], twin].map(|slot| titles.name(slot));
+            return Err(format!(
+                "the header has two columns for `{role}`, `{one}` and `{other}`: rename one"
+            ));
+        }
+        let pays = [Role::Reward, Role::Cost, Role::Value].into_iter();
+        let pays: Vec<_> = pays.filter(|&role| self.has(role)).collect();
+        if let [one, other, ..] = pays[..]
+            && !(schema.columns.0.contains_key(&one) && schema.columns.0.contains_key(&other))
+        {
+            let option = |role| shell_word(&format!("{role}={}", titles.name(slots[role][0])));
+            let [a, b] = [one, other].map(|role| titles.name(slots[role][0]));
+            return Err(format!(
+                "both `{a}` and `{b}` could be what to optimise: choose with `--columns {}` or \
+                 `--columns {}` (`columns` in a config). Naming both takes the reward minus the cost",
+                option(one),
+                option(other),
+            ));
+        }
+        let (parts, next) = (slots[Role::State].len(), slots[Role::Next].len());
+        if parts > 0 && next > 0 && parts != next {
+            return Err(format!("the state has {parts} columns, but the next state has {next}"));
+        }
+        Ok(())
+    }
+
+    /// Says which roles have no column, and how to give them one.
+    fn lacks(&self, schema: &Schema, missing: &[Role], rows: &[Row]) -> String {
+        let Self { titles, slots, .. } = self;
+        let header = listed(&titles.written);
+        let mut roles = missing.to_vec();
+        let fault = format!("no column for {}", listed(missing.iter().map(|role| role.name())));
+        if !schema.binding {
+            let wide = matches!(schema.wide, Wide::Actions(_));
+            let or = if wide { ", nor one for each of the model's actions" } else { "" };
+            return format!("the header has {fault}{or}: it has {header}");
+        }
+        if missing.contains(&Role::State) && !self.has(Role::Action) {
+            roles.insert(1, Role::Action);
+        }
+        let numeric = |title: &String| parse_number(title).is_ok();
+        if missing.contains(&Role::State) && titles.written.iter().any(numeric) {
+            let all = schema.roles.iter().take_while(|&&role| role != Role::Cost);
+            let option: Vec<_> = all.map(|role| format!("{role}=#N")).collect();
+            return format!(
+                "the first row, {header}, has {fault}. If it is no header, give the place of each \
+                 column, counted from 1: `--columns '{}'` (`columns` in a config)",
+                option.join(",")
+            );
+        }
+        let given = schema.columns.0.iter().map(|(role, name)| format!("{role}={name}"));
+        let option: Vec<_> = given.chain(roles.iter().map(|role| format!("{role}=NAME"))).collect();
+        let mut message = format!(
+            "the header has {fault}: it has {header}. Say which is which with `--columns {}` \
+             (`columns` in a config)",
+            shell_word(&option.join(","))
+        );
+        if missing.contains(&Role::Reward) {
+            message += ". For costs, write `cost=NAME`; for no rewards at all, `reward=`";
+            if schema.concern != Concern::Log {
+                message += "; for rewards in another file, `--rewards FILE`";
             }
         }
-        Err(match closest {
-            _ if top.starts_with(b"PK\x03\x04") => {
-                Error::input("this is a workbook or archive, not text: save it as CSV")
-            }
-            _ if top.starts_with(b"\x93NUMPY") => Error::input(
-                "this is one NumPy array: save a model with `np.savez(file, P=P, R=R)`",
-            ),
-            // The top of a long file may stop up to three bytes into a character.
-            _ if top.len() > text.len() + 3 => Error::at(line_at(text.len()), NOT_UTF8),
-            Some((_, fault)) => fault,
-            _ if text.contains('\0') => Error::input(
-                "this is not text, or it needs `--encoding utf-16le` (`encoding` in a config)",
-            ),
-            _ if text.trim().is_empty() => Error::input("the file is empty"),
-            _ => Error::input(format!("there is no header; add the line `{}`", expected(columns))),
-        })
-    }
-
-    /// A reader of numbers with the decimal mark that the first rows show.
-    fn survey(&self, mut rows: Splitter) -> Numbers {
-        let (mut numbers, mut cells) = (self.numbers.clone(), Vec::new());
-        while !rows.rest.is_empty() && rows.row(&mut cells).is_ok() {
-            let numeric = self.columns.iter().zip(&self.slots);
-            let numeric =
-                numeric.filter(|(c, _)| ["probability", "reward", "value"].contains(&c.name()));
-            for cell in numeric.filter_map(|(_, slot)| cells.get((*slot)?)) {
-                numbers.read(cell, 0);
-            }
+        // An unused column of numbers may well be the probabilities, which a log would not weigh.
+        let could_weigh = |&slot: &usize| {
+            let (survey, title) = (Survey::new(rows, slot), &titles.plain[slot]);
+            let of_logs = [Role::Episode, Role::Step, Role::Truncated];
+            !survey.is_text()
+                && !survey.is_counter(title, slot)
+                && !of_logs.iter().any(|role| among(title, role.titles()))
+        };
+        let episodes = titles.plain.iter().any(|title| among(title, Role::Episode.titles()));
+        if missing == [Role::Probability]
+            && slots.has(Role::Next)
+            && (episodes || !self.unused().iter().any(could_weigh))
+        {
+            message += ". If each row is one recorded step, this is a log: use `--log` \
+                (`kind = \"log\"` in a config)";
         }
-        let customary = if self.separator == Some(b';') { Mark::Comma } else { Mark::Point };
-        Numbers::new(numbers.shown().unwrap_or(customary), customary)
+        message
     }
 
-    /// Whether the first rows have a name such as `0,1`.
-    fn names_have_commas(&self, mut rows: Splitter) -> bool {
-        let naming = [Column::STATE, Column::ACTION, Column::NEXT].map(Column::name);
-        let named = self
-            .columns
-            .iter()
-            .zip(&self.slots)
-            .filter(|(column, _)| naming.contains(&column.name()));
-        let (slots, mut cells): (Vec<_>, _) =
-            (named.filter_map(|(_, slot)| *slot).collect(), Vec::new());
-        while rows.row(&mut cells) == Ok(true) {
-            let mut names = slots.iter().filter_map(|&slot| cells.get(slot));
-            if names.any(|name| clean_name(name, true).is_ok_and(|name| name.contains(','))) {
-                return true;
-            }
+    /// Learns from the first rows how numbers and ids are written.
+    fn survey(&mut self, rows: &[Row], customary: Mark) {
+        let mut numbers = self.numbers.clone();
+        for slot in (0..self.titles.written.len()).filter(|&slot| self.is_number(slot)) {
+            rows.iter().for_each(|row| _ = numbers.read(cell(row, slot), 0));
         }
-        false
-    }
+        self.numbers = Numbers::new(numbers.shown().unwrap_or(customary), customary);
 
-    fn absent(&self) -> impl Iterator<Item = &Column> {
-        self.columns.iter().zip(&self.slots).filter(|(_, slot)| slot.is_none()).map(|pair| pair.0)
-    }
-
-    /// A column that is missing, misspelt or there twice.
-    fn fault(&self, cells: &[Cow<str>], titles: &[String]) -> Option<String> {
-        let spare = || (0..titles.len()).filter(|slot| !self.slots.contains(&Some(*slot)));
-        let absent = self.absent().filter_map(|column| {
-            let name = column.name();
-            let slip = |&slot: &usize| {
-                titles[slot].len() <= name.len() + 2
-                    && strsim::osa_distance(&titles[slot], name) <= name.len() / 5
-            };
-            match spare().find(slip) {
-                Some(slot) => {
-                    Some(format!("`{name}` (is `{}` meant to be it?)", excerpt(&cells[slot])))
-                }
-                None => column.required.then(|| format!("`{name}`")),
-            }
-        });
-        let absent: Vec<_> = absent.collect();
-        if !absent.is_empty() {
-            let (absent, expected) = (absent.join(", no "), expected(self.columns));
-            let log = "; to read a log of recorded steps, use a config with `kind = \"log\"`";
-            let cost = "; for costs, name that column `reward` and add `--minimize` \
-                (`objective = \"minimize\"` in a config)";
-            let percent = "; for percentages, name that column `probability` and write `%` in its \
-                cells, or add `--normalize`";
-            let hint = match &*absent {
-                "`probability`" if titles.iter().any(|title| title.contains('%')) => percent,
-                "`probability`" => log,
-                "`reward`" if titles.iter().any(|title| title.contains("cost")) => cost,
-                _ => "",
-            };
-            return Some(format!("the header has no column {absent}; it needs `{expected}`{hint}"));
-        }
-        let twice = spare().find(|&other| {
-            self.slots.iter().flatten().any(|&slot| titles[slot] == titles[other])
-        })?;
-        Some(format!("the header has two columns `{}`", excerpt(&cells[twice])))
+        let cells = |role| {
+            let slots: &Vec<usize> = &self.slots[role];
+            slots.iter().flat_map(|&slot| rows.iter().map(move |row| cell(row, slot)))
+        };
+        let mut names = [Role::State, Role::Action, Role::Next].into_iter().flat_map(cells);
+        let pair = |name: &str| {
+            name.contains(',') && clean_name(name, true).is_ok_and(|name| name.contains(','))
+        };
+        let comma_ids = self.separator.is_some_and(|byte| byte != b',') && !names.any(pair);
+        let titled = self.slots[Role::Probability].iter();
+        self.percent = titled.into_iter().any(|&slot| self.titles.written[slot].contains('%'))
+            && cells(Role::Probability).any(|p| parse_number(p).is_ok_and(|p| p > 1.0));
+        self.comma_ids = comma_ids;
     }
 }
 
-/// The separator that a first line `sep=;` names, or all that are in common use.
-fn separators(text: &str) -> Vec<u8> {
-    match text.trim_start_matches('"').as_bytes() {
-        [b's', b'e', b'p', b'=', named, ..] if named.is_ascii() && !b"\n\r\" ".contains(named) => {
-            vec![*named]
+/// The roles and the named columns of a table that has a column for each successor or action.
+type Widened = (Slots, Vec<(usize, String)>);
+
+/// Reads a table as a wide one, if its titles name states or actions. Those titles then have no
+/// other meaning, so a state may be called `R`.
+fn widen(
+    schema: &Schema,
+    titles: &Titles,
+    long: &Slots,
+    rows: &[Row],
+) -> Result<Option<Widened>, String> {
+    let name = |text: &str| clean_name(unescaped(text), false).ok().map(String::from);
+    let names: Vec<_> = titles.written.iter().map(|title| name(title)).collect();
+    // A table in a sheet may start in any column.
+    let filled = |&slot: &usize| rows.iter().any(|row| !cell(row, slot).is_empty());
+    let first = (0..names.len()).find(filled);
+    for corner in long[Role::State].first().copied().into_iter().chain(first) {
+        let states: HashSet<_> = rows.iter().filter_map(|row| name(cell(row, corner))).collect();
+        let is_name = |slot: usize| match (schema.wide, &names[slot]) {
+            (Wide::Successors, Some(name)) => states.contains(name),
+            (Wide::Actions(find), Some(name)) => find(name).is_some(),
+            _ => false,
+        };
+        let numeric = |slot: usize| !Survey::new(rows, slot).is_text();
+        let named: Vec<_> =
+            (0..names.len()).map(|slot| slot != corner && is_name(slot) && numeric(slot)).collect();
+        if !named.contains(&true)
+            || is_name(corner)
+            || parse_number(&titles.written[corner]).is_ok()
+        {
+            continue;
         }
-        _ => b",;\t|".to_vec(),
+        let mut slots = schema.assign(titles, &named)?;
+        let successors = matches!(schema.wide, Wide::Successors);
+        let is_long = |role| slots.has(role) && slots[role] != [corner];
+        if if successors {
+            is_long(Role::Next) || is_long(Role::Probability)
+        } else {
+            is_long(Role::Action)
+        } {
+            continue;
+        }
+        if among(&titles.plain[corner].replace(['\\', '/'], ""), "to tofrom next nextstate") {
+            return Err(
+                "the rows are successors: transpose the table, so that they are states".into()
+            );
+        }
+        if !slots.has(Role::State) {
+            Role::ALL.into_iter().for_each(|role| slots[role].retain(|&slot| slot != corner));
+            slots[Role::State].push(corner);
+        }
+        if !successors {
+            NUMBERS.into_iter().for_each(|role| slots[role].clear());
+        }
+        // A successor need not have rows, so any other column of numbers is one.
+        let declared: Vec<_> = schema.ignore.iter().filter_map(|name| titles.find(name)).collect();
+        let other = |slot: usize| {
+            successors && slot > corner && numeric(slot) && filled(&slot) && !slots.uses(slot)
+        };
+        let wide = (0..names.len())
+            .filter(|&slot| {
+                (named[slot] && !slots.uses(slot) || other(slot)) && !declared.contains(&slot)
+            })
+            .filter_map(|slot| Some((slot, names[slot].clone()?)));
+        let wide: Vec<_> = wide.collect();
+        let mut seen = HashSet::default();
+        if let Some((_, name)) = wide.iter().find(|(_, name)| !seen.insert(name)) {
+            return Err(format!("the header has two columns `{}`", excerpt(name)));
+        }
+        return Ok(Some((slots, wide)));
     }
-}
-
-/// A title without case, spaces, underscores and a unit in brackets. Other signs count: `state'` is
-/// not `state`.
-fn plain(title: &str) -> String {
-    let name = title
-        .split_once(['(', '['])
-        .filter(|(_, unit)| !unit.contains('%'))
-        .map_or(title, |parts| parts.0);
-    name.to_lowercase().replace(|c: char| c.is_whitespace() || "_-.#?".contains(c), "")
-}
-
-fn slot(column: &Column, titles: &[String]) -> Option<usize> {
-    let fits = |title: &str, name: &str| {
-        title == name || name.len() > 1 && title.strip_suffix('s') == Some(name)
-    };
-    column.names.iter().find_map(|name| titles.iter().position(|title| fits(title, name)))
-}
-
-pub(super) fn expected(columns: &[Column]) -> String {
-    let required = columns.iter().filter(|column| column.required);
-    required.map(|column| column.name()).collect::<Vec<_>>().join(",")
+    Ok(None)
 }

@@ -26,6 +26,10 @@ impl<'a> Splitter<'a> {
         cells.clear();
         let (mut rest, mut stray) = (self.rest, false);
         let ended = loop {
+            // Columns that are aligned with spaces have runs of them.
+            if self.separator == b' ' {
+                rest = rest.trim_start_matches(' ');
+            }
             let mut end = cell_end(rest.as_bytes(), self.separator);
             let cell = trim(&rest[..end]);
             if cell.starts_with('"') && rest.trim_start_matches(' ').starts_with('"') {
@@ -54,6 +58,9 @@ impl<'a> Splitter<'a> {
             }
             break stop.is_some();
         };
+        if self.separator == b' ' {
+            cells.pop_if(|last| last.is_empty());
+        }
         self.rest = rest;
         self.lines += u64::from(ended);
         if stray {
@@ -114,7 +121,7 @@ pub(super) fn whole_rows(text: &[u8], separator: u8) -> Option<usize> {
     let text = text.strip_suffix(b"\r").unwrap_or(text);
     let (mut quotes, mut open) = (Vec::new(), None);
     for quote in memchr_iter(b'"', text) {
-        let before = || text[..quote].iter().rfind(|&&byte| byte != b' ');
+        let before = || text[..quote].iter().rfind(|&&byte| byte != b' ' || separator == b' ');
         if let Some(start) = open.take() {
             quotes.push(start..quote);
         } else if let Some(doubled) = quotes.pop_if(|last| last.end + 1 == quote) {

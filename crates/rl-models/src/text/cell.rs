@@ -2,13 +2,16 @@
 
 use super::number::MINUS;
 use super::{excerpt, parse_number};
-use rl_core::{Label, Labels, Mdp};
+use rl_core::{Domain, Label, Labels, Mdp};
 use std::borrow::Cow;
 use std::fmt;
 use unicode_normalization::UnicodeNormalization;
 
 /// A spreadsheet takes a cell that starts with one of these for a formula.
 const FORMULA: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// What a spreadsheet shows for a formula that fails.
+const ERRORS: [&str; 7] = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
 
 /// Reads a yes or a no. An empty cell is a no.
 #[inline]
@@ -27,23 +30,40 @@ pub(crate) fn parse_flag(text: &str) -> Option<bool> {
 
 /// Spreadsheets save true and false in the user's language.
 fn translated_flag(text: &str) -> Option<bool> {
-    const TRUE: [&str; 8] =
-        ["wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "истина"];
-    const FALSE: [&str; 6] = ["falsch", "faux", "falso", "onwaar", "fałsz", "ложь"];
+    const TRUE: [&str; 9] =
+        ["是", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "истина"];
+    const FALSE: [&str; 7] = ["否", "falsch", "faux", "falso", "onwaar", "fałsz", "ложь"];
     let word = text.starts_with(char::is_alphabetic).then(|| text.to_lowercase())?;
     let flag = TRUE.contains(&&*word);
     (flag || FALSE.contains(&&*word)).then_some(flag)
 }
 
-/// One spelling for each name: accents are composed, and `3.0` is `3`, as is `3,0` if
-/// `decimal_comma` is set.
+/// Whether a text is what R, pandas, a database or a spreadsheet writes for a missing value.
+pub(crate) fn is_missing(text: &str) -> bool {
+    ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"].contains(&text)
+}
+
+/// The whole number that a program may have written as `3.0`, `1e+05` or, with `decimal_comma`,
+/// `3,0`. `1.000` is none, as it may be a thousand.
+fn written_whole(text: &str, decimal_comma: bool) -> Option<i64> {
+    let marked = text.contains(['.', ',', '+']) || text.starts_with(MINUS);
+    if !marked
+        || text.starts_with('+') && !text.contains('.')
+        || !text.ends_with(|c: char| c.is_ascii_digit())
+    {
+        return None;
+    }
+    let plain = text.replace(MINUS, "-");
+    let plain = if decimal_comma { plain.replace(',', ".") } else { plain };
+    let number = plain.parse().ok().filter(|x: &f64| x.fract() == 0.0 && x.abs() < 9e15)?;
+    let thousands = plain.ends_with(".000") && (1.0..1000.0).contains(&number.abs());
+    (!thousands).then_some(number as i64)
+}
+
+/// One spelling for each name: accents are composed, and a whole number has only its digits.
 pub(crate) fn clean_name(text: &str, decimal_comma: bool) -> Result<Cow<'_, str>, String> {
     let unreadable =
         |c: char| c.is_control() && !c.is_whitespace() || c == char::REPLACEMENT_CHARACTER;
-    let numeric = |c: char| {
-        c.is_ascii_digit() || MINUS.contains(&c) || ".-+eE".contains(c) || c == ',' && decimal_comma
-    };
-    let marked = text.contains(['.', ',']) || text.starts_with(MINUS);
     if text.is_empty() {
         Err("is empty".into())
     } else if text.contains(unreadable) {
@@ -51,12 +71,10 @@ pub(crate) fn clean_name(text: &str, decimal_comma: bool) -> Result<Cow<'_, str>
             "holds `{}`, which has a control character or is in another encoding",
             excerpt(text)
         ))
-    } else if marked
-        && text.chars().all(numeric)
-        && !text.ends_with(['.', ','])
-        && let Some(whole) = parse_number(text).ok().filter(|x| x.fract() == 0.0 && x.abs() < 9e15)
-    {
-        Ok((whole as i64).to_string().into())
+    } else if ERRORS.contains(&text) {
+        Err(format!("holds the error `{text}`"))
+    } else if let Some(whole) = written_whole(text, decimal_comma) {
+        Ok(whole.to_string().into())
     } else if unicode_normalization::is_nfc(text) {
         Ok(text.into())
     } else {
@@ -116,7 +134,14 @@ impl fmt::Display for Decimal {
 /// A byte-order mark if any name of a model needs one: without it, Excel takes a CSV file for one
 /// in the system's legacy encoding.
 pub(crate) fn byte_order_mark(mdp: &Mdp) -> &'static str {
-    let foreign = |labels: &Labels| matches!(labels, Labels::Names(names) if names.iter().any(|name| !name.is_ascii()));
+    let any = |names: &[String]| names.iter().any(|name| !name.is_ascii());
+    let foreign = |labels: &Labels| match labels {
+        Labels::Names(names) => any(names),
+        Labels::Variables(variables) => variables.columns().iter().any(|column| {
+            !column.name.is_ascii() || matches!(&column.domain, Domain::Names(names) if any(names))
+        }),
+        _ => false,
+    };
     if foreign(mdp.state_labels()) || foreign(mdp.action_labels()) { "\u{feff}" } else { "" }
 }
 

@@ -1,16 +1,18 @@
 //! Text as people save and type it: encodings, numbers, names and typos.
 
 mod cell;
+mod gzip;
 mod number;
 
 pub use cell::csv_cell;
-pub(crate) use cell::{Decimal, LabelCell, byte_order_mark, clean_name, parse_flag, unescaped};
+pub(crate) use cell::{
+    Decimal, LabelCell, byte_order_mark, clean_name, is_missing, parse_flag, unescaped,
+};
 pub(crate) use number::{Mark, Numbers};
 pub use number::{NumberError, parse_number, parse_whole};
 
 use crate::{Error, limits};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
@@ -50,7 +52,7 @@ pub fn read_file(path: &Path, encoding: Option<Encoding>) -> Result<String, Erro
 }
 
 pub(crate) const NOT_UTF8: &str = "the text is not UTF-8: save it as UTF-8, or name its encoding, \
-    as in `--encoding windows-1252` (`encoding` in a config)";
+    as in `--encoding windows-1252` or `gbk` (`encoding` in a config)";
 
 /// A file as a stream of bytes that should be UTF-8.
 pub(crate) fn open(
@@ -63,7 +65,33 @@ pub(crate) fn open(
         .strip_bom(true)
         // Passing through would keep a UTF-8 mark from overriding the named encoding.
         .utf8_passthru(encoding.is_none())
-        .build(File::open(path)?))
+        .build(gzip::open(path)?))
+}
+
+/// Refuses a file whose first bytes show that it is no text, and says what it is.
+pub(crate) fn check_kind(top: &[u8]) -> Result<(), Error> {
+    const SAVE: &str = "save the table as CSV";
+    const UNPACK: &str = "unpack it, or pack it with gzip";
+    let kinds: [(&[u8], _, _); 12] = [
+        (
+            b"PK\x03\x04",
+            "a zip archive",
+            "unpack it or, if it is a workbook or NumPy's, give it the extension .xlsx or .npz",
+        ),
+        (b"\xd0\xcf\x11\xe0", "an Office file", "if it is a workbook, give it the extension .xls"),
+        (b"\x93NUMPY", "a NumPy array", "it goes only with a model in .npy or .npz files"),
+        (b"PAR1", "a Parquet file", SAVE),
+        (b"ARROW1", "an Arrow or Feather file", SAVE),
+        (b"\x89HDF", "an HDF5 file", SAVE),
+        (b"MATLAB ", "a MATLAB file", "save its arrays with NumPy's `savez`"),
+        (b"SQLite format 3", "an SQLite database", SAVE),
+        (b"\x80", "a Python pickle, which is never loaded", SAVE),
+        (b"BZh", "packed by bzip2", UNPACK),
+        (b"\xfd7zXZ", "packed by xz", UNPACK),
+        (b"\x28\xb5\x2f\xfd", "packed by Zstandard", UNPACK),
+    ];
+    let kind = kinds.iter().find(|(magic, ..)| top.starts_with(magic));
+    kind.map_or(Ok(()), |(_, kind, fix)| Err(Error::input(format!("this is {kind}: {fix}"))))
 }
 
 /// Counts LF, CRLF and CR.

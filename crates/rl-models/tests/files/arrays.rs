@@ -1,4 +1,5 @@
-use crate::{assert_close, assert_refused, load, load_with, values};
+use crate::{assert_close, assert_refused, load, load_two, load_with, options, values};
+use rl_core::Objective;
 use rl_models::{Axes, ReadOptions};
 use std::io::{Cursor, Write};
 
@@ -11,6 +12,7 @@ pub(crate) fn npy(descr: &str, shape: &str, numbers: &[f64]) -> Vec<u8> {
     let data = numbers.iter().flat_map(|&x| match descr {
         "<f4" => (x as f32).to_le_bytes().to_vec(),
         "<i8" => (x as i64).to_le_bytes().to_vec(),
+        "|S3" => vec![x as u8],
         ">i2" => (x as i16).to_be_bytes().to_vec(),
         _ => x.to_le_bytes().to_vec(),
     });
@@ -23,7 +25,7 @@ pub(crate) fn npy(descr: &str, shape: &str, numbers: &[f64]) -> Vec<u8> {
     .concat()
 }
 
-fn npz(arrays: &[(&str, Vec<u8>)]) -> Vec<u8> {
+pub(crate) fn npz(arrays: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in arrays {
         let stored = zip::write::SimpleFileOptions::DEFAULT
@@ -108,8 +110,10 @@ fn empty_rows_zero_rows_and_minus_infinity_are_unavailable() {
     assert_close(&values(&model.mdp, 0.5), &[-1.0, 0.0]);
 
     let terminal = |state: &str| ReadOptions { terminal: vec![state.into()], ..Default::default() };
-    assert!(load_with("m.npz", sparse(&[]), &terminal("1")).unwrap().mdp.space().is_terminal(1));
-    assert_refused(load_with("m.npz", sparse(&[]), &terminal("0")), &["state `0`", "has actions"]);
+    assert_refused(load_with("m.npz", sparse(&[]), &terminal("1")), &["has the reward 9"]);
+    let idle = || sparse(&[("rewards", npy("<f8", "6,", &[0.0, 0.0, -1.0, 0.0, 0.0, 0.0]))]);
+    assert!(load_with("m.npz", idle(), &terminal("1")).unwrap().mdp.space().is_terminal(1));
+    assert_refused(load_with("m.npz", idle(), &terminal("0")), &["state `0`", "has actions"]);
     assert_refused(load_with("m.npz", sparse(&[]), &terminal("2")), &["states are 0 to 1"]);
 }
 
@@ -156,7 +160,108 @@ fn an_archive_that_unpacks_past_the_limit_is_refused_unread() {
 #[test]
 fn a_transposed_or_lone_array_is_named_as_such() {
     let to_first = npy("<f8", "1, 2, 2", &[1.0, 1.0, 0.0, 0.0]);
-    assert_refused(load("P.npy", &to_first), &["np.savez"]);
+    assert_refused(load("P.npy", &to_first), &["--rewards R.npy"]);
     let file = npz(&[("P", to_first), ("R", npy("<f8", "2,", &[0.0, 1.0]))]);
     assert_refused(load("m.npz", file), &["transpose"]);
+}
+
+fn rewards_by_pair() -> Vec<u8> {
+    npy("<f8", "3, 2", &table([1, 3, 2], |_, s, a| r(s, a)))
+}
+
+#[test]
+fn arrays_in_files_of_their_own_agree() {
+    let dense = npy("<f8", "3, 2, 3", &table([3, 2, 3], p));
+    let stacked = npy("*<f8", "6, 3", &table([3, 2, 3], |n, a, s| p(s, a, n)));
+    let scipy = |format: &str, arrays: &[(&str, &[f64])]| {
+        let format = npy("|S3", "", &format.bytes().map(f64::from).collect::<Vec<_>>());
+        let common = [("shape", &[6.0, 3.0][..]), ("data", &[1.0; 6])];
+        let arrays = common
+            .iter()
+            .chain(arrays)
+            .map(|(name, x)| (*name, npy("<f8", &format!("{},", x.len()), x)));
+        npz(&arrays.chain([("format", format)]).collect::<Vec<_>>())
+    };
+    let (rows, next) = ([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [0.0, 1.0, 1.0, 2.0, 2.0, 0.0]);
+    let by_column =
+        [("indptr", &[0.0, 2.0, 4.0, 6.0][..]), ("indices", &[0.0, 5.0, 1.0, 2.0, 3.0, 4.0])];
+    let csr = scipy("csr", &[("indptr", &rows), ("indices", &next)]);
+    let layout = |layout| ReadOptions { layout, ..Default::default() };
+    for (name, file, axes) in [
+        ("P.npy", &dense, None),
+        ("P.npy", &stacked, Some(Axes::ActionFirst)),
+        ("P.npz", &csr, Some(Axes::StateFirst)),
+        ("P.npz", &scipy("coo", &[("row", &rows[..6]), ("col", &next)]), Some(Axes::StateFirst)),
+        ("P.npz", &scipy("csc", &by_column), Some(Axes::StateFirst)),
+    ] {
+        let by_row = table([1, 3, 2], |_, s, a| r(s, a));
+        let mut rewards =
+            vec![("R.npy", rewards_by_pair()), ("R.csv", b"s,0,1\n0,0,0\n1,0,0\n2,1,0\n".into())];
+        rewards.extend((name == "P.npz").then(|| ("R.npy", npy("<f8", "6,", &by_row))));
+        for rewards in rewards {
+            let model = load_two((name, file), rewards, layout(axes)).unwrap();
+            assert_close(&values(&model.mdp, 0.5), &[0.5, 1.0, 2.0]);
+        }
+    }
+    assert_refused(
+        load_two(("P.npz", csr), ("R.npy", rewards_by_pair()), layout(None)),
+        &["--layout"],
+    );
+}
+
+#[test]
+fn no_array_is_dropped_or_misread() {
+    let to_second = || ("P", npy("<f8", "1, 2, 2", &[0.0, 1.0, 0.0, 0.0]));
+    let pair = |name, x, y| (name, npy("<f8", "2,", &[x, y]));
+    let with = |last| npz(&[to_second(), pair("R", 3.0, 0.0), last]);
+    assert_eq!(load("m.npz", with(pair("terminals", 0.0, 1.0))).unwrap().mdp.termination(0), 1.0);
+
+    let unknown = with(pair("over", 0.0, 1.0));
+    assert_eq!(
+        load_with("m.npz", &unknown, &options("terminated=over", "")).unwrap().mdp.termination(0),
+        1.0
+    );
+    let declared = |ignore| ReadOptions { terminal: vec!["1".into()], ..options("", ignore) };
+    assert_refused(load_with("m.npz", &unknown, &declared("")), &["`over`", "--ignore over"]);
+    assert!(
+        load_with("m.npz", &unknown, &declared("over"))
+            .unwrap()
+            .reading
+            .concat()
+            .contains("Ignored: `over`")
+    );
+
+    assert_refused(load("m.npz", with(("action_axis", npy("<i8", "", &[2.0])))), &["0 or 1"]);
+    assert_refused(load("m.npz", with(pair("C", 1.0, 0.0))), &["reward=R", "cost=C"]);
+    let paying = npz(&[to_second(), pair("R", 0.0, 4.0), pair("terminal", 0.0, 1.0)]);
+    assert_refused(load("m.npz", paying), &["state `1` is terminal", "enter"]);
+}
+
+#[test]
+fn an_infinite_cost_is_unavailable() {
+    let with = |name| {
+        npz(&[
+            ("P", npy("<f8", "1, 2, 1", &[1.0, 1.0])),
+            (name, npy("<f8", "1, 2", &[f64::INFINITY, 2.0])),
+        ])
+    };
+    assert_refused(load("m.npz", with("R")), &["--minimize"]);
+    let minimize = ReadOptions { objective: Some(Objective::Minimize), ..Default::default() };
+    for model in [load("m.npz", with("costs")), load_with("m.npz", with("R"), &minimize)] {
+        let model = model.unwrap();
+        assert_eq!((model.mdp.csr().reward, model.objective), (&[2.0][..], minimize.objective));
+    }
+}
+
+#[test]
+fn arrays_may_be_the_columns_of_a_table() {
+    let column = |(name, x): (&'static str, [f64; 3])| (name, npy("<f8", "3,", &x));
+    let columns = [
+        ("i", [0.0, 0.0, 1.0]),
+        ("j", [0.0, 1.0, 1.0]),
+        ("p", [0.5, 0.5, 1.0]),
+        ("r", [3.0, 3.0, 0.0]),
+    ];
+    let model = load_with("m.npz", npz(&columns.map(column)), &options("state=i,next=j", ""));
+    assert_close(&values(&model.unwrap().mdp, 0.5), &[4.0, 0.0]);
 }

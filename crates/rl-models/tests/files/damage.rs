@@ -3,6 +3,7 @@
 use crate::arrays::{npy, sparse};
 use crate::logs::LOG;
 use crate::round_trips::{FORMATS, seeded};
+use crate::workbooks::xlsx;
 use crate::{MACHINE, load, machine, saved, with_file};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -70,18 +71,25 @@ fn read_all(wounds: &Wounds) {
     for (name, format) in FORMATS {
         errors.push(load(name, wounded(saved(&mdp.clone().into(), format).0, wounds)).err());
     }
+    let wide = wounded("state,action,a,b,cost,note\na,go,0.5,0.5,1,\nb,go,,1,2,fine\n", wounds);
+    errors.push(load("m.csv", &wide).err());
+    errors.push(
+        load("m.xlsx", xlsx(&[("Data", &String::from_utf8_lossy(&wide).replace(':', ""))])).err(),
+    );
     // Inside a sound archive, damage gets past the checksum.
     let indices = wounded(npy("<i8", "5,", &[0.0, 0.0, 1.0, 0.0, 1.0]), wounds);
     errors.push(load("m.npz", sparse(&[("indices", indices)])).err());
 
     let table = "step,state,action,probability,value\n0,worn,run,1,2\n0,broken,scrap,1,3\n";
     with_file("t.csv", wounded(table, wounds), |path| {
-        errors.push(rl_models::read_policy(path, &mdp, None).err());
+        errors.push(rl_models::read_policy(path, &mdp, Default::default(), None).err());
         errors.push(rl_models::read_values(path, &mdp, None).err());
         errors.push(rl_models::read_q(path, &mdp, None).err());
     });
     with_file("log.csv", wounded(LOG, wounds), |path| {
-        errors.extend([None, Some(&mdp)].map(|model| Recording::read(path, model, None).err()));
+        errors.extend(
+            [None, Some(&mdp)].map(|model| Recording::read(path, model, &Default::default()).err()),
+        );
     });
     for error in errors.into_iter().flatten() {
         assert!(matches!(error, Error::Input { file: Some(_), .. }), "{error:?}");

@@ -1,6 +1,6 @@
-use crate::{assert_close, assert_refused, machine, values, with_file};
-use rl_core::Mdp;
-use rl_models::{Error, Recording};
+use crate::{assert_close, assert_refused, machine, options, values, with_file};
+use rl_core::{Discount, Mdp, Objective};
+use rl_models::{Error, ReadOptions, Recording};
 
 pub(crate) const LOG: &str = "\
 episode,step,state,action,reward,next,terminated
@@ -13,7 +13,12 @@ episode,step,state,action,reward,next,terminated
 ";
 
 fn read(text: &str, model: Option<&Mdp>) -> Result<Recording, Error> {
-    with_file("log.csv", text, |path| Recording::read(path, model, None))
+    with_file("log.csv", text, |path| Recording::read(path, model, &Default::default()))
+}
+
+fn read_with(text: &str, options: ReadOptions) -> Result<Recording, Error> {
+    let options = ReadOptions { gamma: Discount::new(0.5).ok(), ..options };
+    with_file("log.csv", text, |path| Recording::read(path, None, &options))
 }
 
 fn untried(recording: &Recording) -> Vec<String> {
@@ -23,13 +28,15 @@ fn untried(recording: &Recording) -> Vec<String> {
 
 #[test]
 fn the_empirical_model_has_the_frequencies_of_the_log() {
-    let recording = read(LOG, None).unwrap();
+    let recording = read_with(LOG, options("", "")).unwrap();
     let Recording { log, mdp, dead_ends, .. } = &recording;
     assert_eq!(log.episodes().map(|steps| steps.len()).collect::<Vec<_>>(), [3, 2, 1]);
     assert!(log.get(2).truncated, "the next episode starts where this one stops");
     assert_eq!(mdp.start().unwrap(), [(0, 2.0 / 3.0), (1, 1.0 / 3.0)]);
-    // v(worn) = 1, the mean of running, and v(new) = 8 + (v(new) / 3 + 2 / 3) / 2.
-    assert_close(&values(mdp, 0.5), &[10.0, 1.0, 0.0]);
+    // The dead end is worth -8 / (1 - 1/2), so running in `worn` gives (-8 + 2) / 2. That beats
+    // repairing, and v(new) = 8 + (v(new) / 3 - 2) / 2.
+    assert_eq!(recording.dead_end_value, -16.0);
+    assert_close(&values(mdp, 0.5), &[8.4, -3.0, 0.0]);
     assert_eq!(dead_ends, &[2]);
     assert_eq!(untried(&recording), ["new repair"]);
 }
@@ -77,4 +84,64 @@ fn a_misspelt_name_is_caught_with_or_without_a_model() {
         assert_refused(read(&slip, model), &["log.csv:5:", "`wron`", "`worn`"]);
         assert_refused(read(&LOG.replace("run,4", "Run,4"), model), &["log.csv:5:", "mean `run`?"]);
     }
+}
+
+#[test]
+fn the_unknown_is_never_preferred() {
+    let rewards =
+        "s,a,reward,sp,done\nbank,bridge,-2,far,0\nfar,climb,-2,,1\nbank,swim,-2,river,0\n";
+    for text in [rewards.into(), rewards.replace("reward", "cost").replace('-', "")] {
+        let Recording { mdp, objective, log, .. } = read_with(&text, options("", "")).unwrap();
+        let gain = |cost| objective.unwrap_or_default().signed(cost);
+        assert_eq!(gain(log.get(2).reward), -4.0, "learners meet the same penalty");
+        let mdp = if objective == Some(Objective::Minimize) { mdp.negated() } else { mdp };
+        assert_close(&values(&mdp, 0.5), &[-3.0, -2.0, 0.0]);
+    }
+}
+
+#[test]
+fn a_log_without_flags_must_say_whether_it_has_a_goal() {
+    let text = "s,a,r,sp\nhall,go,-1,exit\nhall,go,-1,exit\n";
+    assert_refused(read_with(text, options("", "")), &["`exit`", "--terminal", "terminated="]);
+    let goal = ReadOptions { terminal: vec!["exit".into()], ..options("", "") };
+    let reward = |options| read_with(text, options).unwrap().mdp.reward(0);
+    assert_eq!([goal, options("terminated=", "")].map(reward), [-1.0, -2.0]);
+}
+
+#[test]
+fn what_could_end_or_weigh_a_step_is_not_ignored() {
+    let with = |title: &str, cells: [&str; 2]| {
+        format!("s,a,r,sp,{title}\n0,0,1,0,{}\n0,0,3,0,{}\n", cells[0], cells[1])
+    };
+    for (title, cells) in
+        [("over", ["False", "True"]), ("w", ["0.9", "0.1"]), ("count", ["7", "2"])]
+    {
+        assert_refused(read(&with(title, cells), None), &[&format!("`{title}`"), "--ignore"]);
+        assert_eq!(read_with(&with(title, cells), options("", title)).unwrap().mdp.reward(0), 2.0);
+    }
+    let late = with("over", ["0", "0"]) + &"0,0,1,0,0\n".repeat(40_000) + "0,0,1,0,1\n";
+    assert_refused(read(&late, None), &["log.csv:40004:", "`over`"]);
+    let harmless = read(&with("age", ["71", "72"]), None).unwrap();
+    assert!(harmless.reading.contains(&"Ignored: `age`".into()));
+}
+
+#[test]
+fn missing_values_repeats_and_doubtful_ids_are_refused() {
+    assert_refused(read(&LOG.replace("repair", "NA"), None), &["log.csv:4:", "missing value"]);
+    assert_refused(read(&LOG.replace("-8,new", "-8,"), None), &["log.csv:4:", "`terminated`"]);
+    assert_refused(read(&LOG.replace("3,0,", "2,0,"), None), &["log.csv:7:", "line 5"]);
+    assert_refused(read("s,a,r,sp\n1,0,0,2\n2.000,0,0,1\n", None), &["log.csv:3:", "`2.000`"]);
+}
+
+#[test]
+fn a_state_in_several_columns_has_variables() {
+    let text = "x,y,a,r,next_x,next_y\n1,sun,0,4,0,rain\n0,rain,0,0,0,rain\n";
+    let mdp = read(text, None).unwrap().mdp;
+    let names: Vec<_> =
+        mdp.state_labels().variables().unwrap().columns().iter().map(|c| &*c.name).collect();
+    assert_eq!((names, mdp.state_labels().find("1|sun")), (vec!["x", "y"], Some(0)));
+    let q = with_file("q.csv", "y,x,Q(0)\nrain,0,7\nsun,1,8\n", |path| {
+        rl_models::read_q(path, &mdp, None)
+    });
+    assert_eq!(q.unwrap(), [8.0, 7.0]);
 }

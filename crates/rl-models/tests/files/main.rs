@@ -3,10 +3,13 @@
 mod arrays;
 mod damage;
 mod grids;
+mod layouts;
 mod logs;
 mod results;
 mod round_trips;
 mod tables;
+mod unused;
+mod workbooks;
 
 use rl_core::{Discount, Mdp, bellman};
 use rl_models::{Error, Format, Model, ReadOptions};
@@ -37,6 +40,26 @@ fn load_with(name: &str, content: impl AsRef<[u8]>, options: &ReadOptions) -> Re
 
 fn load(name: &str, content: impl AsRef<[u8]>) -> Result<Model, Error> {
     load_with(name, content, &ReadOptions::default())
+}
+
+/// Options with these `columns` and these names to `ignore`, as on the command line.
+fn options(columns: &str, ignore: &str) -> ReadOptions {
+    ReadOptions {
+        columns: if columns.is_empty() { Default::default() } else { columns.parse().unwrap() },
+        ignore: ignore.split_terminator(',').map(Into::into).collect(),
+        ..ReadOptions::default()
+    }
+}
+
+/// Reads a model whose rewards are in a second file. Each file is a name and its content.
+fn load_two(
+    model: (&str, impl AsRef<[u8]>),
+    rewards: (&str, impl AsRef<[u8]>),
+    options: ReadOptions,
+) -> Result<Model, Error> {
+    with_file(rewards.0, rewards.1, |path| {
+        load_with(model.0, model.1, &ReadOptions { rewards: Some(path.into()), ..options })
+    })
 }
 
 fn machine() -> Mdp {

@@ -1,6 +1,6 @@
 use crate::{assert_close, assert_refused, load, load_with, machine, saved, values};
 use proptest::prelude::*;
-use rl_core::{Discount, Labels, Mdp, Outcome, Rows};
+use rl_core::{Arrays, Discount, Domain, Labels, Mdp, Objective, Outcome, Rows, Variables};
 use rl_models::{Axes, Format, Model, ReadOptions};
 
 pub(crate) const FORMATS: [(&str, Format); 6] = [
@@ -86,12 +86,12 @@ fn names_stay_text_and_come_back() {
     for (state, next) in names.iter().zip(names.iter().cycle().skip(1)) {
         builder.add(*state, *state, Outcome::to(*next).reward(1e-300));
     }
-    let model = builder.build().unwrap().into();
+    let model: Model = builder.build().unwrap().into();
     let text = String::from_utf8(saved(&model, Format::Csv).0).unwrap();
     assert!(text.contains("\n'=1+1,'=1+1,''=x,1,1e-300\n") && text.contains("\n-3,-3,'-x,"));
     // The byte-order mark overrides an encoding that is meant for another file.
     let options = ReadOptions { encoding: "windows-1252".parse().ok(), ..Default::default() };
-    assert_eq!(load_with("m.csv", text, &options).unwrap(), model);
+    assert_eq!(load_with("m.csv", text, &options).unwrap().mdp, model.mdp);
 }
 
 #[test]
@@ -119,4 +119,61 @@ fn a_large_model_is_not_made_dense() {
         &["limit", "sparse"],
     );
     assert!(out.is_empty());
+}
+
+#[test]
+fn every_format_knows_costs_from_rewards() {
+    let model = Model { objective: Some(Objective::Minimize), ..machine().into() };
+    for (name, format) in FORMATS {
+        let back = load(name, saved(&model, format).0).unwrap();
+        assert_eq!(back.objective, model.objective, "{format:?}");
+        assert_close(back.mdp.csr().reward, model.mdp.csr().reward);
+    }
+}
+
+/// A tool that knows only `P` and `R` maximises, and takes every action for available.
+#[test]
+fn dense_arrays_give_other_tools_the_least_cost() {
+    let mut builder = Mdp::builder();
+    for (state, action, cost) in [(0, 0, 7.0), (0, 1, 2.0), (1, 1, 3.0)] {
+        builder.add(state, action, Outcome::to(0).reward(cost));
+    }
+    let model = Model { objective: Some(Objective::Minimize), ..builder.build().unwrap().into() };
+    let bytes = saved(&model, Format::DenseNpz(Axes::StateFirst)).0;
+    let mut all = zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
+    let bare = ["P", "R", "action_axis"].map(|name| {
+        let mut array = Vec::new();
+        std::io::copy(&mut all.by_name(&format!("{name}.npy")).unwrap(), &mut array).unwrap();
+        (name, array)
+    });
+    let seen = load("m.npz", crate::arrays::npz(&bare)).unwrap().mdp;
+    assert_eq!(seen.csr().reward, [-7.0, -2.0, -6.0, -3.0]);
+    assert_close(&values(&seen, 0.5), &[-4.0, -5.0]);
+}
+
+#[test]
+fn tables_and_arrays_keep_variables_and_sparse_arrays_shared_rows() {
+    let states = [("s", Domain::Numbers(vec![-1.0, 0.5])), ("S", Domain::names(["é", "a,b"]))];
+    let [states, actions] = [&states[..], &[("t", Domain::integers(3..5))]]
+        .map(|variables| Labels::Variables(Variables::product(variables.to_vec()).unwrap()));
+    let arrays = Arrays {
+        pair_offsets: vec![0, 2, 3, 5, 5],
+        actions: vec![0, 1, 1, 0, 1],
+        reward: vec![1.0, 2.0, 3.0, 4.0, 5.0],
+        row_of: vec![0, 1, 0, 1, 0],
+        row_offsets: vec![0, 2, 4],
+        next: vec![1, 2, 0, 3],
+        probability: vec![0.25, 0.75, 0.5, 0.5],
+        ..Arrays::default()
+    };
+    let model = Model::from(Rows::from_arrays(states, actions, arrays).unwrap().build().unwrap());
+    for (name, format) in FORMATS.into_iter().filter(|&(_, format)| format != Format::Json) {
+        let (bytes, notes) = saved(&model, format);
+        let back = load(name, bytes).unwrap().mdp;
+        assert_eq!(back.state_labels(), model.mdp.state_labels(), "{format:?}");
+        assert_eq!(back.action_labels(), model.mdp.action_labels(), "{format:?}");
+        assert_close(&values(&back, 0.5), &values(&model.mdp, 0.5));
+        assert_eq!(notes.is_empty(), format == Format::SparseNpz, "{notes:?}");
+        assert_eq!(back == model.mdp, format == Format::SparseNpz);
+    }
 }

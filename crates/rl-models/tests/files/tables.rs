@@ -96,6 +96,11 @@ fn ids_are_labels_with_one_spelling() {
         Labels::names(["-10", "-1", "2"])
     );
     assert_eq!(labels("usé,0,007,1,0\n007,0,use\u{301},1,0\n"), Labels::names(["usé", "007"]));
+    assert_eq!(labels("99999,0,1e+05,1,0\n100000,0,99999,1,0\n"), Labels::Range(99_999..100_001));
+    assert_eq!(
+        labels("1,0,1.000,1,0\n1.000,0,1e5,1,0\n1e5,0,1,1,0\n"),
+        Labels::names(["1", "1.000", "1e5"])
+    );
     let semicolons =
         |body| load("m.csv", HEADER.replace(',', ";") + body).unwrap().mdp.state_labels().clone();
     assert_eq!(semicolons("1,0;0;2,0;1;0\n2;0;1;1;0\n"), Labels::Range(1..3));
@@ -158,10 +163,11 @@ fn faults_give_line_state_and_action() {
     assert_refused(changed("2,true\n", "2"), &["m.csv:8:", "cut off"]);
     assert_refused(changed("scrap", "\"scrap"), &["m.csv:8:", "never closes"]);
     assert_refused(changed("terminated", "terminatd"), &["m.csv:1:", "`terminatd`"]);
-    assert_refused(changed("reward", "Cost"), &["--minimize"]);
-    assert_refused(changed("probability", "probability (%)"), &["percentages"]);
     assert_eq!(changed("state,action,next", "s,a,s'").unwrap().mdp, machine());
-    assert_refused(changed("reward", "gain"), &["m.csv:1:", "no column `reward`"]);
+    assert_refused(
+        changed("reward", "gain"),
+        &["m.csv:1:", "no column for `reward`", "`gain`", "reward=NAME"],
+    );
     assert_refused(changed("terminated", "Reward"), &["two columns"]);
     assert_refused(load("m.csv", ""), &["empty"]);
     assert_refused(rows(""), &["no rows"]);
@@ -227,11 +233,13 @@ fn gymnasium_tables_may_be_objects_or_lists() {
     let lists = r#"{"P": [[[[1, 1, 0]]], [[[0.5, 1, 2, false], [0.5, 0, -1, true]], []]],
         "max_episode_steps": 7, "initial_state_distrib": [0, 1]}"#;
     let model = load("m.json", objects).unwrap();
-    assert_eq!(model, load("m.json", lists).unwrap());
+    assert_eq!(model.mdp, load("m.json", lists).unwrap().mdp);
+    assert_eq!(model.reading[1], "Ignored: `env`");
     assert_eq!((model.max_episode_steps, model.mdp.termination(1)), (Some(7), 0.5));
     assert_eq!(model.mdp.start(), Some(&[(1, 1.0)][..]));
 
     let changed = |from, to| load("m.json", objects.replace(from, to));
+    assert_refused(changed("{\"a\": [1]}", "[1]"), &["`env`", "--ignore env"]);
     assert_refused(changed("-1", "null"), &["state `1`, action `0`", "`null`"]);
     assert_refused(changed("[1, 1, 0, 0]", "[1, 9, 0, 0]"), &["state `9` has no actions"]);
     assert_refused(changed("[0, 1]", "[1]"), &["initial_state_distrib", "expected 2"]);

@@ -51,7 +51,7 @@ pub enum Kind {
     Grid(GridSpec),
     /// Transitions listed in the config.
     Table(TableSpec),
-    /// A model file: CSV, NumPy .npz or Gymnasium JSON.
+    /// A model file: a CSV table, a workbook, NumPy arrays or Gymnasium JSON.
     File(FileSpec),
     /// Recorded transitions to learn from, and their empirical model to plan in.
     Log(LogSpec),
@@ -218,10 +218,14 @@ pub struct FileSpec {
     /// The file, relative to the config.
     #[schemars(title = "a file name")]
     pub path: String,
-    /// The file's encoding, such as "windows-1252" or "gbk", if it is not UTF-8 or UTF-16.
-    pub encoding: Option<String>,
-    /// The order of a dense `P`, if its shape does not tell: `P[action, state, next]` is "ass",
-    /// and `P[state, action, next]` is "sas".
+    /// How to take its text and columns.
+    #[serde(flatten)]
+    pub parsing: Parsing,
+    /// A second file with the rewards or costs: by state, by pair or by transition.
+    #[schemars(title = "a file name")]
+    pub rewards: Option<String>,
+    /// The order of the axes or rows of `P`, if its shape does not tell: `P[action, state, next]`
+    /// is "ass", and `P[state, action, next]` is "sas".
     pub layout: Option<Axes>,
     /// How to take its rows.
     #[serde(flatten)]
@@ -253,12 +257,43 @@ pub enum Axes {
 /// The keys of `kind = "log"`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LogSpec {
-    /// A CSV file of state, action, reward, next and, optionally, episode, terminated and
+    /// A table of state, action, reward, next and, optionally, episode, terminated and
     /// truncated.
     #[schemars(title = "a file name")]
     pub path: String,
+    /// How to take its text and columns.
+    #[serde(flatten)]
+    pub parsing: Parsing,
+    /// The states where episodes end, if no column marks the ends.
+    #[serde(default)]
+    #[schemars(title = "a state or a list of states")]
+    pub terminal: Vec<Name>,
+}
+
+/// The keys that model files and logs share.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Parsing {
     /// The file's encoding, such as "windows-1252" or "gbk", if it is not UTF-8 or UTF-16.
     pub encoding: Option<String>,
+    /// The column or array of each role whose title does not tell, as in
+    /// `{ state = "x+y", cost = "C" }`. The roles are `state`, `action`, `next`, `probability`,
+    /// `reward`, `cost` and `terminated`, and in a log `truncated`, `episode` and `step`.
+    pub columns: Option<Columns>,
+    /// The columns, arrays or sheets that have no bearing on the model.
+    #[schemars(title = "a name or a list of names")]
+    pub ignore: Vec<Name>,
+}
+
+/// Which column has which role.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(title = "a table of role = column, or a text \"role=column,…\"")]
+pub enum Columns {
+    /// As on the command line.
+    Text(String),
+    /// The columns of each role.
+    Roles(IndexMap<String, Vec<Name>>),
 }
 
 /// The keys of `kind = "bandit"`.

@@ -1,0 +1,129 @@
+//! Rewards in a table of their own: by state, action or successor, or by any of these together.
+
+use super::{ReadOptions, with_table};
+use crate::error::TERMINAL_PAYS;
+use crate::results::{Lookup, Unknown};
+use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide};
+use crate::text::is_missing;
+use crate::{Error, Model};
+use foldhash::HashMap;
+use rl_core::{Mdp, Outcome, Pair, Rows};
+
+const KEYS: [Role; 3] = [Role::State, Role::Action, Role::Next];
+const ROLES: [Role; 6] =
+    [Role::State, Role::Action, Role::Next, Role::Reward, Role::Cost, Role::Value];
+
+/// A state, an action and a successor. What the table does not go by is 0.
+type Place = [usize; 3];
+
+/// The model with the rewards of the file that the options name, if they name one.
+pub(super) fn from_file(model: Model, options: &ReadOptions) -> Result<Model, Error> {
+    let Some(path) = &options.rewards else { return Ok(model) };
+    with_table(path, options, |source| from_table(model, source, options))
+}
+
+pub(super) fn from_table(
+    model: Model,
+    source: Source,
+    options: &ReadOptions,
+) -> Result<Model, Error> {
+    let (mdp, lookup) = (&model.mdp, Lookup::new(&model.mdp));
+    let mut columns = lookup.columns.clone();
+    columns.0.extend(options.columns.0.clone());
+    let schema = Schema {
+        roles: &ROLES,
+        required: &[&KEYS, &ROLES[3..]],
+        wide: Wide::Actions(&|title| lookup.action_titled(title)),
+        concern: Concern::Model { rescaled: false },
+        columns: &columns,
+        binding: false,
+        ignore: &options.ignore,
+    };
+    let mut table = Table::open(source, &schema)?;
+    let (actions, wide) = (lookup.actions_of(&table.header), table.header.is_wide());
+    let by = KEYS.map(|role| table.header.has(role) || role == Role::Action && wide);
+    let paid: HashMap<Place, f64> = table.scan(HashMap::default(), |block| {
+        block.each(
+            |record| Ok((place(&lookup, record), amounts(record, &actions)?)),
+            |paid, _, (place, amounts)| {
+                let [state, action, next] = place.map_err(|name| lookup.explain(name))?;
+                for (own, amount) in amounts {
+                    let ends = by[0] && mdp.space().is_terminal(state);
+                    if ends && amount != 0.0 && amount.is_finite() {
+                        let place = mdp.state_place(state);
+                        return Err(format!(
+                            "{place} is terminal but has a reward. {TERMINAL_PAYS}"
+                        ));
+                    } else if paid.insert([state, own.unwrap_or(action), next], amount).is_some() {
+                        return Err("an earlier row gives the same reward or cost".into());
+                    }
+                }
+                Ok(())
+            },
+        );
+    })?;
+
+    let find = |pair: Pair, next: usize| {
+        let place = [pair.state, pair.action, next];
+        paid.get(&std::array::from_fn(|key| if by[key] { place[key] } else { 0 })).copied()
+    };
+    let keys: Vec<_> = KEYS.iter().zip(by).filter(|key| key.1).map(|key| key.0.name()).collect();
+    let place = match source {
+        Source::Sheet(name, _) => format!("Sheet `{name}`"),
+        _ => "Second table".into(),
+    };
+    let mut reading = vec![format!("{place} with a number for each {}", keys.join(" and "))];
+    reading.extend(table.header.reading());
+    let mdp =
+        if by[2] {
+            reading.push("A transition that it leaves out pays 0".into());
+            with_outcome_rewards(mdp, |pair, next| find(pair, next).unwrap_or(0.0))?
+        } else {
+            let unpaid = mdp.space().iter().filter(|&pair| find(pair, 0).is_none());
+            let missing =
+                |pair| format!("{} has no reward or cost; write 0 if it has none", mdp.place(pair));
+            Error::check(unpaid.map(|pair| missing(pair).into()))
+                .map_err(|error| source.blame(error))?;
+            let offered = |&&[state, action, _]: &&Place| mdp.space().pair(state, action).is_some();
+            let spare =
+                if by[0] && by[1] { paid.len() - paid.keys().filter(offered).count() } else { 0 };
+            reading.extend((spare > 0).then(|| {
+                format!("Ignored: the numbers of actions that are not available ({spare})")
+            }));
+            mdp.with_rewards(mdp.space().iter().filter_map(|pair| find(pair, 0)).collect())?
+        };
+    let reading = [&model.reading[..], &reading].concat();
+    Ok(Model { mdp, objective: table.header.objective(), reading, ..model })
+}
+
+fn place(lookup: &Lookup, record: &Record) -> Result<Place, Unknown> {
+    let state = |role| if record.has(role) { lookup.state(record, role) } else { Ok(0) };
+    let action = if record.has(Role::Action) { lookup.action(record)? } else { 0 };
+    Ok([state(Role::State)?, action, state(Role::Next)?])
+}
+
+/// The numbers of a row, each with its action if that has a column of its own.
+fn amounts(record: &mut Record, actions: &[usize]) -> Result<Vec<(Option<usize>, f64)>, String> {
+    let absent = |text: &str| text.is_empty() || text == "None" || is_missing(text);
+    if record.header.is_wide() {
+        let entries = record.entries(actions)?.into_iter();
+        Ok(entries.map(|(action, amount)| (Some(action), amount)).collect())
+    } else if ROLES[3..].iter().flat_map(|&role| record.texts(role)).all(absent) {
+        Ok(Vec::new())
+    } else {
+        Ok(vec![(None, record.reward()? + record.number(Role::Value)?)])
+    }
+}
+
+fn with_outcome_rewards(mdp: &Mdp, reward: impl Fn(Pair, usize) -> f64) -> Result<Mdp, Error> {
+    let mut rows = Rows::new(mdp.state_labels().clone(), mdp.action_labels().clone());
+    for pair in mdp.space().iter() {
+        let paid = |outcome: Outcome| outcome.reward(reward(pair, outcome.next));
+        rows.push(pair.state, pair.action, mdp.outcomes(pair.index).map(paid));
+    }
+    let paid = rows.build()?;
+    Ok(match mdp.start() {
+        Some(start) => paid.with_start(start.iter().copied())?,
+        None => paid,
+    })
+}

@@ -1,0 +1,183 @@
+//! Finding the header among the first lines of a table, below any title.
+
+use super::roles::{Role, among, plain};
+use super::schema::{Schema, Titles};
+use super::split::Splitter;
+use super::{Row, cell, filled};
+use crate::Error;
+use crate::text::{self, NOT_UTF8, line_ends, parse_number};
+
+/// How many lines may stand above the header.
+const PREAMBLE: usize = 100;
+
+/// In the order of preference, since a comma may also begin decimals and a bar join variables.
+const SEPARATORS: [u8; 4] = *b"\t;,|";
+
+/// The start of a table.
+pub(super) struct Top<'a> {
+    pub(super) titles: Titles,
+    /// The line of the header.
+    pub(super) line: u64,
+    /// Where the rows start: a byte of a text, or a row of a sheet.
+    pub(super) start: usize,
+    pub(super) separator: Option<u8>,
+    /// The first rows.
+    pub(super) rows: Vec<Row<'a>>,
+}
+
+impl<'a> Top<'a> {
+    /// Finds the header in the first bytes of a file, which are all of it if it has `ended`.
+    pub(super) fn of_text(schema: &Schema, top: &'a [u8], ended: bool) -> Result<Self, Error> {
+        let text = top.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let line_at = |offset: usize| line_ends(&top[..offset]) + 1;
+        let starts = text.match_indices(['\n', '\r']).map(|(end, _)| end + 1);
+        let is_line = |&start: &usize| text[start..].starts_with(|c| c != '\n' && c != '\r');
+        let starts: Vec<_> =
+            [0].into_iter().chain(starts).filter(is_line).take(PREAMBLE + 1).collect();
+        // Each line is split on its own, so that a stray quote in a title does no harm.
+        let split = |start: usize, separator| {
+            let (mut splitter, mut cells) = (Splitter::new(&text[start..], separator), Vec::new());
+            if splitter.row(&mut cells).is_err() {
+                cells.clear();
+            }
+            (cells, splitter)
+        };
+        let lines = |separator| starts.iter().map(|&s| split(s, separator).0).collect::<Vec<_>>();
+        let separators = separators(text, |s| lines(s).iter().filter(|row| row.len() > 1).count());
+        let complete = starts.iter().find_map(|&start| {
+            let mut fitting =
+                separators.iter().filter(|&&s| is_complete(schema, &split(start, s).0));
+            Some((start, *fitting.next()?))
+        });
+        let (start, separator) = match complete {
+            Some(found) => found,
+            None => {
+                text::check_kind(top)?;
+                // The top of a long file may stop up to three bytes into a character.
+                if top.len() > text.len() + 3 {
+                    return Err(Error::at(line_at(text.len()), NOT_UTF8));
+                } else if text.contains('\0') {
+                    return Err(Error::input(
+                        "this is not text, or it needs `--encoding utf-16le` (`encoding` in a config)",
+                    ));
+                }
+                let line = likeliest(schema, &lines(separators[0]));
+                (starts[line.ok_or_else(|| Error::input("the file is empty"))?], separators[0])
+            }
+        };
+
+        let (mut first, mut splitter) = split(start, separator);
+        let (below, mut cells, mut rows) =
+            (text.len() - splitter.rest.len(), Vec::new(), Vec::new());
+        while !splitter.rest.is_empty() {
+            let whole =
+                splitter.row(&mut cells).is_ok_and(|closed| closed || ended || rows.is_empty());
+            rows.extend((whole && filled(&cells) > 0).then(|| cells.clone()));
+        }
+        if separator == b' ' && cell(&first, 0) == "#" {
+            first.remove(0);
+        }
+        // R leaves out the title of the row names, which it quotes or numbers.
+        let named = text[below..].starts_with('"') && text[start..].starts_with('"')
+            || separator == b' ' && rows.iter().all(|row| row[0].parse::<u64>().is_ok());
+        if named && !rows.is_empty() && rows.iter().all(|row| row.len() == first.len() + 1) {
+            first.insert(0, "".into());
+        }
+        Ok(Self::new(schema, first, rows, line_at(start), [start, below], Some(separator)))
+    }
+
+    /// Finds the header among the rows of a sheet.
+    pub(super) fn of_sheet(schema: &Schema, sheet: &'a [Vec<String>]) -> Result<Self, Error> {
+        const SAMPLE: usize = 1000;
+        let row = |cells: &'a Vec<String>| cells.iter().map(Into::into).collect::<Row>();
+        let lines: Vec<_> = sheet.iter().take(PREAMBLE + 1).map(row).collect();
+        let complete = lines.iter().position(|line| is_complete(schema, line));
+        let at = complete.or_else(|| likeliest(schema, &lines));
+        let at = at.ok_or_else(|| Error::input("the first rows are empty"))?;
+        let rows = sheet[at + 1..].iter().map(row).filter(|row| filled(row) > 0).take(SAMPLE);
+        let (mut first, rows) = (lines[at].clone(), rows.collect());
+        first.resize(sheet[at..].iter().map(Vec::len).max().unwrap_or(0), "".into());
+        Ok(Self::new(schema, first, rows, at as u64 + 1, [at, at + 1], None))
+    }
+
+    /// `first` lies between the two `bounds`. It is the header, unless the table has none.
+    fn new(
+        schema: &Schema,
+        first: Row<'a>,
+        mut rows: Vec<Row<'a>>,
+        line: u64,
+        bounds: [usize; 2],
+        separator: Option<u8>,
+    ) -> Self {
+        let Some(titles) = absent_titles(schema, &first) else {
+            return Self { titles: Titles::new(&first), line, start: bounds[1], separator, rows };
+        };
+        rows.insert(0, first);
+        Self { titles: Titles::new(&titles), line, start: bounds[0], separator, rows }
+    }
+}
+
+/// The separators to try, the likeliest first. `splits` counts the lines that one splits.
+fn separators(text: &str, splits: impl Fn(u8) -> usize) -> Vec<u8> {
+    if let [b's', b'e', b'p', b'=', named, ..] = text.trim_start_matches('"').as_bytes()
+        && named.is_ascii()
+        && !b"\n\r\"".contains(named)
+    {
+        return vec![*named];
+    }
+    let mut separators = SEPARATORS.to_vec();
+    separators.sort_by_cached_key(|&separator| std::cmp::Reverse(splits(separator)));
+    // Titles and names have spaces too, so spaces count only where little else splits the lines.
+    if splits(b' ') > 2 * splits(separators[0]) {
+        separators.insert(0, b' ');
+    }
+    separators
+}
+
+fn by_position(schema: &Schema) -> bool {
+    schema.binding && schema.columns.0.values().any(|name| name.starts_with('#'))
+}
+
+fn is_complete(schema: &Schema, line: &Row) -> bool {
+    let complete = |slots| schema.missing(&slots, &[]).is_empty();
+    line.len() > 1
+        && !by_position(schema)
+        && schema.assign(&Titles::new(line), &[]).is_ok_and(complete)
+}
+
+/// The line that is most like a header, where none has every required title: the one with the most
+/// known titles, or else the first that is about as full as the rest.
+fn likeliest(schema: &Schema, lines: &[Row]) -> Option<usize> {
+    let known = |line: &Row| {
+        let titled = |cell: &&_| schema.roles.iter().any(|role| among(&plain(cell), role.titles()));
+        let data = line.iter().any(|cell| parse_number(cell).is_ok());
+        if data { 0 } else { line.iter().map(|cell| &**cell).filter(titled).count() }
+    };
+    let titled = (0..lines.len()).rev().max_by_key(|&at| known(&lines[at]));
+    let mut counts: Vec<_> = lines.iter().map(|line| filled(line)).filter(|&n| n > 0).collect();
+    counts.sort_unstable();
+    let usual = *counts.get(counts.len() / 2)?;
+    let full = |line: &Row| filled(line) >= usual.min(2) && 3 * filled(line) >= 2 * usual;
+    titled.filter(|&at| known(&lines[at]) >= 2).or_else(|| lines.iter().position(full))
+}
+
+/// Titles for a table whose first row is data: one whose columns the user gives by position, or a
+/// table of rewards with nothing but a state and a number in each row.
+fn absent_titles(schema: &Schema, first: &Row) -> Option<Vec<String>> {
+    let number = |slot: usize| parse_number(cell(first, slot)).is_ok();
+    // pandas numbers the columns of a frame that has no titles.
+    let numbered = first.iter().filter(|cell| !cell.is_empty()).zip(0..);
+    let numbered = first.len() > 3 && numbered.into_iter().all(|(cell, n)| cell.parse() == Ok(n));
+    if by_position(schema) {
+        let positions =
+            Titles::new(&(1..=first.len()).map(|n| format!("#{n}")).collect::<Vec<_>>());
+        let numeric = [Role::Probability, Role::Reward, Role::Cost];
+        let mut numeric =
+            numeric.iter().filter_map(|role| positions.find(schema.columns.0.get(role)?));
+        return (numeric.any(number) && !numbered).then_some(positions.written);
+    }
+    let rewards = !schema.binding && schema.roles.contains(&Role::Reward);
+    let state = !cell(first, 0).is_empty() && !among(&plain(cell(first, 0)), "state");
+    (rewards && filled(first) == 2 && state && number(1))
+        .then(|| vec!["state".into(), "reward".into()])
+}

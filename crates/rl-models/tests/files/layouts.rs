@@ -1,0 +1,200 @@
+//! Each way to lay out a table gives the model of the clean one.
+
+use crate::{assert_close, assert_refused, load, load_two, load_with, options, values};
+use flate2::{Compression, write::GzEncoder};
+use rl_core::{Labels, Mdp, Objective};
+use rl_models::{Cells, Frame, ReadOptions};
+use std::io::Write;
+
+const HEADER: &str = "state,action,next,probability,reward";
+
+/// The names of the states are also titles of roles.
+const BODY: &str = "
+S,wait,S,0.75,1
+S,wait,R,0.25,1
+S,treat,R,1,6
+R,wait,S,0.5,2
+R,wait,R,0.5,2
+";
+
+pub(crate) fn clean() -> Mdp {
+    load("m.csv", format!("{HEADER}{BODY}")).unwrap().mdp
+}
+
+fn unpaid() -> String {
+    let lines = format!("{HEADER}{BODY}");
+    lines.lines().map(|line| format!("{}\n", line.rsplit_once(',').unwrap().0)).collect()
+}
+
+#[test]
+fn everyday_titles_are_known() {
+    for (header, objective) in [
+        ("Current State,Decision,Next State,Transition Probability,Profit", None),
+        ("source,choice,target,Pr,Cost ($)", Some(Objective::Minimize)),
+        ("s,a,s_,\"P(s'|s,a)\",\"R(s,a)\"", None),
+        ("状态,动作,下一状态,概率,成本（元）", Some(Objective::Minimize)),
+    ] {
+        let model = load("m.csv", format!("{header}{BODY}")).unwrap();
+        assert_eq!((model.mdp, model.objective), (clean(), objective), "{header}");
+    }
+    let whole = BODY
+        .replace("0.75", "75")
+        .replace("0.25", "25")
+        .replace("0.5", "50")
+        .replace(",1,6", ",100,6");
+    for title in ["count", "Probability (%)"] {
+        assert_eq!(
+            load("m.csv", HEADER.replace("probability", title) + &whole).unwrap().mdp,
+            clean()
+        );
+    }
+    let maximize = ReadOptions { objective: Some(Objective::Maximize), ..Default::default() };
+    assert_refused(
+        load_with("m.csv", HEADER.replace("reward", "cost") + BODY, &maximize),
+        &["costs"],
+    );
+}
+
+#[test]
+fn other_titles_and_positions_are_given_by_the_user() {
+    let text = format!("Clinic, draft 2\n\nu,k,v,w,x{BODY}");
+    let command = "--columns state=NAME,action=NAME,next=NAME,probability=NAME,reward=NAME";
+    assert_refused(load("m.csv", &text), &["m.csv:3:", "`u`, `k`, `v`, `w`, `x`", command]);
+    let named = "state=u,action=K,next=v,probability=w,reward=x";
+    assert_eq!(load_with("m.csv", &text, &options(named, "")).unwrap().mdp, clean());
+    assert_refused(load_with("m.csv", &text, &options("state=uu", "")), &["no column `uu`"]);
+
+    assert_refused(load("m.csv", BODY.replace(['S', 'R'], "x")), &["no header", "state=#N"]);
+    let places = options("state=#1,action=#2,next=#3,probability=#4,reward=#5", "");
+    for text in [BODY.into(), text, format!("0,1,2,3,4{BODY}")] {
+        assert_eq!(load_with("m.csv", text, &places).unwrap().mdp, clean());
+    }
+}
+
+#[test]
+fn a_column_for_each_successor() {
+    let rows = "S,wait,3/4,1/4,1\nS,treat,,1,6\nR,wait,0.5,0.5,2\nR,treat,-,-,\n";
+    for header in
+        ["state,action,S,R,reward", ",Decision,S,R,Profit", "From \\ To,action,S,R,reward"]
+    {
+        assert_eq!(load("m.csv", format!("{header}\n{rows}")).unwrap().mdp, clean(), "{header}");
+    }
+    assert_refused(load("m.csv", format!("To \\ From,action,S,R,reward\n{rows}")), &["transpose"]);
+    assert_refused(
+        load("m.csv", "state,action,0,1,r\n0,a,1,0,1\n0,b,0,0,9\n1,a,0,1,0\n"),
+        &["m.csv:3:", "sum to 0"],
+    );
+    let chain =
+        load_with("m.csv", ",0,1\n0,0.5,0.5\n1,0,1\n", &options("reward=", "")).unwrap().mdp;
+    assert_eq!((chain.states(), chain.pairs(), chain.transitions()), (2, 2, 3));
+}
+
+#[test]
+fn rewards_in_a_second_file() {
+    let with = |rewards: &str| load_two(("m.csv", unpaid()), ("r.csv", rewards), options("", ""));
+    for rewards in [
+        "state,action,reward\nS,wait,1\nS,treat,6\nR,wait,2\nR,treat,99\n",
+        "state,treat,wait\nR,,2\nS,6,1\n",
+        "s,a,sp,r\nS,wait,S,1\nS,wait,R,1\nS,treat,R,6\nR,wait,S,2\nR,wait,R,2\n",
+    ] {
+        assert_eq!(with(rewards).unwrap().mdp, clean(), "{rewards}");
+    }
+    for (rewards, expected) in [
+        ("state,value\nS,1\nR,2\n", [1.0, 1.0, 2.0]),
+        ("S,1\nR,2\n", [1.0, 1.0, 2.0]),
+        ("action,cost\nwait,1\ntreat,2\n", [1.0, 2.0, 1.0]),
+        ("next,reward\nR,4\n", [1.0, 4.0, 2.0]),
+    ] {
+        let model = with(rewards).unwrap();
+        assert_eq!(model.mdp.csr().reward, expected);
+        assert_eq!(model.objective.is_some(), rewards.contains("cost"));
+    }
+    assert_refused(with("state,reward\nS,1\n"), &["r.csv: state `R`", "no reward"]);
+    assert_refused(with("state,reward\nS,1\nR,1\nS,2\n"), &["r.csv:4:", "earlier row"]);
+    assert_refused(with("state,reward,bonus\nS,1,1\nR,1,5\n"), &["r.csv:1:", "`bonus`"]);
+    assert_refused(load("m.csv", unpaid()), &["--rewards FILE"]);
+    let twice =
+        load_two(("m.csv", format!("{HEADER}{BODY}")), ("r.csv", "S,1\nR,2\n"), options("", ""));
+    assert_refused(twice, &["so has another"]);
+}
+
+#[test]
+fn episodes_may_end_in_a_blank() {
+    let read = |rows: &str| load("m.csv", format!("{HEADER},done\n{rows}")).map(|model| model.mdp);
+    for last in ["out,,out,1,0,true", "out,,,,,"] {
+        let mdp = read(&format!("in,go,out,1,3,\n{last}\n")).unwrap();
+        assert!(mdp.space().is_terminal(1) && mdp.termination(0) == 1.0);
+    }
+    assert_close(&values(&read("in,go,in,0.5,3,\nin,go,,0.5,3,1\n").unwrap(), 0.5), &[4.0]);
+    assert_refused(read("in,go,,1,3,\n"), &["m.csv:2:", "`terminated`"]);
+    assert_refused(read("in,go,out,1,3,\nout,,in,1,0,\n"), &["m.csv:3:", "`action` is empty"]);
+    assert_refused(read("in,go,out,1,3,\nout,,,,5,\n"), &["m.csv:3:", "worth 0"]);
+}
+
+#[test]
+fn a_state_in_several_columns() {
+    let body = "\n2,0.5,go,10,0.5,1,4\n10,0.5,go,2,-1,1,0\n2,-1,go,2,-1,1,0\n";
+    for (header, columns) in [
+        ("x,y,action,next_x,next_y,p,r", ""),
+        ("state.x,state.y,action,next.x,next.y,p,r", ""),
+        ("x,y,action,u,v,p,r", "state=x+y,next=u+v"),
+    ] {
+        let mdp = load_with("m.csv", format!("{header}{body}"), &options(columns, "")).unwrap().mdp;
+        let names: Vec<_> = mdp.state_labels().iter().map(|name| name.to_string()).collect();
+        assert_eq!(names, ["2|-1", "2|0.5", "10|0.5"]);
+        assert_eq!(mdp.state_labels().variables().unwrap().columns()[1].name, "y");
+        assert_close(&values(&mdp, 0.5), &[0.0, 4.0, 0.0]);
+    }
+    let uneven =
+        load_with("m.csv", format!("x,y,action,u,v,p,r{body}"), &options("state=x+y,next=u", "v"));
+    assert_refused(uneven, &["2 columns"]);
+}
+
+#[test]
+fn tables_from_r_and_gzip() {
+    let text = format!("{HEADER}{BODY}");
+    let named = |separator: &str| -> String {
+        let line = |(row, line): (usize, &str)| {
+            let name = if row == 0 { String::new() } else { format!("\"{row}\"{separator}") };
+            format!("{name}\"{}\"\n", line.replace(',', &format!("\"{separator}\"")))
+        };
+        text.lines().enumerate().map(line).collect()
+    };
+    for text in
+        [named(" "), named("\t"), text.replace(',', "   "), format!("# {}", text.replace(',', " "))]
+    {
+        assert_eq!(
+            load("m.txt", &text).map(|m| m.mdp).map_err(|e| e.to_string()),
+            Ok(clean()),
+            "{text}"
+        );
+    }
+    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+    packed.write_all(text.as_bytes()).unwrap();
+    let packed = packed.finish().unwrap();
+    assert_eq!(load("m.csv.gz", &packed).unwrap().mdp, clean());
+    assert_refused(load("m.csv.gz", &packed[..packed.len() - 4]), &["cut off"]);
+    assert_refused(load("m.parquet", b"PAR1\x15\x04\xff\xfe\0\0\0"), &["Parquet"]);
+}
+
+#[test]
+fn a_frame_is_read_like_a_file() {
+    let (ids, names): (Vec<_>, _) = ((0..10_000).collect(), ["stay".to_owned()]);
+    let (codes, mut ones) = (vec![0; ids.len()], vec![1.0; ids.len()]);
+    let read = |ones: &[f64], title| {
+        let frame = Frame::new([
+            ("state", Cells::Integers(&ids)),
+            ("action", Cells::Categories { codes: &codes, names: &names }),
+            ("next", Cells::Integers(&ids)),
+            ("p", Cells::Numbers(ones)),
+            (title, Cells::Integers(&ids)),
+        ]);
+        rl_models::read_frame(&frame?, &ReadOptions::default()).map(|model| model.mdp)
+    };
+    let mdp = read(&ones, "reward").unwrap();
+    assert_eq!((mdp.state_labels(), mdp.reward(9999)), (&Labels::indices(10_000), 9999.0));
+    assert_refused(read(&ones, "gain"), &["`gain`", "reward=NAME"]);
+    assert_refused(read(&ones[1..], "reward"), &["9999"]);
+    ones[9000] = f64::NAN;
+    assert_refused(read(&ones, "reward"), &["row 9001:", "is empty"]);
+}
