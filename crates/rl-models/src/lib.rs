@@ -40,7 +40,7 @@ pub use formats::{Axes, Format, ReadOptions, read, read_frame, read_rows, write}
 pub use grid::{Cell, Direction, Grid, Jump, Layout};
 pub use model::Model;
 pub use recording::Recording;
-pub use results::{read_policies, read_policy, read_q, read_values};
+pub use results::{read_features, read_policies, read_policy, read_q, read_values};
 pub use results::{write_policies, write_policy, write_q, write_values};
 pub use strays::stray_notes;
 pub use table::{Cells, Columns, Frame, Role};

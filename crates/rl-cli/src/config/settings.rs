@@ -177,6 +177,24 @@ fn read<T: DeserializeOwned>(
 }
 
 fn learner(table: &Node, keys: &mut Settings, on_log: bool) -> Vec<Fault> {
+    let linear = keys.get("features").is_some_and(|features| features["kind"] != "none");
+    let weighted = table.says("method", "td") && keys.contains_key("behaviour");
+    // A safe step size depends on the features and the importance ratios, which are not known yet.
+    if (linear || weighted) && table.get("alpha").is_none() {
+        keys.shift_remove("alpha");
+    }
+    // Only with every visit does gradient Monte Carlo weight states as TD does.
+    if let (true, None, Some(visits)) = (linear, table.get("visits"), keys.get_mut("visits")) {
+        *visits = "every".into();
+    }
+    // Expected updates are the same in every run, unless the first weights are random.
+    let is_fixed = |initial: &Json| initial != "random" && initial.get("from").is_none();
+    if keys.get("expected").is_some_and(|flag| flag == true)
+        && keys.get("initial").is_none_or(is_fixed)
+        && table.get("runs").is_none()
+    {
+        keys.insert("runs".into(), 1.into());
+    }
     let mut default = |key: &str, when: bool, value: Json| {
         if let Some(slot) =
             keys.get_mut(key).filter(|slot| slot.is_number() && table.get(key).is_none())
@@ -193,6 +211,7 @@ fn learner(table: &Node, keys: &mut Settings, on_log: bool) -> Vec<Fault> {
     let unused = [
         ("epsilon", "is not used on a log, which has its own actions"),
         ("temperature", "is not used on a log, which has its own actions"),
+        ("behaviour", "is not used on a log, which has its own actions"),
         ("runs", "is not used on a log, which gives one run"),
     ];
     let remove = |(key, why)| keys.shift_remove(key).and(refuse(table, key, why));

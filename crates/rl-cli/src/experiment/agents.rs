@@ -1,15 +1,15 @@
 //! Making the agent of each learning method from its keys.
 
-use super::policy;
 use super::{Case, Inputs, Learner, Target};
+use super::{linear, policy};
 use crate::Error;
 use crate::config::{self, ALPHA, Decay, EPSILON, LearnSpec, Method, PolicySpec, Setting, Values};
-use rl_core::{Discount, Mdp, Payout, Policy, Probability};
+use rl_core::{Discount, Mdp, Payout, Policy, PolicySampler, Probability};
 use rl_learn::{
     BatchTd, Clock, Control, DifferentialSarsa, DoubleQ, Dyna, ExpectedSarsa, Exploration,
-    GradientBandit, Initial, LambdaReturn, MonteCarlo, NStep, OffPolicyMonteCarlo, Prediction,
-    PrioritizedSweeping, QLambda, QLearning, Sampling, Sarsa, SarsaLambda, Schedule, Td, TdLambda,
-    Thompson, Trace, Traces, Ucb, ValueBandit, Visits,
+    GradientBandit, Initial, LambdaReturn, MonteCarlo, NStep, OffPolicy, OffPolicyMonteCarlo,
+    Prediction, PrioritizedSweeping, QLambda, QLearning, Sampling, Sarsa, SarsaLambda, Schedule,
+    Td, TdLambda, Thompson, Trace, Traces, Ucb, ValueBandit, Visits,
 };
 use rl_plan::Planner;
 
@@ -20,6 +20,14 @@ pub(super) fn learner(
 ) -> Result<Learner, Error> {
     let (mut maker, space) = (Maker { setting, case, inputs }, case.space());
     match &setting.spec.method {
+        _ if setting.features().is_some() => linear::learner(maker),
+        Method::Lstd(_)
+        | Method::Tdc(_)
+        | Method::EmphaticTd(_)
+        | Method::Reinforce(_)
+        | Method::ActorCritic(_) => linear::learner(maker),
+        Method::Td(keys) if keys.updates != Default::default() => linear::learner(maker),
+
         Method::EpsilonGreedy(keys) => {
             let exploration = Exploration::EpsilonGreedy(keys.epsilon.unwrap_or(EPSILON).into());
             maker.value_bandit(exploration, keys.alpha, &keys.initial)
@@ -74,11 +82,8 @@ pub(super) fn learner(
             let (settings, target) = maker.prediction(&keys.prediction, keys.alpha)?;
             let behaviour = maker.behaviour(&keys.behaviour, &settings.policy)?;
             let (sampling, visits) = (keys.sampling.into(), keys.visits.into());
-            Learner::new(
-                case,
-                target,
-                OffPolicyMonteCarlo::new(&settings, &behaviour, sampling, visits)?,
-            )
+            let agent = OffPolicyMonteCarlo::new(&settings, &behaviour, sampling, visits)?;
+            Ok(Learner { behaviour: Some(behaviour), ..Learner::new(case, target, agent)? })
         }
         Method::LambdaReturn(keys) => {
             let (settings, target) = maker.prediction(&keys.prediction, keys.alpha)?;
@@ -113,18 +118,30 @@ pub(super) fn learner(
         Method::ExpectedSarsa(keys) => {
             let settings = maker.control(&keys.control)?;
             let target = Target::on_policy(&settings);
-            match keys.n {
-                Some(n) => Learner::new(case, target, NStep::expected_sarsa(space, &settings, n)?),
-                None => Learner::new(case, target, ExpectedSarsa::new(space, &settings)?),
+            match (keys.n, maker.fixed_behaviour(&keys.behaviour)?) {
+                (Some(n), _) => {
+                    Learner::new(case, target, NStep::expected_sarsa(space, &settings, n)?)
+                }
+                (_, Some(behaviour)) => {
+                    let agent = ExpectedSarsa::new(space, &settings)?;
+                    let policies = OffPolicy { behaviour, target: agent.policy.clone() };
+                    Learner::new(case, target, agent.with_policy(policies))
+                }
+                _ => Learner::new(case, target, ExpectedSarsa::new(space, &settings)?),
             }
         }
         Method::QLearning(keys) => {
             let (settings, target) = (maker.control(&keys.control)?, Target::OPTIMUM);
-            match traces(&keys.traces)? {
-                Some(traces) => {
+            match (traces(&keys.traces)?, maker.fixed_behaviour(&keys.behaviour)?) {
+                (Some(traces), _) => {
                     Learner::or_replay(case, target, QLambda::new(space, &settings, traces)?)
                 }
-                None => Learner::or_replay(case, target, QLearning::new(space, &settings)?),
+                (_, Some(behaviour)) => Learner::new(
+                    case,
+                    target,
+                    QLearning::new(space, &settings)?.with_policy(behaviour),
+                ),
+                _ => Learner::or_replay(case, target, QLearning::new(space, &settings)?),
             }
         }
         Method::DoubleQLearning(keys) => {
@@ -173,10 +190,10 @@ pub(super) fn learner(
 }
 
 /// Checks the keys that methods share against the problem, and reads the files that they name.
-struct Maker<'a> {
-    setting: &'a Setting<LearnSpec>,
-    case: &'a Case,
-    inputs: &'a mut Inputs,
+pub(super) struct Maker<'a> {
+    pub(super) setting: &'a Setting<LearnSpec>,
+    pub(super) case: &'a Case,
+    pub(super) inputs: &'a mut Inputs,
 }
 
 impl Maker<'_> {
@@ -185,7 +202,11 @@ impl Maker<'_> {
     }
 
     /// The policy that acts, which must cover the `target`.
-    fn behaviour(&mut self, spec: &PolicySpec, target: &Policy) -> Result<Policy, Error> {
+    pub(super) fn behaviour(
+        &mut self,
+        spec: &PolicySpec,
+        target: &Policy,
+    ) -> Result<Policy, Error> {
         let behaviour = self.policy("behaviour", spec)?;
         let uncovered =
             |&pair: &_| target.probability(pair) > 0.0 && behaviour.probability(pair) == 0.0;
@@ -195,8 +216,21 @@ impl Maker<'_> {
         Err(self.setting.fault("behaviour", message).into())
     }
 
+    /// The fixed policy that a control method acts by, if it has one.
+    pub(super) fn fixed_behaviour(
+        &mut self,
+        spec: &Option<PolicySpec>,
+    ) -> Result<Option<PolicySampler>, Error> {
+        let policy = spec.as_ref().map(|spec| self.policy("behaviour", spec)).transpose()?;
+        Ok(policy.as_ref().map(PolicySampler::new))
+    }
+
     /// The first estimates. The config gives them in the user's sign.
-    fn initial(&mut self, spec: &config::Initial, by_pair: bool) -> Result<Initial, Error> {
+    pub(super) fn initial(
+        &mut self,
+        spec: &config::Initial,
+        by_pair: bool,
+    ) -> Result<Initial, Error> {
         let signed = |x| self.case.problem.objective.signed(x);
         let uniform =
             |a: f64, b| Initial::Uniform(signed(a).min(signed(b)), signed(a).max(signed(b)));
@@ -228,7 +262,7 @@ impl Maker<'_> {
         })
     }
 
-    fn prediction(
+    pub(super) fn prediction(
         &mut self,
         keys: &config::Prediction,
         alpha: Option<config::Schedule>,
@@ -249,7 +283,7 @@ impl Maker<'_> {
         Ok((Prediction { gamma, alpha: step_size(alpha), policy, initial }, target))
     }
 
-    fn control(&mut self, keys: &config::Control) -> Result<Control, Error> {
+    pub(super) fn control(&mut self, keys: &config::Control) -> Result<Control, Error> {
         self.control_with(keys, self.case.gamma_for_states()?)
     }
 
@@ -268,7 +302,7 @@ fn step_size(alpha: Option<config::Schedule>) -> Schedule {
 }
 
 /// `None` for λ = 0 too: the one-step agents give the same tables, and faster.
-fn traces(keys: &config::Traces) -> Result<Option<Traces>, Error> {
+pub(super) fn traces(keys: &config::Traces) -> Result<Option<Traces>, Error> {
     let kind = match keys.trace {
         config::Trace::Accumulating => Trace::Accumulating,
         config::Trace::Replacing => Trace::Replacing,

@@ -3,8 +3,11 @@
 use crate::Error;
 use crate::config::{Fault, Node, Span, Swept};
 use crate::results::Problem;
-use rl_core::{Discount, Log, Mdp, Objective, Observer, Probability, Simulator, Space, Transition};
+use rl_core::{
+    Discount, Log, Mdp, Objective, Observer, Policy, Probability, Simulator, Space, Transition,
+};
 use rl_plan::{Criterion, Planner, Solution};
+use std::any::Any;
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -40,6 +43,8 @@ pub(crate) struct Case {
     hash: OnceLock<String>,
     simulator: OnceLock<Result<Simulator, Error>>,
     answers: Mutex<Vec<((Criterion, Probability), Answer)>>,
+    /// The latest keys and results of [`remembered`](Self::remembered).
+    recent: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
 impl Case {
@@ -63,6 +68,7 @@ impl Case {
             hash: OnceLock::new(),
             simulator: OnceLock::new(),
             answers: Mutex::default(),
+            recent: Mutex::default(),
         }
     }
 
@@ -80,16 +86,20 @@ impl Case {
         self.problem.mdp().space()
     }
 
-    /// The environment that learners meet. They always maximise, so it pays costs as negative rewards.
-    pub(super) fn simulator(&self) -> Result<Simulator, Error> {
-        let paying = |mdp| match self.problem.objective {
+    /// A model as learners meet it. They always maximise, so it pays costs as negative rewards.
+    pub(super) fn paying<'a>(&self, mdp: &'a Mdp) -> Cow<'a, Mdp> {
+        match self.problem.objective {
             Objective::Maximize => Cow::Borrowed(mdp),
-            Objective::Minimize => Cow::Owned(Mdp::clone(mdp).negated()),
-        };
+            Objective::Minimize => Cow::Owned(mdp.clone().negated()),
+        }
+    }
+
+    /// The environment that learners meet.
+    pub(super) fn simulator(&self) -> Result<Simulator, Error> {
         let make = || {
-            let simulator = Simulator::new(&paying(self.problem.mdp()));
+            let simulator = Simulator::new(&self.paying(self.problem.mdp()));
             match &self.problem.change {
-                Some((at, after)) => Ok(simulator.changing(&paying(&after.mdp), *at)?),
+                Some((at, after)) => Ok(simulator.changing(&self.paying(&after.mdp), *at)?),
                 None => Ok(simulator),
             }
         };
@@ -136,6 +146,44 @@ impl Case {
         Planner::new(self.problem.mdp(), criterion)
             .objective(self.problem.objective)
             .progress(self.observer.clone())
+    }
+
+    /// What `make` gives, unless it was lately made for an equal key. The settings of a sweep often
+    /// need the same exact answer in turn.
+    pub(super) fn remembered<K, T>(
+        &self,
+        key: K,
+        make: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error>
+    where
+        K: PartialEq + Send + 'static,
+        T: Clone + Send + 'static,
+    {
+        const KEPT: usize = 8;
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let same = |entry: &mut Box<dyn Any + Send>| {
+            entry.downcast_ref::<(K, T)>().is_some_and(|entry| entry.0 == key)
+        };
+        let known = recent().extract_if(.., same).next().and_then(|entry| entry.downcast().ok());
+        let entry: Box<(K, T)> =
+            known.map_or_else(|| make().map(|made| Box::new((key, made))), Ok)?;
+        let (made, mut recent) = (entry.1.clone(), recent());
+        recent.insert(0, entry);
+        recent.truncate(KEPT);
+        Ok(made)
+    }
+
+    /// The values of a policy.
+    pub(super) fn evaluate(&self, policy: &Policy) -> Answer {
+        self.remembered(policy.clone(), || {
+            Ok(Arc::new(self.planner(self.gamma()?).tolerance(Self::TOLERANCE).evaluate(policy)?))
+        })
+    }
+
+    /// μ: the share of its time that a policy spends in each state.
+    pub(super) fn distribution(&self, policy: &Policy) -> Result<Arc<[f64]>, Error> {
+        let make = || Ok(rl_plan::stationary_distribution(self.problem.mdp(), policy)?.into());
+        self.remembered(policy.clone(), make)
     }
 
     /// The best policy that explores with probability `epsilon`.

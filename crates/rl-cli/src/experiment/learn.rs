@@ -1,14 +1,16 @@
 //! Running one `[[learn]]`.
 
 use super::learned::learning;
+use super::limits::{Weighted, weight_curves};
 use super::run::{Job, Work};
 use super::score::{Scoring, ration_gap};
 use super::{Case, Inputs, agents};
 use crate::Error;
 use crate::config::{LearnSpec, Runs, Setting};
 use crate::results::Learning;
-use rl_core::{Environment, Log, Payout, Policy, Probability, Space};
+use rl_core::{Environment, Log, Observation, Payout, Policy, Probability, Space};
 use rl_learn::{Agent, Budget, Control, Experiment, Exploration, Restarts, Results};
+use std::marker::PhantomData;
 
 /// By default a log is replayed, whole, until this many steps have been taken.
 const LOG_STEPS: u64 = 1_000_000;
@@ -20,6 +22,10 @@ pub(crate) enum Target {
     Policy(Policy),
     /// The action values of the best policy that explores with this probability.
     Greedy(Probability),
+    /// An optimal policy, learned directly.
+    BestPolicy,
+    /// The best policy of a continuous problem, which the model only approximates.
+    Continuous,
     /// The best average reward. Its action values are fixed only up to a constant.
     Gain,
     /// The means of a bandit's arms.
@@ -47,19 +53,32 @@ impl Target {
 /// An agent in its environment, with their types forgotten.
 pub(crate) struct Learner {
     pub(super) target: Target,
-    play: Box<dyn Play>,
+    /// For prediction, the policy that acts, if it need not be the target.
+    pub(super) behaviour: Option<Policy>,
+    /// What its weights belong to, if it has features.
+    pub(super) weighted: Option<Weighted>,
+    /// Whether it learns a policy directly.
+    pub(super) has_actor: bool,
+    pub(super) notes: Vec<String>,
+    pub(super) play: Box<dyn Play>,
 }
 
-trait Play {
+pub(super) trait Play {
+    /// How many weights the agent has.
+    fn weights(&self) -> usize;
     fn check(&self, experiment: &Experiment) -> Result<(), rl_core::Error>;
     fn run(&self, experiment: &Experiment) -> Result<Results, rl_core::Error>;
 }
 
-impl<A, E> Play for (A, E)
+impl<A, E, S: Observation> Play for (A, E, PhantomData<S>)
 where
-    A: Agent + Clone + Send + Sync + 'static,
-    E: Environment + Clone + Send + Sync + 'static,
+    A: Agent<S> + Clone + Send + Sync + 'static,
+    E: Environment<S> + Clone + Send + Sync + 'static,
 {
+    fn weights(&self) -> usize {
+        self.0.weights().len()
+    }
+
     fn check(&self, experiment: &Experiment) -> Result<(), rl_core::Error> {
         experiment.single(self.0.clone(), self.1.clone(), 0).map(drop)
     }
@@ -73,6 +92,10 @@ where
 struct Replay<A>(A, Log);
 
 impl<A: Agent + Clone + Send + Sync + 'static> Play for Replay<A> {
+    fn weights(&self) -> usize {
+        self.0.weights().len()
+    }
+
     fn check(&self, experiment: &Experiment) -> Result<(), rl_core::Error> {
         self.run(&Experiment { budget: Budget::Steps(1), window: None, ..experiment.clone() })
             .map(drop)
@@ -84,6 +107,26 @@ impl<A: Agent + Clone + Send + Sync + 'static> Play for Replay<A> {
 }
 
 impl Learner {
+    fn playing(target: Target, play: Box<dyn Play>) -> Self {
+        let has_actor = matches!(target, Target::BestPolicy);
+        Self { target, has_actor, behaviour: None, weighted: None, notes: Vec::new(), play }
+    }
+
+    /// An agent in any environment.
+    pub(crate) fn in_environment<A, E, S: Observation>(target: Target, agent: A, env: E) -> Self
+    where
+        A: Agent<S> + Clone + Send + Sync + 'static,
+        E: Environment<S> + Clone + Send + Sync + 'static,
+    {
+        Self::playing(target, Box::new((agent, env, PhantomData)))
+    }
+
+    /// For prediction, the policy that acts.
+    pub(super) fn acting(&self) -> Option<&Policy> {
+        let Target::Policy(policy) = &self.target else { return None };
+        self.behaviour.as_ref().or(Some(policy))
+    }
+
     /// An agent on the problem's model.
     pub(crate) fn new<A>(case: &Case, target: Target, agent: A) -> Result<Self, Error>
     where
@@ -94,7 +137,7 @@ impl Learner {
                 "this method must choose its own actions; on a log, try \"td\", \"monte-carlo\" or \"q-learning\"",
             ));
         }
-        Ok(Self { target, play: Box::new((agent, case.simulator()?)) })
+        Ok(Self::in_environment(target, agent, case.simulator()?))
     }
 
     /// The same for an agent that can also learn from a log.
@@ -103,7 +146,7 @@ impl Learner {
         A: Agent + Clone + Send + Sync + 'static,
     {
         match case.log()? {
-            Some(log) => Ok(Self { target, play: Box::new(Replay(agent, log)) }),
+            Some(log) => Ok(Self::playing(target, Box::new(Replay(agent, log)))),
             None => Self::new(case, target, agent),
         }
     }
@@ -121,7 +164,7 @@ impl Learner {
             Error::input("this method is for `kind = \"bandit\"`; try \"q-learning\" or \"sarsa\"")
         };
         let bandit = case.problem.bandit.clone().ok_or_else(misfit)?;
-        Ok(Self { target, play: Box::new((make(bandit.space(), bandit.payout())?, bandit)) })
+        Ok(Self::in_environment(target, make(bandit.space(), bandit.payout())?, bandit))
     }
 }
 
@@ -183,7 +226,7 @@ impl Work for Setting<LearnSpec> {
         if experiment.window.as_ref().is_some_and(|window| window.is_empty()) {
             return Err(self.fault("window", "a window is written [first, last]").into());
         }
-        let mut scoring = Scoring::new(self, case, &learner.target, &experiment).map_err(here)?;
+        let mut scoring = Scoring::new(self, case, &learner, &experiment).map_err(here)?;
         experiment.metrics = scoring.metrics.clone();
         experiment.value_scale = scoring.value_scale(&learner.target);
         experiment.keep_runs = spec.runs.save_runs.unwrap_or(false);
@@ -197,9 +240,12 @@ impl Work for Setting<LearnSpec> {
                 })?;
             }
             experiment.metrics.extend(watch.probes);
+            if learner.weighted.is_some() {
+                experiment.metrics.extend(weight_curves(learner.play.weights()));
+            }
             experiment.observer = watch.observer;
             let results = learner.play.run(&experiment)?;
-            Ok(learning(results, case, &learner.target, &scoring, &experiment))
+            Ok(learning(results, case, &learner, &scoring, &experiment))
         }))
     }
 

@@ -1,44 +1,83 @@
 //! Putting a learner's results in the user's terms.
 
+use super::limits::of_one_run;
 use super::score::{Scoring, exact_level};
-use super::{Case, Target};
+use super::{Case, Learner, Target};
 use crate::results::{Choices, Curve, Estimate, Learning, Scores};
-use rl_core::Objective;
-use rl_learn::{Budget, Clock, Experiment, Results};
+use rl_core::{Objective, Policy};
+use rl_learn::{Budget, Clock, Experiment, Restarts, Results, Table};
 
 /// The results in the user's sign, with the exact answers beside them.
 pub(super) fn learning(
     mut results: Results,
     case: &Case,
-    target: &Target,
+    learner: &Learner,
     scoring: &Scoring,
     experiment: &Experiment,
 ) -> Learning {
-    let policy = results.first_table.greedy(case.space()).as_ref().map(Choices::from);
+    let (target, mut remarks) = (&learner.target, [&learner.notes[..], &scoring.notes].concat());
+    let linear = learner.weighted.as_ref().map(|weighted| {
+        weighted.results(&mut results, case, (learner.acting(), learner.has_actor), &mut remarks)
+    });
+    if linear.is_none() {
+        (results.weights, results.first_weights) = Default::default();
+    }
+    let own =
+        results.first_policy.clone().and_then(|own| Policy::stochastic(case.space(), own).ok());
+    let policy = own.clone().or_else(|| results.first_table.greedy(case.space()));
     if case.problem.objective == Objective::Minimize {
         into_costs(&mut results);
+    }
+    if learner.has_actor {
+        // What counts is the policy, so its exact values stand in place of the critic's estimates.
+        let exact = own.and_then(|own| case.evaluate(&own).ok()).map(|exact| exact.values.clone());
+        let values = exact.unwrap_or_else(|| vec![f64::NAN; case.space().states()]);
+        (results.first_table, results.values) = (Table::States(values.clone()), of_one_run(values));
+    }
+    let weighs = linear.as_ref().is_some_and(|linear| linear.limits.is_some())
+        || results.curve("weighted-error").is_some();
+    if weighs && (results.truncated > 0 || experiment.restarts != Restarts::Never) {
+        remarks.push(
+            "weighted errors, the projection and the fixed point take the states' shares in whole \
+             episodes from the start, which restarts and step limits change"
+                .into(),
+        );
     }
     for curve in &mut results.curves {
         curve.scored_at_end |= curve.metric == "episodes";
     }
+    // Returns are those of the policy that acts.
+    let acting =
+        learner.acting().map_or_else(|| target.clone(), |policy| Target::Policy(policy.clone()));
     let level = |curve: &Curve| {
-        Some((curve.metric.clone(), exact_level(&curve.metric, case, target, experiment)?))
+        Some((curve.metric.clone(), exact_level(&curve.metric, case, &acting, experiment)?))
     };
     Learning {
-        policy,
+        policy: policy.as_ref().map(Choices::from),
+        linear,
+        values_are: match (target, learner.has_actor) {
+            (Target::Continuous, true) => {
+                Some("The values of the first run's final policy on the model's grid".into())
+            }
+            (Target::Continuous, false) => {
+                Some("The first run's final estimates at the model's grid points".into())
+            }
+            (_, true) => Some("The exact values of the first run's final policy".into()),
+            _ => None,
+        },
         exact_values: scoring.exact_values().or(results.first_truth.take()),
-        exact_policy: scoring.exact_policy(),
+        exact_policy: scoring.exact_policy().filter(|_| !learner.has_actor),
         exact_scores: results.curves.iter().filter_map(level).collect(),
         target: match target {
             Target::Policy(_) => "the policy's values".into(),
             Target::Greedy(epsilon) if epsilon.get() > 0.0 => {
                 format!("the best ε-greedy policy, ε = {epsilon}")
             }
-            Target::Greedy(_) => "the optimal policy".into(),
+            Target::Greedy(_) | Target::BestPolicy => "the optimal policy".into(),
             Target::Means => "the means of the arms".into(),
-            Target::Gain | Target::Unknown => String::new(),
+            Target::Gain | Target::Continuous | Target::Unknown => String::new(),
         },
-        notes: scoring.notes.iter().cloned().chain(notes(&results, experiment)).collect(),
+        notes: remarks.into_iter().chain(notes(&results, experiment)).collect(),
         results,
     }
 }

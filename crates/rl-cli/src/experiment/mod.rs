@@ -2,10 +2,13 @@
 
 mod agents;
 mod case;
+mod features;
 mod figures;
 mod history;
 mod learn;
 mod learned;
+mod limits;
+mod linear;
 mod model;
 mod names;
 mod plan;

@@ -108,7 +108,7 @@ pub(super) fn schedule(
 }
 
 /// Policies and values are taken to be saved as the model's own file is.
-fn encoding(case: &Case) -> Option<Encoding> {
+pub(super) fn encoding(case: &Case) -> Option<Encoding> {
     case.problem.settings.get("encoding")?.as_str()?.parse().ok()
 }
 

@@ -1,8 +1,9 @@
 //! Scoring a learner against the exact answer.
 
+use super::limits::Weighted;
 use super::plan::best_actions;
 use super::policy::find_all;
-use super::{Case, Target};
+use super::{Case, Learner, Target};
 use crate::Error;
 use crate::config::{LearnSpec, Score, Setting};
 use crate::results::Choices;
@@ -25,31 +26,33 @@ impl<'a> Scoring<'a> {
     pub(super) fn new(
         setting: &'a Setting<LearnSpec>,
         case: &'a Case,
-        target: &Target,
+        learner: &Learner,
         experiment: &Experiment,
     ) -> Result<Self, Error> {
-        let control = !matches!(target, Target::Policy(_));
+        let control = !matches!(learner.target, Target::Policy(_));
         let mut scoring =
             Self { metrics: Vec::new(), notes: Vec::new(), case, exact: None, control };
         match &setting.spec.runs.metrics {
             Some(scores) => {
                 for (&score, written) in scores.iter().zip(setting.at("metrics").items()) {
                     let metric =
-                        scoring.metric(score, target, experiment).map_err(|error| match error {
-                            Error::Input(why) | Error::Failed(why) => written
-                                .span
-                                .fault(format!("this metric cannot be taken: {why}"))
-                                .into(),
-                            located => located,
-                        })?;
+                        scoring.metric(score, learner, experiment).map_err(
+                            |error| match error {
+                                Error::Input(why) | Error::Failed(why) => written
+                                    .span
+                                    .fault(format!("this metric cannot be taken: {why}"))
+                                    .into(),
+                                located => located,
+                            },
+                        )?;
                     if scoring.metrics.iter().all(|other| other.name() != metric.name()) {
                         scoring.metrics.push(metric);
                     }
                 }
             }
             None => {
-                for score in suitable(case, target, experiment) {
-                    match scoring.metric(score, target, experiment) {
+                for score in suitable(case, learner, experiment) {
+                    match scoring.metric(score, learner, experiment) {
                         Ok(metric) => scoring.metrics.push(metric),
                         Err(Error::Failed(why)) => {
                             scoring.notes =
@@ -82,11 +85,11 @@ impl<'a> Scoring<'a> {
     fn metric(
         &mut self,
         score: Score,
-        target: &Target,
+        learner: &Learner,
         experiment: &Experiment,
     ) -> Result<Metric<'a>, Error> {
         let (problem, mdp) = (&*self.case.problem, self.case.problem.mdp());
-        let bandit = problem.bandit.is_some();
+        let (bandit, target) = (problem.bandit.is_some(), &learner.target);
         Ok(match score {
             Score::Return => Metric::Return,
             Score::Length => Metric::Length,
@@ -99,6 +102,13 @@ impl<'a> Scoring<'a> {
             _ if problem.change.is_some() => {
                 return Err(Error::input("a model that changes has no one exact answer"));
             }
+            _ if matches!(target, Target::Continuous) => {
+                return Err(Error::input("a continuous problem has no exact answer"));
+            }
+            Score::ValueError if matches!(target, Target::BestPolicy) => {
+                return Err(Error::input("this method learns a policy; try \"policy-gap\""));
+            }
+            Score::WeightedError | Score::ProjectedBellmanError => self.weighted(score, learner)?,
             Score::OptimalAction => Metric::OptimalAction(Some(self.regrets(target)?.into())),
             Score::Regret => Metric::Regret(Some(self.regrets(target)?.into())),
             Score::ValueError => {
@@ -165,15 +175,36 @@ impl<'a> Scoring<'a> {
         })
     }
 
+    /// An error of prediction in which each state counts by its share of the learner's visits.
+    fn weighted(&mut self, score: Score, learner: &Learner) -> Result<Metric<'a>, Error> {
+        let acting =
+            learner.acting().ok_or_else(|| Error::input("it needs a prediction method"))?;
+        let (mu, objective) = (self.case.distribution(acting)?, self.case.problem.objective);
+        let exact = self.exact(&learner.target)?;
+        if score == Score::WeightedError {
+            return Ok(Metric::probe("weighted-error", move |run| {
+                let states = mu.iter().zip(run.table.as_slice()).zip(&exact.values);
+                let square = |((mu, &v), truth): ((&f64, &f64), &f64)| {
+                    mu * (objective.signed(v) - truth).powi(2)
+                };
+                states.filter(|((mu, _), _)| **mu > 0.0).map(square).sum::<f64>().sqrt()
+            }));
+        }
+        let Some(Weighted::Finite(Some(analysis))) = &learner.weighted else {
+            return Err(Error::input("it needs `features`"));
+        };
+        let approximation = analysis.under(self.case, mu)?;
+        Ok(Metric::probe("projected-bellman-error", move |run| {
+            let v: Vec<_> = run.table.as_slice().iter().map(|&v| objective.signed(v)).collect();
+            approximation.projected_bellman_error(&v)
+        }))
+    }
+
     fn exact(&mut self, target: &Target) -> Result<Arc<Solution>, Error> {
         let exact = match (&self.exact, target) {
             (Some(exact), _) => exact.clone(),
-            (_, Target::Policy(policy)) => Arc::new(
-                self.case
-                    .planner(self.case.gamma()?)
-                    .tolerance(Case::TOLERANCE)
-                    .evaluate(policy)?,
-            ),
+            (_, Target::Policy(policy)) => self.case.evaluate(policy)?,
+            (_, Target::BestPolicy) => optimum(self.case, target)?,
             (_, Target::Greedy(epsilon)) => self.case.best(self.case.gamma()?, *epsilon)?,
             _ => {
                 return Err(Error::input(
@@ -242,22 +273,24 @@ fn from_start(mdp: &Mdp, solution: &Solution) -> f64 {
 }
 
 /// The default metrics.
-fn suitable(case: &Case, target: &Target, experiment: &Experiment) -> Vec<Score> {
+fn suitable(case: &Case, learner: &Learner, experiment: &Experiment) -> Vec<Score> {
     let earned = if matches!(experiment.budget, Budget::Episodes(_)) {
         Score::Return
     } else {
         Score::Reward
     };
-    match target {
+    match learner.target {
         _ if case.problem.bandit.is_some() => {
             vec![Score::Reward, Score::OptimalAction, Score::Regret]
         }
         _ if case.problem.change.is_some() || case.problem.model.gamma.is_none() => vec![earned],
+        Target::Policy(_) if learner.weighted.is_some() => vec![Score::WeightedError],
         Target::Policy(_) => vec![Score::ValueError],
+        Target::Continuous => vec![earned],
         Target::Gain => vec![Score::Reward],
         _ if case.problem.log.is_some() => vec![Score::ValueError, Score::PolicyGap],
         Target::Greedy(_) => vec![earned, Score::ValueError, Score::PolicyGap],
-        Target::Means | Target::Unknown => vec![earned, Score::PolicyGap],
+        Target::BestPolicy | Target::Means | Target::Unknown => vec![earned, Score::PolicyGap],
     }
 }
 
@@ -339,6 +372,7 @@ pub(super) fn exact_level(
     }
     let policy = match target {
         Target::Policy(policy) => policy.clone(),
+        Target::Continuous => return None,
         _ => optimum(case, target).ok()?.policy.clone(),
     };
     let solution = case.planner(criterion).evaluate(&policy).ok()?;

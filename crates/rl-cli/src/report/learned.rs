@@ -7,7 +7,7 @@ use super::ranking::Ranking;
 use super::states::{self, Listing, Marks, States, reachable, value_word};
 use super::stats::margin;
 use super::styles::Styles;
-use super::{bandit, problem};
+use super::{bandit, linear, problem};
 use crate::results::{Cell, Choices, Learning, Problem};
 use crate::views::number::{count, grouped};
 use maud::{Markup, html};
@@ -86,13 +86,18 @@ fn article(page: &mut Page<'_>, cell: &Cell<Learning>, color: Color, bytes: usiz
     let subject = Subject { name: &cell.name, result: &cell.result, problem, states, open };
     let policy = cell.result.policy.as_ref().filter(|_| problem.mdp().space().actions() > 1);
     let policies = policy.map(|policy| subject.policies(page, policy)).unwrap_or_default();
-    let values = subject.values(page, color);
+    let values = if cell.result.limits().is_some() {
+        html! {}
+    } else {
+        subject.values(page, color)
+    };
     html! {
         article {
             h3 dir="auto" { (page::name(&cell.name)) }
             // What was learned stands beside the exact answer, if there is one.
             @if cell.result.exact_values.is_some() { (page::row(policies)) (page::row(values)) }
             @else { (page::row(html! { (policies) (values) })) }
+            (linear::figures(page, cell, &subject.states))
             (page::fold("Table of states", false, subject.table(page, bytes)))
         }
     }
@@ -113,7 +118,10 @@ impl Subject<'_> {
             }
         };
         let mut own = marks(learned);
-        let mut caption = "The first run's greedy policy.".to_owned();
+        let mut caption = match result.first_policy {
+            Some(_) => "The first run's final policy.".to_owned(),
+            None => "The first run's greedy policy.".to_owned(),
+        };
         if let Some(exact) = &result.exact_policy {
             let errs = |state| {
                 let mut taken = learned.of(space, state);
@@ -152,8 +160,10 @@ impl Subject<'_> {
         let (mdp, word) = (problem.mdp(), value_word(problem));
         let (title, file) =
             (format!("Learned {}s: {name}", word.to_lowercase()), format!("learn {name} values"));
-        let mut caption =
-            format!("The final estimates, averaged over {}.", count(result.runs, "run"));
+        let mut caption = match &result.values_are {
+            Some(words) => format!("{words}."),
+            None => format!("The final estimates, averaged over {}.", count(result.runs, "run")),
+        };
         if open.contains(&false) {
             caption += " Blank states cannot be reached.";
         }
@@ -168,15 +178,18 @@ impl Subject<'_> {
             });
             let series = exact.into_iter().chain([Series::new(color, "learned", mark, points)]);
             let picture = line.chart(Axis::new(word), series);
-            if picture.remark.is_empty() && result.runs > 1 {
+            if picture.remark.is_empty() && result.runs > 1 && result.values_are.is_none() {
                 caption += " Whiskers and bands are 95% confidence intervals.";
             }
             return page.figure(&file, &title, &caption, Picture::new(picture, &states.remark));
         }
         let span = Span::of(means.iter().chain(exact.iter().flatten()).copied());
         // The target of a prediction is named as values already, and that of control as a policy.
-        let of =
-            if result.by_pair() { format!(" {}s", word.to_lowercase()) } else { String::new() };
+        let of = if result.policy.is_some() {
+            format!(" {}s", word.to_lowercase())
+        } else {
+            String::new()
+        };
         html! {
             (page.figure(&file, &title, &caption, states.values(word, &means, span)))
             @if let Some(exact) = &exact {
@@ -188,7 +201,8 @@ impl Subject<'_> {
 
     fn table(&self, page: &Page<'_>, bytes: usize) -> Markup {
         let (Self { result, problem, .. }, means) = (self, self.means());
-        let numbers = [("Mean estimate", &means), ("Exact", &result.exact_values)].into_iter();
+        let own = if result.values_are.is_some() { "First run" } else { "Mean estimate" };
+        let numbers = [(own, &means), ("Exact", &result.exact_values)].into_iter();
         let policies =
             [("First run's actions", &result.policy), ("Exact actions", &result.exact_policy)];
         Listing {

@@ -41,6 +41,9 @@ impl Measured<'_> {
             "optimal-action" => "Share of optimal actions",
             "regret" => "Cumulative regret",
             "value-error" => "RMS error of the values",
+            "weighted-error" => "Weighted error, √VE",
+            "projected-bellman-error" => "Projected Bellman error, √PBE",
+            "policy-gap" if self.cell.result.first_policy.is_some() => "Loss of the learned policy",
             "policy-gap" => "Loss of the greedy policy",
             own => own,
         }
@@ -50,6 +53,10 @@ impl Measured<'_> {
     /// What a caption should say for the metric to be read rightly.
     pub(super) fn meaning(self) -> &'static str {
         match &*self.curve.metric {
+            "weighted-error" => " Each state counts by its share of the learner's visits.",
+            "policy-gap" if self.cell.result.first_policy.is_some() => {
+                " The loss is the optimal value of the start, less its exact value under the policy."
+            }
             "policy-gap" => {
                 " The loss is how much worse than the optimum the greedy policy does. At 0 it is \
                  optimal from the start, though it may be wrong in states that it never visits."
@@ -107,9 +114,12 @@ impl Measured<'_> {
         match &*self.curve.metric {
             "return" | "reward" | "total-reward" => Some(self.cell.problem.objective),
             "optimal-action" => Some(Objective::Maximize),
-            "regret" | "value-error" | "squared-start-error" | "policy-gap" => {
-                Some(Objective::Minimize)
-            }
+            "regret"
+            | "value-error"
+            | "weighted-error"
+            | "projected-bellman-error"
+            | "squared-start-error"
+            | "policy-gap" => Some(Objective::Minimize),
             _ => None,
         }
     }
@@ -122,6 +132,8 @@ impl Measured<'_> {
             | "episodes"
             | "regret"
             | "value-error"
+            | "weighted-error"
+            | "projected-bellman-error"
             | "squared-start-error"
             | "policy-gap" => Span { low: 0.0, high: f64::INFINITY },
             _ => Span { low: f64::NEG_INFINITY, high: f64::INFINITY },

@@ -12,6 +12,7 @@ mod equations;
 mod figure;
 mod grid;
 mod learned;
+mod linear;
 mod metric;
 mod page;
 mod plan;

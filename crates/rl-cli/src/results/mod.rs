@@ -1,12 +1,14 @@
 //! What an experiment found, as plain data. Files, terminal text and the report are views of this.
 
 mod learning;
+mod linear;
 mod plan;
 mod problem;
 mod variables;
 
 pub use crate::config::{Show, View};
 pub use learning::{Curve, Estimate, Learning, Scores};
+pub use linear::{Fit, Limits, Linear};
 pub use plan::{Choices, Criterion, Frame, Grade, History, Mistake, Path, Plan, System, Task};
 pub use problem::Problem;
 pub(crate) use variables::{Coordinates, Order};

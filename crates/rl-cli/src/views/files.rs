@@ -1,6 +1,6 @@
 //! The files of a results folder.
 
-use super::json;
+use super::{json, linear};
 use crate::results::{Cell, Choices, Criterion, Estimate, Learning, Plan, Problem, Results};
 use crate::store::Output;
 use rl_core::Mdp;
@@ -90,6 +90,16 @@ pub(crate) fn outputs<'a>(results: &'a Results, build: &'a str, seconds: f64) ->
                 rl_models::write_values(mdp, result.first_table.as_slice(), out)
             }),
         });
+        outputs.extend(result.linear.iter().map(|own| {
+            output(format!("tables/{stem}-weights.csv"), |out| {
+                linear::write_weights(result, own, out)
+            })
+        }));
+        outputs.extend(result.limits().map(|limits| {
+            output(format!("tables/{stem}-approximation.csv"), |out| {
+                linear::write_limits(problem, limits, out)
+            })
+        }));
         outputs.extend(result.policy.iter().map(|policy| {
             output(format!("tables/{stem}-policy.csv"), |out| write_choices(mdp, policy, out))
         }));
@@ -135,21 +145,21 @@ fn write_choices(
 
 fn write_header(learners: &[Cell<Learning>], header: &str, out: &mut dyn Write) -> io::Result<()> {
     let plain = |cell: &Cell<Learning>| {
-        cell.name.is_ascii() && cell.result.curves.iter().all(|curve| curve.metric.is_ascii())
+        cell.name.is_ascii() && cell.result.all_curves().all(|curve| curve.metric.is_ascii())
     };
     // Without a byte-order mark, Excel reads any other script as a legacy code page.
     writeln!(out, "{}{header}", if learners.iter().all(plain) { "" } else { "\u{feff}" })
 }
 
 /// A number with all its digits. NaN is an empty cell.
-fn number(x: f64) -> String {
+pub(super) fn number(x: f64) -> String {
     if x.is_nan() { String::new() } else { format!("{x:?}") }
 }
 
 fn write_curves(learners: &[Cell<Learning>], out: &mut dyn Write) -> io::Result<()> {
     write_header(learners, "name,metric,x,mean,se,n,unit,median,failed", out)?;
     for Cell { name, result, .. } in learners {
-        for curve in &result.curves {
+        for curve in result.all_curves() {
             let (name, metric, unit) = (csv_cell(name), csv_cell(&curve.metric), curve.unit());
             for (x, &Estimate { mean, se, n, median, failed }) in curve.x.iter().zip(&curve.points)
             {

@@ -1,6 +1,6 @@
 //! Results as JSON. Long lists are written as they are walked, never built.
 
-use crate::results::{Cell, Choices, Estimate, Learning, Plan, Problem, Results, Show};
+use crate::results::{Cell, Choices, Estimate, Fit, Learning, Plan, Problem, Results, Show};
 use rl_core::Label;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value as Json, json};
@@ -159,6 +159,17 @@ fn learner(Cell { name, method, params, problem, result, .. }: &Cell<Learning>) 
         let (last, exact) = (estimate(curve.last), result.exact_scores.get(&curve.metric));
         (&curve.metric, json!({ "overall": estimate(curve.overall), "window": estimate(curve.window), "last": last, "exact": exact }))
     });
+    let fit = |fit: &Fit| json!({ "error": Number(fit.error), "weights": List(fit.weights.iter().copied().map(Number)) });
+    let approximation = result.limits().map(|limits| {
+        json!({
+            "error": Number(limits.to_exact),
+            "projection": fit(&limits.projection),
+            "fixed_point": limits.fixed_point.as_ref().map(fit),
+            "fixed_point_of": limits.method,
+            "growth": limits.growth,
+            "rank": limits.rank,
+        })
+    });
     json!({
         "name": name,
         "method": method,
@@ -171,6 +182,8 @@ fn learner(Cell { name, method, params, problem, result, .. }: &Cell<Learning>) 
         "endless": result.endless,
         "values": List(result.values.iter().map(|value| Number(value.mean))),
         "values_se": List(result.values.iter().map(|value| Number(value.se))),
+        "weights": result.linear.as_ref().map(|_| List(result.weights.iter().map(|weight| Number(weight.mean)))),
+        "approximation": approximation,
         "target": Some(&result.target).filter(|target| !target.is_empty()),
         "metrics": Object(scores),
         "statistics": Object(result.statistics.iter().map(|(name, value)| (name, estimate(*value)))),

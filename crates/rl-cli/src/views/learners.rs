@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::number::{estimate, grouped};
 use super::plan::listing;
 use super::text::Text;
-use crate::results::{Cell, Curve, Learning};
+use crate::results::{Cell, Choices, Curve, Learning};
 
 /// Up to this many learners also show what they learned.
 const IN_FULL: usize = 4;
@@ -86,17 +86,35 @@ fn learned(Cell { name, params, problem, result, .. }: &Cell<Learning>, out: &mu
     let values: Vec<_> = result.values.iter().map(|value| value.mean).collect();
     let (grid, bandit) = (Grid::of(problem), problem.bandit.as_ref());
     let drawn = bandit.is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)));
-    if result.diverged > 0 || drawn || grid.is_none() && values.len() > 12 && !out.all {
+    let has_own_table = grid.is_none() && result.limits().is_some();
+    if result.diverged > 0
+        || has_own_table
+        || drawn
+        || grid.is_none() && values.len() > 12 && !out.all
+    {
         return;
     }
     out.gap();
     out.heading(name);
     let policy = result.policy.as_ref().filter(|_| bandit.is_none());
-    out.line(format_args!(
-        "The final estimates, averaged over runs{}.",
-        if policy.is_some() { ", and the first run's greedy policy" } else { "" }
-    ));
+    let and_policy = match (policy, &result.first_policy) {
+        (None, _) => "",
+        (_, None) => ", and the first run's greedy policy",
+        _ if grid.is_some() => ", and its likeliest actions",
+        _ => ", and its chance of each action",
+    };
+    let values_are =
+        result.values_are.as_deref().unwrap_or("The final estimates, averaged over runs");
+    out.line(format_args!("{values_are}{and_policy}."));
     out.gap();
+    if let (Some(chances), None) = (&result.first_policy, &grid) {
+        return super::linear::policy(problem, result, chances, out);
+    }
+    let space = problem.mdp().space();
+    let likeliest = policy
+        .filter(|_| result.first_policy.is_some())
+        .map(|policy| Choices::even(space, |state| policy.likeliest(space, state).into_iter()));
+    let policy = likeliest.as_ref().or(policy);
     if let Some(mut grid) = grid {
         // Without restarts, nothing is learned where the start does not lead.
         if !params.contains_key("restart_every")

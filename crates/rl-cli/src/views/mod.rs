@@ -4,6 +4,7 @@ pub(crate) mod files;
 mod grid;
 pub(crate) mod json;
 mod learners;
+pub(crate) mod linear;
 pub(crate) mod number;
 pub(crate) mod plan;
 pub(crate) mod text;
@@ -33,10 +34,12 @@ pub(crate) fn summary(results: &Results, mut out: Text) -> Text {
         plan::show(&cell.problem, &cell.result, &mut out);
     }
     learners::details(&results.learners, &mut out);
+    linear::details(&results.learners, &mut out);
     if !results.plans.is_empty() && results.plans.len() + results.learners.len() > 1 {
         out.gap();
         plan::table(&results.plans, &mut out);
     }
+    linear::show(&results.learners, &mut out);
     learners::show(&results.learners, &mut out);
     out
 }

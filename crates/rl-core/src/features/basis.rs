@@ -88,6 +88,11 @@ impl Basis {
         Ok(Self { scales, kind })
     }
 
+    /// Whether every feature is 0 or 1, as with groups and tiles.
+    pub fn is_binary(&self) -> bool {
+        matches!(self.kind, Kind::Tiles(_))
+    }
+
     /// The largest x·x of any point.
     pub fn largest_square(&self) -> f64 {
         match &self.kind {

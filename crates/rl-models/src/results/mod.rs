@@ -3,9 +3,11 @@
 //! They are CSV files that name states and actions, read as tolerantly as models. Further columns
 //! are ignored, so one table of `state,value,action` serves as both values and a policy.
 
+mod features;
 mod policy;
 mod values;
 
+pub use features::read_features;
 pub use policy::{read_policies, read_policy, write_policies, write_policy};
 pub use values::{read_q, read_values, write_q, write_values};
 

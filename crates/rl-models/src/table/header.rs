@@ -127,10 +127,14 @@ impl Header {
         } else if self.percent {
             lines.push("Probabilities are percentages".into());
         }
-        let titled = self.unused().into_iter().filter(|&s| !self.titles.written[s].is_empty());
-        let ignored = listed(titled.map(|slot| self.titles.name(slot)));
-        lines.extend((!ignored.is_empty()).then(|| format!("Ignored: {ignored}")));
+        lines.extend(self.ignored().map(|titles| format!("Ignored: {titles}")));
         lines
+    }
+
+    /// The titles of the columns that are not read, if there are any.
+    pub(crate) fn ignored(&self) -> Option<String> {
+        let titled = self.unused().into_iter().filter(|&s| !self.titles.written[s].is_empty());
+        Some(listed(titled.map(|slot| self.titles.name(slot)))).filter(|titles| !titles.is_empty())
     }
 
     pub(super) fn unused(&self) -> Vec<usize> {

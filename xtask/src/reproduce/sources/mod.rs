@@ -2,6 +2,7 @@
 
 mod gymnasium;
 mod mdp_toolbox;
+mod papers;
 mod puterman;
 mod russell_norvig;
 mod sutton_barto;
@@ -22,7 +23,7 @@ mod prelude {
     pub(super) use rl_learn::Metric;
 }
 
-const SOURCES: [&Source; 7] = [
+const SOURCES: [&Source; 8] = [
     &worked_examples::SOURCE,
     &zhao::SOURCE,
     &sutton_barto::SOURCE,
@@ -30,6 +31,7 @@ const SOURCES: [&Source; 7] = [
     &mdp_toolbox::SOURCE,
     &gymnasium::SOURCE,
     &puterman::SOURCE,
+    &papers::SOURCE,
 ];
 
 /// A book or a package.

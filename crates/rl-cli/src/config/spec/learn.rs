@@ -1,6 +1,6 @@
 //! `[[learn]]`: the keys that every learner has.
 
-use super::{Method, Name, Sweep};
+use super::{FeatureSpec, Method, Name, Sweep};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,6 +68,9 @@ pub struct Runs {
     /// million.
     #[schemars(range(min = 1, max = MAX_LENGTH))]
     pub max_episode_steps: Option<u64>,
+    /// Makes a learner's values linear in these features, in place of a table. `initial` then gives
+    /// the weights, and the default `alpha` follows from the features.
+    pub features: Option<FeatureSpec>,
     /// The curves to record. By default those that suit the problem.
     pub metrics: Option<Vec<Score>>,
     /// At how many evenly spaced times the errors, `policy-gap` and `episodes` are taken.
@@ -109,10 +112,14 @@ pub enum Score {
     Regret,
     /// The root mean square error against what the method converges to.
     ValueError,
-    /// v\* minus the exact value of the greedy policy, from the start.
+    /// v\* minus the exact value of the greedy or learned policy, from the start.
     PolicyGap,
     /// For prediction, the squared error of the start's value.
     SquaredStartError,
+    /// For prediction, the root mean square error with each state weighted by its share of visits.
+    WeightedError,
+    /// For prediction with features, the size of the Bellman error's projection onto them.
+    ProjectedBellmanError,
     /// The episodes finished so far.
     Episodes,
 }

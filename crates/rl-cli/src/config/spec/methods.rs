@@ -1,6 +1,7 @@
 //! Every learning method, each with its keys.
 
 use super::ranges::{positive, probability, step_size};
+use super::{EmphaticTd, Lstd, PolicyGradient, Reinforce, Tdc, Updates};
 use super::{Initial, PolicySpec, Schedule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,12 @@ pub enum Method {
     BatchTd(Prediction),
     /// Prediction: the mean of all returns so far.
     BatchMonteCarlo(Prediction),
+    /// Prediction by least squares: the TD fixed point of all the data so far.
+    Lstd(Lstd),
+    /// Prediction by TD with gradient correction, which is stable off-policy.
+    Tdc(Tdc),
+    /// Prediction by TD with states weighted by their emphasis, which is stable off-policy.
+    EmphaticTd(EmphaticTd),
     /// On-policy control: SARSA, SARSA(λ) or n-step SARSA.
     Sarsa(Sarsa),
     /// SARSA that averages over the next action.
@@ -56,6 +63,10 @@ pub enum Method {
     /// Control from whole episodes: ε-soft, or with exploring starts.
     #[schemars(extend("defaults" = { "alpha": "1/n" }))]
     MonteCarloControl(MonteCarloControl),
+    /// Policy gradient from whole episodes, with or without a baseline.
+    Reinforce(Reinforce),
+    /// Policy gradient at every step, from the TD error of a learned critic.
+    ActorCritic(PolicyGradient),
     /// SARSA for average reward.
     DifferentialSarsa(DifferentialSarsa),
     /// Q-learning that also plans in a learned model.
@@ -201,6 +212,9 @@ pub struct Td {
     /// Use n-step returns.
     #[schemars(range(min = 1, max = 1_000_000), extend("excludes" = ["lambda"]))]
     pub n: Option<usize>,
+    /// What it learns from.
+    #[serde(flatten)]
+    pub updates: Updates,
 }
 
 /// The keys of `method = "monte-carlo"`.
@@ -276,6 +290,10 @@ pub struct ExpectedSarsa {
     /// Use n-step returns.
     #[schemars(range(min = 1, max = 1_000_000))]
     pub n: Option<usize>,
+    /// A fixed policy to act by. The method still learns about the one that `epsilon` or
+    /// `temperature` gives.
+    #[schemars(extend("excludes" = ["n"]))]
+    pub behaviour: Option<PolicySpec>,
 }
 
 /// The keys of `method = "q-learning"`.
@@ -288,6 +306,9 @@ pub struct QLearning {
     /// Its eligibility traces, if any.
     #[serde(flatten)]
     pub traces: Traces,
+    /// A fixed policy to act by, in place of exploring around the greedy one.
+    #[schemars(extend("excludes" = ["epsilon", "temperature", "lambda"]))]
+    pub behaviour: Option<PolicySpec>,
 }
 
 /// The keys of `method = "monte-carlo-control"`. With exploring starts, ε is 0 by default.

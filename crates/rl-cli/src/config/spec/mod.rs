@@ -17,6 +17,7 @@
 //!
 //! `#[schemars(title = "…")]` replaces the words that describe a value.
 
+mod features;
 mod figure;
 mod learn;
 mod methods;
@@ -25,6 +26,7 @@ mod plan;
 mod ranges;
 mod values;
 
+pub use features::*;
 pub use figure::*;
 pub use learn::*;
 pub use methods::*;

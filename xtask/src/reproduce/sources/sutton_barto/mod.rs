@@ -2,7 +2,10 @@
 
 mod bandits;
 mod blackjack;
+mod car;
 mod control;
+mod gradients;
+mod linear;
 mod mazes;
 mod planning;
 mod traces;
@@ -57,9 +60,26 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("shortcut-maze", "figure 8.5", mazes::shortcut).showing("curve-* map*"),
         Reproduction::new("prioritized-sweeping", "example 8.4", mazes::sweeping)
             .showing("study-updates-*"),
+        Reproduction::new("aggregation", "figures 9.1 and 9.2", linear::aggregation)
+            .showing("learn-*-values learn-*-error"),
+        Reproduction::new("aggregation-n-step", "figure 9.2", linear::n_step).showing("study-*"),
+        Reproduction::new("bases", "figure 9.5", linear::bases).showing("curve-*"),
+        Reproduction::new("tilings", "figure 9.10", linear::tilings)
+            .showing("curve-* learn-*-values"),
+        Reproduction::new("mountain-car", "figures 10.1 and 10.2", car::step_sizes)
+            .showing("curve-* learn-*0625-values plan-grid-value"),
         Reproduction::new("access-control", "example 10.2", control::access_control)
             .showing("curve-* plan-optimal-policy plan-optimal-bias"),
+        Reproduction::new("baird", "figures 11.2, 11.5 and 11.6", linear::baird)
+            .showing("learn-*-weights curve-*"),
         Reproduction::new("lambda", "figures 12.3, 12.6 and 12.8", traces::lambda)
             .showing("study-*line study-*ing"),
+        Reproduction::new("mountain-car-traces", "figure 12.11", car::traces).showing("study-*"),
+        Reproduction::new(
+            "short-corridor",
+            "example 13.1, figures 13.1 and 13.2",
+            gradients::corridor,
+        )
+        .showing("curve-*"),
     ],
 };
