@@ -1,7 +1,7 @@
 //! Running an experiment into a results folder.
 
 use crate::experiment::{Session, Shard};
-use crate::report::{self, Report};
+use crate::report;
 use crate::results::Results;
 use crate::store::{Folder, hash_file};
 use crate::views::files;
@@ -73,9 +73,20 @@ impl Experiment {
         if to.shard.is_none() {
             let files = files::outputs(&results, &build, start.elapsed().as_secs_f64());
             let names: Vec<_> = files.iter().map(|(name, _)| name.clone()).collect();
-            let report = to.report.then(|| Report::beside(&results, Some(&names)));
-            let outputs = report.into_iter().flat_map(Report::outputs).chain(files);
-            folder.publish(outputs.collect())?.inspect(|earlier| moved(earlier));
+            let (mut outputs, errors) =
+                if to.report { report::outputs(&results, &names) } else { Default::default() };
+            outputs.extend(files);
+            folder.publish(outputs)?.inspect(|earlier| moved(earlier));
+            if let Some(first) = errors.first() {
+                let all: Vec<_> = errors.iter().map(Error::to_string).collect();
+                let all =
+                    format!("{}\nAll else was written to {}.", all.join("\n"), to.folder.display());
+                return Err(if first.status() == 2 {
+                    Error::Input(all)
+                } else {
+                    Error::Failed(all)
+                });
+            }
         }
         let report = (to.report && to.shard.is_none()).then(|| to.folder.join(report::PAGE));
         Ok(Saved { results, ran: tally.ran, reused: tally.reused, report })

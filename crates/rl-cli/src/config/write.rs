@@ -1,6 +1,6 @@
 //! Writing typed values back as a config, and reading them through serde.
 
-use super::{Config, LearnSpec, ModelSpec, Node, PlanSpec, Settings, Span, Spec, View};
+use super::{Config, FigureSpec, LearnSpec, ModelSpec, Node, PlanSpec, Settings, Span, Spec, View};
 use crate::Error;
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
@@ -17,6 +17,7 @@ impl Spec {
         top["model"] = table::<ModelSpec>(&self.model)?;
         top["plan"] = self.plan.iter().map(table::<PlanSpec>).collect::<Result<_, _>>()?;
         top["learn"] = self.learn.iter().map(table::<LearnSpec>).collect::<Result<_, _>>()?;
+        top["figure"] = self.figure.iter().map(table::<FigureSpec>).collect::<Result<_, _>>()?;
         top["report"] = table::<View>(&self.report)?;
         let set = |(_, value): &(String, Json)| *value != json!([]) && *value != json!({});
         let keys = top.as_object().cloned().into_iter().flatten().filter(set).collect();

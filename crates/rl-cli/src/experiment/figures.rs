@@ -4,16 +4,25 @@ use super::Experiment;
 use crate::config::{Fault, Node, View};
 use crate::results::Coordinates;
 use rl_core::Variable;
+use std::collections::HashSet;
 
 impl Experiment {
     /// `root` is the config as it was written.
     pub(super) fn check_figures(&self, root: &Node) -> Result<(), Fault> {
+        let (tables, mut files) = (root.get("figure").map_or(&[][..], Node::items), HashSet::new());
+        for (index, (figure, table)) in self.spec.figure.iter().zip(tables).enumerate() {
+            figure.check().map_err(|(key, cause)| table.at(key).span.fault(cause))?;
+            if !files.insert(figure.file_name(index).to_lowercase()) {
+                return Err(table.at("file").span.fault("an earlier figure has this file"));
+            }
+            self.check_view(&figure.view, table)?;
+        }
         self.check_view(&self.spec.report, root.at("report"))
     }
 
     /// A variable or a value must be in at least one of the models.
     fn check_view(&self, view @ View { axes, slice }: &View, table: &Node) -> Result<(), Fault> {
-        if *view == View::default() {
+        if view.is_default() {
             return Ok(());
         }
         let all =

@@ -159,8 +159,9 @@ impl<'a> Session<'a> {
         let reused = runner.reused.into_inner();
         let ran = plans.len() + learners.len() + failures.len() - reused;
         let (title, config, command) = (title.clone(), text.clone(), command.clone());
-        let view = self.experiment.spec.report.clone();
-        let results = Results { title, config, command, plans, learners, failures, view };
+        let (view, figures) =
+            (self.experiment.spec.report.clone(), self.experiment.spec.figure.clone());
+        let results = Results { title, config, command, plans, learners, failures, view, figures };
         Ok((results, Tally { ran, reused }))
     }
 }

@@ -1,6 +1,8 @@
 //! Learning curves.
 
-use super::draw::{Axis, Chart, Color, Mark, Point, Rule, Series, Span, Style, drawable, minus};
+use super::draw::{
+    Axis, Chart, Color, Mark, Picture, Point, Rule, Series, Span, Style, drawable, minus,
+};
 use super::metric::{Measured, by_metric, some_of, targets};
 use super::page::{self, Page, brief, group_by, spread};
 use super::ranking::Ranking;
@@ -32,11 +34,11 @@ pub(super) fn section(
         let styled = all.iter().filter_map(|&one| Some((one, styles.featured[one.index]?)));
         let (shown, styles): (Vec<_>, Vec<_>) = styled.unzip();
         let Some(first) = shown.first() else { return page::left_out(all.len()) };
-        let (chart, how) = chart(&shown, &styles, Zoom::default());
-        let caption = format!("{how}{}{}", selection(&shown, &all, ranking), first.meaning());
+        let (picture, caption) = chart(&shown, &styles, None);
+        let picture = Picture::new(picture, &(selection(&shown, &all, ranking) + first.meaning()));
         html! {
             (cumulative(page, &shown, &styles))
-            (page.figure(&format!("curve {}", first.curve.metric), &first.label(), &caption, chart))
+            (page.figure(&format!("curve {}", first.curve.metric), &first.label(), &caption, picture))
         }
     });
     html! { (page::notes(notes)) (page::row(figures)) }
@@ -63,17 +65,13 @@ fn selection(shown: &[Measured<'_>], all: &[Measured<'_>], ranking: &Ranking<'_>
     format!(" These are {} of {} learners.{winner}", shown.len(), grouped(all.len()))
 }
 
-/// What a user has fixed about the axes of a figure of curves.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Zoom {
-    /// Whether the y axis is not left to the data, so that it must not be clipped.
-    pub(super) fixed: bool,
-    /// How many neighbouring points are averaged.
-    pub(super) smoothing: Option<usize>,
-}
-
-/// The curves of one metric, and a caption that says what their lines and bands are.
-pub(super) fn chart(shown: &[Measured<'_>], styles: &[Style], zoom: Zoom) -> (Chart, String) {
+/// The curves of one metric, and a caption that says what their lines and bands are. Each line is
+/// averaged over `smoothing` points, or else over as many as calm it.
+pub(super) fn chart(
+    shown: &[Measured<'_>],
+    styles: &[Style],
+    smoothing: Option<usize>,
+) -> (Picture, String) {
     let (first, metric, unit) = (shown[0], &shown[0].curve.metric, shown[0].curve.unit());
     let all_points = || shown.iter().flat_map(|one| &one.curve.points);
     let failing = all_points().any(|point| point.failed > 0);
@@ -91,14 +89,14 @@ pub(super) fn chart(shown: &[Measured<'_>], styles: &[Style], zoom: Zoom) -> (Ch
     let rough = binned(&|len| len.div_ceil(50));
     let log = metric.ends_with("-error")
         && range(&rough).is_some_and(|span| span.low > 0.0 && span.high > 30.0 * span.low);
-    let may_clip = !(log || zoom.fixed || first.is_rate() || metric == "optimal-action");
+    let may_clip = !(log || first.is_rate() || metric == "optimal-action");
     let clipped = focus(&rough, &levels).filter(|_| may_clip);
     let height = clipped.or(range(&rough)).map_or(0.0, Span::width);
     let noise = raw.iter().map(|points| roughness(points)).fold(0.0, f64::max) / (CALM * height);
     let most = POINTS.min(ALL_POINTS.div_ceil(shown.len()));
     let calm =
         |len: usize| ((noise * noise).round() as usize).min(len / 80).max(len.div_ceil(most));
-    let width = |len: usize| zoom.smoothing.unwrap_or_else(|| calm(len));
+    let width = |len: usize| smoothing.unwrap_or_else(|| calm(len));
 
     let mut caption = statistic(shown, medians, failing);
     let stretch =
@@ -107,9 +105,10 @@ pub(super) fn chart(shown: &[Measured<'_>], styles: &[Style], zoom: Zoom) -> (Ch
         let longest = count(shown.iter().map(stretch).max().unwrap_or(1), unit);
         caption += &format!(" Smoothed over up to {longest}.");
     }
+    let mut clipping = String::new();
     if let (Some(_), Some(all)) = (clipped, Span::of(raw.iter().flatten().map(|point| point.y))) {
         let [low, high] = [all.low, all.high].map(brief);
-        caption += &format!(" The axis is clipped: the curves run from {low} to {high}.");
+        clipping = format!(" The axis is clipped: the curves run from {low} to {high}.");
     }
 
     let span = if metric == "optimal-action" { Some(Span::UNIT) } else { clipped };
@@ -120,7 +119,7 @@ pub(super) fn chart(shown: &[Measured<'_>], styles: &[Style], zoom: Zoom) -> (Ch
     }
     chart.rules = rules;
     chart.below = failing.then(|| Box::new(failures(shown, styles, most)));
-    (chart, caption + &targets(shown))
+    (Picture { clipping, ..chart.into() }, caption + &targets(shown))
 }
 
 /// What the lines and bands are.

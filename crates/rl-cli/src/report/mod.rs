@@ -9,11 +9,13 @@ mod convergence;
 mod curves;
 mod draw;
 mod equations;
+mod export;
 mod figure;
 mod grid;
 mod learned;
 mod linear;
 mod metric;
+mod own;
 mod page;
 mod plan;
 mod problem;
@@ -27,10 +29,12 @@ mod table;
 
 pub use figure::Figure;
 
+use crate::Error;
 use crate::results::Results;
 use crate::store::Output;
 use draw::{printable, shorten};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use own::Own;
 use page::Page;
 use ranking::Ranking;
 use styles::Styles;
@@ -59,38 +63,49 @@ pub struct Report {
 impl Report {
     /// Draws what suits the results.
     pub fn new(results: &Results) -> Self {
-        Self::beside(results, Some(&[]))
+        Self::draw(results, &Own::all(results), Some(&[]))
     }
 
     /// The report as one HTML element for another page, such as a notebook. It links to no file, and
     /// its styles and script stay inside it.
     pub fn inline(results: &Results) -> String {
-        let page = Self::beside(results, None).html;
+        let page = Self::draw(results, &Own::all(results), None).html;
         let style = "width:100%;height:80vh;border:0;resize:vertical";
         html! { iframe title="Report" sandbox="allow-scripts" style=(style) srcdoc=(page) {} }.0
     }
 
     /// A report that links to these data files and to its figures, or to nothing.
-    pub(crate) fn beside(results: &Results, files: Option<&[String]>) -> Self {
+    fn draw(results: &Results, own: &[Own<'_>], files: Option<&[String]>) -> Self {
         // The allowances add up to more than a page may take, since few results use them all.
         let mut halvings = 0;
         loop {
             let mut page = Page { view: results.view.clone(), files, halvings, ..Page::default() };
-            let html = document(results, &mut page);
+            let html = document(results, own, &mut page);
             if html.len() < BYTES || halvings == 4 {
                 return Self { html, figures: page.figures };
             }
             halvings += 1;
         }
     }
+}
 
-    /// The files, with the page after its figures.
-    pub(crate) fn outputs<'a>(self) -> impl Iterator<Item = Output<'a>> {
-        let figures = self.figures.into_iter().map(|figure| (figure.path(), figure.svg));
-        figures.chain([(PAGE.into(), self.html)]).map(|(name, text)| -> Output<'a> {
-            (name, Box::new(move |out| out.write_all(text.as_bytes())))
-        })
+/// The files of the report and of the config's own figures, the page last; and why any of those figures
+/// cannot be drawn. `data` has the names of the other files in the folder.
+pub(crate) fn outputs<'a>(results: &Results, data: &[String]) -> (Vec<Output<'a>>, Vec<Error>) {
+    let (mut own, mut files, mut errors) = (Own::all(results), Vec::new(), Vec::new());
+    for figure in &mut own {
+        match figure.export() {
+            Ok(bytes) => files.push((figure.path(), bytes)),
+            Err(error) => errors.push(error),
+        }
     }
+    let Report { html, figures } = Report::draw(results, &own, Some(data));
+    files.extend(figures.into_iter().map(|figure| (figure.path(), figure.svg.into_bytes())));
+    files.push((PAGE.into(), html.into_bytes()));
+    let output = |(name, bytes): (String, Vec<u8>)| -> Output<'a> {
+        (name, Box::new(move |out| out.write_all(&bytes)))
+    };
+    (files.into_iter().map(output).collect(), errors)
 }
 
 /// The id, the heading and the content of each section that has any.
@@ -115,8 +130,12 @@ fn sections(results: &Results, page: &mut Page<'_>) -> Vec<(&'static str, &'stat
     sections
 }
 
-fn document(results: &Results, page: &mut Page<'_>) -> String {
-    let sections = sections(results, page);
+fn document(results: &Results, own: &[Own<'_>], page: &mut Page<'_>) -> String {
+    let own = own::section(page, own, page.files.is_some_and(|files| !files.is_empty()));
+    let mut sections = sections(results, page);
+    if !own.0.is_empty() {
+        sections.insert(0, ("figures", "Your figures", own));
+    }
     let (title, troubles) = (shorten(&results.title, 300), results.troubles());
     let document = html! {
         (DOCTYPE)

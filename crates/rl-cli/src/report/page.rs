@@ -17,7 +17,6 @@ const READOUT: usize = 160_000;
 
 /// A figure before it is drawn.
 pub(super) struct Sketch {
-    pub(super) title: String,
     pub(super) caption: String,
     pub(super) picture: Picture,
 }
@@ -52,11 +51,11 @@ impl Page<'_> {
         picture: impl Into<Picture>,
     ) -> Markup {
         let (name, picture) = (self.slugs.make(name), picture.into());
-        let caption = format!("{caption}{}", picture.remark).trim().to_owned();
         if let Some(sketches) = &mut self.sketches {
-            sketches.push((name, Sketch { title: title.into(), caption, picture }));
+            sketches.push((name, Sketch { caption: caption.into(), picture }));
             return html! {};
         }
+        let caption = picture.caption(caption);
         let (svg, frame) = (picture.draw(), Frame { title, ..Frame::default() });
         let inline = svg.finish(frame);
         let readout = svg.readout.as_ref().map(data);

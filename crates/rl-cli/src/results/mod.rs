@@ -13,7 +13,7 @@ pub use plan::{Choices, Criterion, Frame, Grade, History, Mistake, Path, Plan, S
 pub use problem::Problem;
 pub(crate) use variables::{Coordinates, Order};
 
-use crate::config::{LearnSpec, PlanSpec, Settings, Swept, typed};
+use crate::config::{FigureSpec, LearnSpec, PlanSpec, Settings, Swept, typed};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -34,6 +34,8 @@ pub struct Results {
     pub failures: Vec<Cell<String>>,
     /// Which states the report draws.
     pub view: View,
+    /// The figures that the config asks for.
+    pub figures: Vec<FigureSpec>,
 }
 
 /// One planner or learner, with one setting of everything that is swept.

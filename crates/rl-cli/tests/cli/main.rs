@@ -3,7 +3,9 @@
 mod browser;
 mod docs;
 mod errors;
+mod figures;
 mod files;
+mod format_1;
 mod learn;
 mod solve;
 mod store;

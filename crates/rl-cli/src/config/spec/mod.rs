@@ -67,8 +67,12 @@ pub struct Spec {
     #[serde(default)]
     #[schemars(title = "[[learn]] tables")]
     pub learn: Vec<LearnSpec>,
-    /// Which states the report draws.
+    /// Figures for a paper, which are drawn from the results.
     #[serde(default)]
+    #[schemars(title = "[[figure]] tables")]
+    pub figure: Vec<FigureSpec>,
+    /// Which states the report draws.
+    #[serde(default, skip_serializing_if = "View::is_default")]
     #[schemars(title = "a [report] table")]
     pub report: View,
 }
@@ -76,7 +80,7 @@ pub struct Spec {
 impl Spec {
     /// A config with this model and nothing to run on it yet.
     pub fn new(model: impl Into<ModelSpec>) -> Self {
-        let (title, seed, runs, detail, plan, learn, report) = Default::default();
-        Self { title, seed, runs, detail, model: model.into(), plan, learn, report }
+        let (title, seed, runs, detail, plan, learn, figure, report) = Default::default();
+        Self { title, seed, runs, detail, model: model.into(), plan, learn, figure, report }
     }
 }

@@ -18,13 +18,13 @@ fn malformed(span: &Span) -> Fault {
 }
 
 /// Sets a dotted key. `learn.KEY` reaches every learner, and `learn.WHICH.KEY` those with that
-/// name, method or position from 1; likewise `plan`.
+/// name, method or position from 1; likewise `plan` and `figure`.
 pub(crate) fn apply(root: &mut Node, key: Span, value: Node) -> Result<(), Fault> {
     let path = key_path(key.text()).ok_or_else(|| malformed(&key))?;
     let section = path[0].to_lowercase();
     let tables = match (section.as_str(), root.get_mut(&section)) {
-        ("plan" | "learn", Some(node)) if path.len() > 1 => tables_mut(node),
-        ("plan" | "learn", None) if path.len() > 1 => {
+        ("plan" | "learn" | "figure", Some(node)) if path.len() > 1 => tables_mut(node),
+        ("plan" | "learn" | "figure", None) if path.len() > 1 => {
             return Err(key.fault(format!("the config has no [[{section}]]")));
         }
         ("model", Some(node)) if path.len() > 1 => tables_mut(node),

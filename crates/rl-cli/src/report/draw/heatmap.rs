@@ -112,12 +112,14 @@ pub(crate) struct Heatmap {
     pub(crate) framed: Vec<usize>,
     /// Further heatmaps, each under its label.
     pub(crate) below: Vec<Heatmap>,
+    /// The width to fill, with the labels.
+    pub(crate) width: f64,
 }
 
 impl Heatmap {
     pub(crate) fn new(blocks: Blocks, label: &str, tiles: Vec<Option<Tile>>, key: Key) -> Self {
         let (label, framed, below) = (label.into(), Vec::new(), Vec::new());
-        Self { blocks, upward: false, label, tiles, key, framed, below }
+        Self { blocks, upward: false, label, tiles, key, framed, below, width: WIDTH }
     }
 
     /// The mean of each block's entries. NaN is no entry.
@@ -141,9 +143,11 @@ impl Heatmap {
         let (row_names, column_names) = (rows.short_names(), columns.short_names());
         let (high, wide) = (row_names.len(), column_names.len());
         let left = (38.0 + widest(&row_names)).round();
-        let width = ((WIDTH - left - 8.0) / wide as f64).floor().min(84.0);
+        let width = ((self.width - left - 8.0) / wide as f64).floor().clamp(2.0, 84.0);
         let height = if high > 24 { 440 / high } else { (270 / high).clamp(20, 60) } as f64;
+        let height = (height * self.width / WIDTH).ceil();
         let mut board = Board::new((high, wide), (width, height), left);
+        board.svg.room = board.svg.width.max(self.width);
 
         // Flipping twice changes nothing, so this maps rows to the board and back.
         let flip = |row: usize| if self.upward { high - 1 - row } else { row };

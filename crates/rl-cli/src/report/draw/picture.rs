@@ -7,6 +7,8 @@ pub(crate) struct Picture {
     pub(crate) body: Body,
     /// What the caption must add about how it is drawn. Each sentence starts with a space.
     pub(crate) remark: String,
+    /// The same for a y axis that leaves values out, for as long as it does.
+    pub(crate) clipping: String,
 }
 
 #[derive(Clone)]
@@ -23,6 +25,11 @@ impl Picture {
         Self { remark: picture.remark + remark, ..picture }
     }
 
+    /// A whole caption that starts with what the picture is of.
+    pub(crate) fn caption(&self, subject: &str) -> String {
+        [subject, &self.clipping, &self.remark].concat().trim().into()
+    }
+
     pub(crate) fn draw(&self) -> Svg {
         match &self.body {
             Body::Chart(chart) => chart.draw(),
@@ -34,18 +41,18 @@ impl Picture {
 
 impl From<Chart> for Picture {
     fn from(chart: Chart) -> Self {
-        Self { body: Body::Chart(chart), remark: String::new() }
+        Self { body: Body::Chart(chart), remark: String::new(), clipping: String::new() }
     }
 }
 
 impl From<Heatmap> for Picture {
     fn from(heatmap: Heatmap) -> Self {
-        Self { body: Body::Heatmap(heatmap), remark: String::new() }
+        Self { body: Body::Heatmap(heatmap), remark: String::new(), clipping: String::new() }
     }
 }
 
 impl From<Svg> for Picture {
     fn from(svg: Svg) -> Self {
-        Self { body: Body::Drawn(svg), remark: String::new() }
+        Self { body: Body::Drawn(svg), remark: String::new(), clipping: String::new() }
     }
 }

@@ -7,8 +7,8 @@ pub(super) use tables::{Sample, Table};
 
 use super::curves::failure_chart;
 use super::draw::{
-    Axis, Blocks, Chart, Color, Heatmap, Mark, Point, Ramp, Rule, Series, Side, Span, Tile,
-    drawable, minus,
+    Axis, Blocks, Chart, Color, Heatmap, Mark, Picture, Point, Ramp, Rule, Series, Side, Span,
+    Tile, drawable, minus,
 };
 use super::page::{self, Page, group_by, spread, symbol};
 use super::ranking::Ranking;
@@ -155,9 +155,6 @@ impl Measure<'_> {
         if self.samples.iter().any(|sample| sample.value.n > 1) {
             caption += " Whiskers and bands are 95% confidence intervals.";
         }
-        if clipped {
-            caption += " The axis is clipped, and the worst settings lie beyond it.";
-        }
         if failing {
             caption += " Below, the share of runs that failed. Where any did, a cross marks the \
                         median, which is infinite if half or more did.";
@@ -165,7 +162,13 @@ impl Measure<'_> {
         if let hidden @ 1.. = fixed.len() - chart.rules.len() {
             caption += &format!(" Of the tables without a sweep, {hidden} are not shown.");
         }
-        page.figure(&format!("study {} {name}", self.name), title, &caption, chart)
+        let clipping = if clipped {
+            " The axis is clipped, and the worst settings lie beyond it."
+        } else {
+            ""
+        };
+        let picture = Picture { clipping: clipping.into(), ..chart.into() };
+        page.figure(&format!("study {} {name}", self.name), title, &caption, picture)
     }
 
     /// One scale for all figures of this measure, and whether it leaves the worst cells out.

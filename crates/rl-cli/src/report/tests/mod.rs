@@ -1,5 +1,6 @@
 //! Whole reports, from small configs.
 
+mod figures;
 mod ranking;
 mod states;
 
@@ -167,7 +168,7 @@ fn a_page_that_would_be_too_large_shows_less() {
         "#,
         format!("{}\\n", ".".repeat(60)).repeat(60)
     ));
-    assert!(super::document(&results, &mut super::Page::default()).len() > super::BYTES);
+    assert!(super::document(&results, &[], &mut super::Page::default()).len() > super::BYTES);
     let html = Report::new(&results).html;
     assert!(html.len() < super::BYTES && html.contains("too large"), "{}", html.len());
 }
