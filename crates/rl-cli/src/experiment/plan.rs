@@ -8,7 +8,7 @@ use crate::Error;
 use crate::config::{
     Algorithm, Config, Options, Paths, PlanSpec, PolicySpec, Setting, Span, Trajectories,
 };
-use crate::results::{self, Cell, Choices, Mistake, Path, Plan, Show, System, Task};
+use crate::results::{self, Cell, Choices, Path, Plan, Show, System, Task};
 use rl_core::{
     Discount, Generator, Observer, Policy, Probability, Progress, Simulator, Trajectory,
     discounted_return,
@@ -238,15 +238,9 @@ impl<'a> Request<'a> {
             detailed && mdp.states() <= TINY && matches!(self.criterion, Criterion::Discounted(_));
         let plan = Plan {
             task,
-            criterion: match self.criterion {
-                Criterion::Discounted(gamma) => results::Criterion::Discounted(gamma.get()),
-                Criterion::Horizon { steps, gamma } => {
-                    results::Criterion::Horizon(steps, gamma.get())
-                }
-                Criterion::Average => results::Criterion::Average,
-            },
-            method: solution.method.name().into(),
-            stop: solution.stop.name().into(),
+            criterion: self.criterion,
+            method: solution.method,
+            stop: solution.stop,
             iterations: solution.iterations,
             error_bound: solution.error_bound,
             start_value: solution.start_value,
@@ -315,14 +309,8 @@ impl<'a> Request<'a> {
         let planner = with(planner, self.final_values.as_deref(), Planner::final_values);
         let mut planner = with(planner, self.max_time(), Planner::max_time);
         let (own, optimum) = (planner.evaluate_schedule(&self.schedule)?, planner.optimize()?);
-        let grade = rl_plan::Grade::new(self.case.problem.mdp(), &own, &optimum)?;
-        let (space, best) = (optimum.policy.space(), best_actions(&optimum));
-        let mistake = |&state: &usize| Mistake {
-            state,
-            best: best.of(space, state).map(|(pair, _)| pair).collect(),
-        };
-        let mut mistakes: Vec<_> = grade.mistakes.iter().map(mistake).collect();
-        mistakes.sort_by(|a, b| grade.gaps[b.state].total_cmp(&grade.gaps[a.state]));
+        let mut grade = rl_plan::Grade::new(self.case.problem.mdp(), &own, &optimum)?;
+        grade.mistakes.sort_by(|&a, &b| grade.gaps[b].total_cmp(&grade.gaps[a]));
         let size = optimum
             .gains
             .as_ref()
@@ -332,8 +320,7 @@ impl<'a> Request<'a> {
             .fold(1.0, |most, x| x.abs().max(most));
         let sharp = grade.error_bound <= Planner::TOLERANCE * size;
         let optimal = Some(grade.is_optimal()).filter(|&optimal| sharp || !optimal);
-        let rl_plan::Grade { gaps, start_gap, error_bound, .. } = grade;
-        Ok(Some(results::Grade { gaps, start_gap, error_bound, optimal, mistakes }))
+        Ok(Some(results::Grade { grade, optimal, best: best_actions(&optimum) }))
     }
 
     fn paths(&self, wanted: &Paths, solution: &Solution) -> Result<Vec<Path>, Error> {

@@ -7,7 +7,7 @@ use super::states::{self, Marks, States, value_word};
 use crate::results::{Cell, Choices, Criterion, Frame, Plan, Problem, Show};
 use crate::views::number::{bound, count, grouped};
 use maud::{Markup, html};
-use rl_core::{Discount, bellman};
+use rl_core::bellman;
 
 /// The most states whose values are traced, and the most that are named in the legend.
 const TRACED: usize = 30;
@@ -32,7 +32,7 @@ fn bounds_chart<'a>(plans: impl Iterator<Item = (usize, &'a str, &'a Plan)>) -> 
 
 /// Backward induction does not converge to anything: its bound is only the rounding so far.
 fn is_induction(plan: &Plan) -> bool {
-    matches!(plan.criterion, Criterion::Horizon(..))
+    matches!(plan.criterion, Criterion::Horizon { .. })
 }
 
 fn has_bounds(plan: &Plan) -> bool {
@@ -189,7 +189,7 @@ fn greedy(problem: &Problem, plan: &Plan, values: &[f64]) -> Option<Choices> {
     if mdp.transitions() > GREEDY || mdp.space().actions() == 1 {
         return None;
     }
-    let q = bellman::q_from_v(mdp, Discount::new(gamma).ok()?, values).ok()?;
+    let q = bellman::q_from_v(mdp, gamma, values).ok()?;
     Some(states::greedy(problem, &q))
 }
 

@@ -31,7 +31,7 @@ pub(super) fn show(problem: &Problem, plan: &Plan) -> Markup {
         Criterion::Discounted(gamma) if problem.mdp().states() <= STATES => {
             let states = short_names(problem.mdp().state_labels(), STATES);
             let actions = short_names(problem.mdp().action_labels(), usize::MAX);
-            Equations { problem, plan, gamma, states, actions }.show()
+            Equations { problem, plan, gamma: gamma.get(), states, actions }.show()
         }
         _ => None,
     };

@@ -73,7 +73,7 @@ fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> 
     let near = nearest(name, known.iter().copied()).map(|near| format!(" Did you mean `{near}`?"));
     let all = match known.len() {
         0 => "There are none.".into(),
-        ..=LISTED => format!("There are {}.", known.join(", ")),
+        1..=LISTED => format!("There are {}.", known.join(", ")),
         _ => format!("There are {}, …", known[..LISTED].join(", ")),
     };
     Error::Input(format!("there is no {what} `{name}`.{} {all}", near.unwrap_or_default()))

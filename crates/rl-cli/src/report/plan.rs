@@ -5,7 +5,7 @@ use super::page::{self, Page, brief, fold, group_by, name, number, row, table};
 use super::states::{self, Listing, Marks, Shape, States, value_word};
 use super::table::Lookup;
 use super::{convergence, equations};
-use crate::results::{Cell, Choices, Grade, Mistake, Order, Path, Plan, Problem, Show, Task};
+use crate::results::{Cell, Choices, Grade, Order, Path, Plan, Problem, Show, Stop, Task};
 use crate::views::number::{bound, count, format_for, grouped};
 use crate::views::plan::{headline, origin, verdict};
 use maud::{Markup, html};
@@ -136,7 +136,7 @@ fn by_state(
 
 /// Whether the values may still be far from the answer.
 pub(super) fn stopped_early(plan: &Plan) -> bool {
-    !["converged", "precision"].contains(&&*plan.stop)
+    !matches!(plan.stop, Stop::Converged | Stop::Precision)
 }
 
 /// The actions to show for a plan, and what they are.
@@ -162,7 +162,7 @@ fn policy(
     let mut marks = Marks::default();
     if let Some(grade) = &plan.grade {
         marks.wrong = vec![false; problem.mdp().states()];
-        grade.mistakes.iter().for_each(|mistake| marks.wrong[mistake.state] = true);
+        grade.mistakes.iter().for_each(|&state| marks.wrong[state] = true);
     }
     let (choices, what) = shown_policy(problem, plan);
     let when = if plan.later.is_empty() { "" } else { ", at the first step" };
@@ -176,8 +176,9 @@ fn improvement(
     Cell { name, problem, result: plan, .. }: &Cell<Plan>,
     states: &States<'_>,
 ) -> Markup {
-    let wanted =
-        plan.task == Task::Evaluate && plan.stop == "sweeps" && problem.mdp().space().actions() > 1;
+    let wanted = plan.task == Task::Evaluate
+        && plan.stop == Stop::Sweeps
+        && problem.mdp().space().actions() > 1;
     let Some(q) = plan.q.as_ref().filter(|_| wanted) else { return html! {} };
     let picture = states.policy(&states::greedy(problem, q), &Marks::default());
     page.figure(
@@ -192,22 +193,17 @@ fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> Markup {
     name(&pairs.take(80).map(|pair| problem.action(pair)).collect::<Vec<_>>().join(", "))
 }
 
-fn graded(
-    page: &mut Page<'_>,
-    cell: &Cell<Plan>,
-    states: &States<'_>,
-    grade @ Grade { gaps, mistakes, .. }: &Grade,
-) -> Markup {
+fn graded(page: &mut Page<'_>, cell: &Cell<Plan>, states: &States<'_>, grade: &Grade) -> Markup {
+    let (gaps, mistakes) = (&grade.gaps, &grade.mistakes);
     if mistakes.is_empty() {
         return html! { p { (verdict(&cell.problem, grade)) } };
     }
     let (problem, write) = (&*cell.problem, format_for(gaps));
-    let line = |mistake: &Mistake| {
-        let taken =
-            cell.result.policy.of(problem.mdp().space(), mistake.state).map(|(pair, _)| pair);
-        let (state, loss) =
-            (name(&problem.state(mistake.state)), number(write(gaps[mistake.state])));
-        vec![state, loss, actions(problem, taken), actions(problem, mistake.best.iter().copied())]
+    let line = |&state: &usize| {
+        let [taken, best] = [&cell.result.policy, &grade.best].map(|choices| {
+            actions(problem, choices.of(problem.mdp().space(), state).map(|(pair, _)| pair))
+        });
+        vec![name(&problem.state(state)), number(write(gaps[state])), taken, best]
     };
     html! {
         p { (verdict(&cell.problem, grade)) }

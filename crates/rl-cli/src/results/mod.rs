@@ -9,7 +9,7 @@ mod variables;
 pub use crate::config::{Show, View};
 pub use learning::{Curve, Estimate, Learning, Scores};
 pub use linear::{Fit, Limits, Linear};
-pub use plan::{Choices, Criterion, Frame, Grade, History, Mistake, Path, Plan, System, Task};
+pub use plan::{Choices, Criterion, Frame, Grade, History, Method, Path, Plan, Stop, System, Task};
 pub use problem::Problem;
 pub(crate) use variables::{Coordinates, Order};
 

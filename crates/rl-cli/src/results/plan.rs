@@ -3,6 +3,9 @@
 use crate::config::Show;
 use rl_core::{Policy, Space};
 use serde::{Deserialize, Serialize};
+use std::ops::Deref;
+
+pub use rl_plan::{Criterion, Method, Stop};
 
 /// Values and a policy with their certificate, in the user's sign.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,9 +15,9 @@ pub struct Plan {
     /// How rewards add up.
     pub criterion: Criterion,
     /// The method that ran.
-    pub method: String,
-    /// Why it stopped: `converged`, `sweeps`, `theta`, `precision` or `limit`.
-    pub stop: String,
+    pub method: Method,
+    /// Why it stopped.
+    pub stop: Stop,
     /// Its sweeps, or its rounds of improvement.
     pub iterations: u64,
     /// No value (under average reward, no gain) is further than this from the truth.
@@ -57,12 +60,12 @@ impl Plan {
     /// Why the answer is not to be trusted, if it is not.
     pub fn trouble(&self) -> Option<String> {
         let Self { method, iterations, error_bound, .. } = self;
-        if self.stop == rl_plan::Stop::Stalled.name() {
+        if self.stop == Stop::Stalled {
             return Some(format!(
                 "{method} stalled short of the tolerance, with an error of up to {error_bound:.2e}"
             ));
         }
-        (self.stop == rl_plan::Stop::Limit.name()).then(|| {
+        (self.stop == Stop::Limit).then(|| {
             format!(
                 "{method} did not converge: it was stopped after {iterations} iterations, \
                  with an error of up to {error_bound:.2e}"
@@ -80,17 +83,6 @@ pub enum Task {
     EpsilonGreedy(f64),
     /// Find the values of a given policy.
     Evaluate,
-}
-
-/// How rewards add up.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Criterion {
-    /// Over all steps, with this discount. A discount of 1 is the total reward.
-    Discounted(f64),
-    /// Over this many steps, with this discount.
-    Horizon(usize, f64),
-    /// Per step, in the long run.
-    Average,
 }
 
 /// Some pairs in each state, each with a probability.
@@ -153,31 +145,27 @@ pub struct System {
     pub inverse: Option<Vec<Vec<f64>>>,
 }
 
-/// How far a policy is from optimal.
+/// How far a policy is from optimal: a [grade](rl_plan::Grade), to which it dereferences, with the
+/// actions that would be right.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grade {
-    /// What the policy loses against the optimum, from each state.
-    pub gaps: Vec<f64>,
-    /// What it loses from the start distribution, where there is one.
-    pub start_gap: Option<f64>,
-    /// Gaps up to this cannot be told from 0.
-    pub error_bound: f64,
+    /// The gaps, and the states in which the policy goes wrong, the largest gap first.
+    pub grade: rl_plan::Grade,
     /// Whether the policy is optimal; `None` if rounding leaves too wide a bound to say.
     pub optimal: Option<bool>,
-    /// The states in which it goes wrong, the largest gap first.
-    pub mistakes: Vec<Mistake>,
+    /// Every action that ties for best under the optimal values.
+    pub best: Choices,
 }
 
-/// A state in which a policy is wrong.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Mistake {
-    /// The state.
-    pub state: usize,
-    /// The optimal pairs there.
-    pub best: Vec<usize>,
+impl Deref for Grade {
+    type Target = rl_plan::Grade;
+
+    fn deref(&self) -> &Self::Target {
+        &self.grade
+    }
 }
 
-/// The course of a method. Long ones are thinned, keeping the first steps and the last.
+/// How a method converged. A long history is thinned, keeping the first steps and the last.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
     /// Sweep numbers, each with the error bound after that sweep.

@@ -65,7 +65,7 @@ pub(crate) fn outputs<'a>(results: &'a Results, build: &'a str, seconds: f64) ->
             rl_models::write_values(mdp, &plan.values, out)
         }));
         outputs.push(match plan.criterion {
-            Criterion::Horizon(steps, _)
+            Criterion::Horizon { steps, .. }
                 if steps.saturating_mul(mdp.states()) > MAX_POLICY_ROWS =>
             {
                 output(format!("tables/{stem}-first-policy.csv"), |out| {
@@ -124,7 +124,7 @@ pub(crate) fn write_policy(
 ) -> Result<(), rl_models::Error> {
     let mdp = problem.mdp();
     let first = plan.policy.to_policy(mdp.space())?;
-    let Criterion::Horizon(steps, _) = plan.criterion else {
+    let Criterion::Horizon { steps, .. } = plan.criterion else {
         return rl_models::write_policy(mdp, &first, out);
     };
     let mut policies = vec![first];

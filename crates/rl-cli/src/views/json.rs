@@ -80,8 +80,8 @@ impl Serialize for PlanObject<'_> {
             map.serialize_entry("later_policies", &Object(later))?;
         }
         map.serialize_entry("error_bound", &Number(plan.error_bound))?;
-        map.serialize_entry("stop", &plan.stop)?;
-        map.serialize_entry("method", &plan.method)?;
+        map.serialize_entry("stop", plan.stop.name())?;
+        map.serialize_entry("method", plan.method.name())?;
         map.serialize_entry("iterations", &plan.iterations)?;
         for (key, value) in [("start_value", plan.start_value), ("gain", plan.gain)] {
             value.map(|value| map.serialize_entry(key, &Number(value))).transpose()?;
@@ -133,8 +133,7 @@ fn extras(problem: &Problem, plan: &Plan) -> Vec<(&'static str, Json)> {
         extras.push(("sweeps", frames.collect()));
     }
     if let Some(grade) = &plan.grade {
-        let wrong: Vec<_> =
-            grade.mistakes.iter().map(|mistake| problem.state(mistake.state)).collect();
+        let wrong: Vec<_> = grade.mistakes.iter().map(|&state| problem.state(state)).collect();
         let (gaps, start_gap) = (numbers(&grade.gaps), grade.start_gap.map(Number));
         extras.push(("grade", json!({ "optimal": grade.optimal, "error_bound": Number(grade.error_bound), "wrong_states": wrong, "gaps": gaps, "start_gap": start_gap })));
     }

@@ -3,7 +3,9 @@
 use super::grid::Grid;
 use super::number::{bound, count, grouped, plain};
 use super::text::Text;
-use crate::results::{Cell, Choices, Criterion, Grade, Mistake, Path, Plan, Problem, Show, Task};
+use crate::results::{
+    Cell, Choices, Criterion, Grade, Method, Path, Plan, Problem, Show, Stop, Task,
+};
 
 /// A longer list shows its first and last entries only.
 const LISTED: usize = 40;
@@ -16,27 +18,27 @@ pub(crate) fn headline(plan: &Plan) -> [String; 2] {
         Task::Evaluate => "The values of a policy".into(),
     };
     let criterion = match plan.criterion {
-        Criterion::Discounted(1.0) => ", for total reward".into(),
+        Criterion::Discounted(gamma) if gamma.get() == 1.0 => ", for total reward".into(),
         Criterion::Discounted(gamma) => format!(", with γ = {gamma}"),
-        Criterion::Horizon(steps, gamma) => {
+        Criterion::Horizon { steps, gamma } => {
             format!(", over {} with γ = {gamma}", count(steps, "step"))
         }
         Criterion::Average => ", for average reward".into(),
     };
     let iterations = count(plan.iterations, "iteration");
-    let ending = match plan.stop.as_str() {
-        "converged" => format!("Converged after {iterations}"),
-        "sweeps" => format!("Stopped after {iterations}, as asked"),
-        "theta" => format!("Stopped after {iterations}, as no value changed by θ or more"),
-        "precision" => format!("Stopped after {iterations}, as close as rounding allows"),
+    let ending = match plan.stop {
+        Stop::Converged => format!("Converged after {iterations}"),
+        Stop::Sweeps => format!("Stopped after {iterations}, as asked"),
+        Stop::Theta => format!("Stopped after {iterations}, as no value changed by θ or more"),
+        Stop::Precision => format!("Stopped after {iterations}, as close as rounding allows"),
         _ => format!("NOT converged after {iterations}"),
     };
-    let method = match plan.method.as_str() {
-        "auto" => String::new(),
-        "direct" => ", by solving the linear system".into(),
-        "iterative" => ", by iterative evaluation".into(),
-        "gauss-seidel" => ", by Gauss–Seidel value iteration".into(),
-        name => format!(", by {}", name.replace('-', " ")),
+    let method = match plan.method {
+        Method::Auto => String::new(),
+        Method::Direct => ", by solving the linear system".into(),
+        Method::Iterative => ", by iterative evaluation".into(),
+        Method::GaussSeidel => ", by Gauss–Seidel value iteration".into(),
+        other => format!(", by {}", other.name().replace('-', " ")),
     };
     [
         format!("{what}{criterion}{method}."),
@@ -254,8 +256,8 @@ fn sweeps(plan: &Plan, out: &mut Text) {
 }
 
 /// How a policy compares with the optimum, in a sentence or two.
-pub(crate) fn verdict(problem: &Problem, grade: &Grade) -> String {
-    let Grade { gaps, start_gap, error_bound, optimal, mistakes } = grade;
+pub(crate) fn verdict(problem: &Problem, Grade { grade, optimal, .. }: &Grade) -> String {
+    let rl_plan::Grade { gaps, start_gap, error_bound, mistakes } = grade;
     let worst = plain(gaps.iter().copied().fold(0.0, f64::max));
     let loss = match (optimal, start_gap) {
         (Some(true), _) => return "The policy is optimal.".into(),
@@ -285,14 +287,16 @@ fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
     out.line(verdict(problem, grade));
     let write = out.format_for(&grade.gaps);
     let row = |index: usize| {
-        let Mistake { state, best } = &grade.mistakes[index];
-        let taken = plan.policy.of(problem.mdp().space(), *state).map(|(pair, _)| pair);
-        let horizon = matches!(plan.criterion, Criterion::Horizon(..));
+        let state = grade.mistakes[index];
+        let best: Vec<_> =
+            grade.best.of(problem.mdp().space(), state).map(|(pair, _)| pair).collect();
+        let taken = plan.policy.of(problem.mdp().space(), state).map(|(pair, _)| pair);
+        let horizon = matches!(plan.criterion, Criterion::Horizon { .. });
         let best = match horizon && taken.clone().all(|pair| best.contains(&pair)) {
             true => "the same now, but another at a later step".into(),
             false => actions(problem, best.iter().copied()),
         };
-        vec![problem.state(*state), write(grade.gaps[*state]), actions(problem, taken), best]
+        vec![problem.state(state), write(grade.gaps[state]), actions(problem, taken), best]
     };
     if !grade.mistakes.is_empty() {
         let header = ["state", "loses", "takes", "best"].map(String::from);
@@ -340,8 +344,12 @@ pub(super) fn table(plans: &[Cell<Plan>], out: &mut Text) {
     let values: Vec<_> = plans.iter().map(|cell| out.number(start_value(&cell.result))).collect();
     let row = |index: usize| {
         let Cell { name, result: plan, .. } = &plans[index];
-        let lead =
-            [name.clone(), plan.stop.clone(), grouped(plan.iterations), bound(plan.error_bound)];
+        let lead = [
+            name.clone(),
+            plan.stop.to_string(),
+            grouped(plan.iterations),
+            bound(plan.error_bound),
+        ];
         let meaning = (!alike).then(|| meanings[index].clone());
         lead.into_iter().chain([values[index].clone()]).chain(meaning).collect()
     };

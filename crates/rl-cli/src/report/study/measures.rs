@@ -6,7 +6,7 @@ use crate::report::metric::{Measured, by_metric, targets};
 use crate::report::page::group_by;
 use crate::report::ranking::Ranking;
 use crate::report::styles::Styles;
-use crate::results::{Cell, Estimate, Learning, Plan};
+use crate::results::{Cell, Estimate, Learning, Method, Plan, Stop};
 use rl_core::Objective;
 
 /// Something that is measured in each cell.
@@ -72,7 +72,8 @@ pub(super) fn of_plans<'a>(plans: &'a [Cell<Plan>]) -> Vec<Measure<'a>> {
         };
         let samples: Vec<_> = plans.iter().enumerate().filter_map(sample).collect();
         // Methods that agree up to their tolerance would show only their rounding.
-        let slack = plans.iter().map(|cell| &cell.result).filter(|plan| plan.stop == "converged");
+        let slack =
+            plans.iter().map(|cell| &cell.result).filter(|plan| plan.stop == Stop::Converged);
         let slack = slack.map(|plan| 2.0 * plan.error_bound).fold(0.0, f64::max);
         if Span::of(samples.iter().map(|sample| sample.value.mean))
             .is_some_and(|span| span.width() > slack)
@@ -98,10 +99,11 @@ pub(super) fn of_plans<'a>(plans: &'a [Cell<Plan>]) -> Vec<Measure<'a>> {
     });
     add("Loss from the start", "Against the optimum", |plan| plan.grade.as_ref()?.start_gap);
     add("Iterations", "Sweeps, or rounds of improvement", |plan| {
-        Some(plan.iterations as f64).filter(|_| plan.method != "auto" && plan.stop != "sweeps")
+        Some(plan.iterations as f64)
+            .filter(|_| plan.method != Method::Auto && plan.stop != Stop::Sweeps)
     });
     add("Error bound", "Where each plan was stopped", |plan| {
-        ["sweeps", "theta"].contains(&&*plan.stop).then_some(plan.error_bound)
+        matches!(plan.stop, Stop::Sweeps | Stop::Theta).then_some(plan.error_bound)
     });
     measures
 }
