@@ -119,11 +119,16 @@ fn a_learner_keeps_its_colour() {
         let (before, _) = figure(&report, name).svg.split_once(&format!(">{entry}")).unwrap();
         before.rsplit_once("stroke=\"").unwrap().1[..7].to_owned()
     };
-    for entry in ["swept", "other", "fixed"] {
+    for (place, entry) in ["swept", "other", "fixed"].into_iter().enumerate() {
         let figures =
             ["curve-reward", "curve-value-error", "study-reward-alpha", "study-value-error-alpha"];
-        let colors = figures.map(|name| color(name, entry));
-        assert!(colors.iter().all(|own| *own == colors[0]), "{entry}: {colors:?}");
+        let [curve, other_curve, line, other_line] = figures.map(|name| color(name, entry));
+        assert_eq!((&curve, &line), (&other_curve, &other_line), "{entry}");
+        // The learners of one line are its colour and shades of it.
+        let shades = (0..3).map(|shade| Color::nth(place).shade(shade).to_string());
+        assert!(
+            line == Color::nth(place).to_string() && shades.into_iter().any(|it| it == curve),
+            "{entry}"
+        );
     }
-    assert_ne!(color("curve-reward", "other"), color("curve-reward", "fixed"));
 }
