@@ -1,14 +1,35 @@
-//! `cargo xtask dist`: a release archive, checked by running it outside the checkout.
+//! `cargo xtask dist`: a release archive and a wheel, checked by running them outside the checkout.
 
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
-/// Builds `target/dist/rl-VERSION-ARCH-OS.tar.gz` with the binary, configs, manual and completions.
+/// What to build the wheel with.
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Python 3.10 or later, with its venv module.
+    #[arg(long, default_value = if cfg!(windows) { "python" } else { "python3" })]
+    python: PathBuf,
+    /// Build only the archive, which needs no Python.
+    #[arg(long)]
+    no_wheel: bool,
+}
+
 #[allow(clippy::print_stdout)]
-pub(crate) fn run() -> Result<(), Box<dyn Error>> {
+pub(crate) fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask has no parent")?;
+    let folder = root.join("target/dist");
+    fs::create_dir_all(&folder)?;
+    println!("{}", archive(root, &folder)?.display());
+    if !options.no_wheel {
+        println!("{}", wheel(root, &folder, &options.python)?.display());
+    }
+    Ok(())
+}
+
+/// Builds `rl-VERSION-ARCH-OS.tar.gz` with the binary, configs, manual and completions.
+fn archive(root: &Path, folder: &Path) -> Result<PathBuf, Box<dyn Error>> {
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     output(
         Command::new(cargo)
@@ -37,8 +58,6 @@ pub(crate) fn run() -> Result<(), Box<dyn Error>> {
         )?;
     }
 
-    let folder = root.join("target/dist");
-    fs::create_dir_all(&folder)?;
     let archive = folder.join(format!("{name}.tar.gz"));
     output(Command::new("tar").arg("-czf").arg(&archive).arg(&name).current_dir(&staging))?;
 
@@ -49,8 +68,40 @@ pub(crate) fn run() -> Result<(), Box<dyn Error>> {
         Command::new(unpacked.join(&rl)).args(["run", "configs/cliff.toml"]).current_dir(&unpacked),
     )?;
     fs::metadata(unpacked.join("results/cliff/report.html"))?;
-    println!("{}", archive.display());
-    Ok(())
+    Ok(archive)
+}
+
+/// Builds the wheel as `pip install` of the source does, and tries it in a new environment.
+fn wheel(root: &Path, folder: &Path, python: &Path) -> Result<PathBuf, Box<dyn Error>> {
+    let trial = tempfile::tempdir()?;
+    output(Command::new(python).args(["-m", "venv", "venv"]).current_dir(&trial))
+        .map_err(|error| format!("{error}; the wheel needs Python, and --no-wheel skips it"))?;
+    let tool = |name: &str| {
+        let tools = trial.path().join(if cfg!(windows) { "venv/Scripts" } else { "venv/bin" });
+        let mut command = Command::new(tools.join(name));
+        command
+            .current_dir(&trial)
+            .env_remove("PYTHONPATH")
+            .env("PIP_DISABLE_PIP_VERSION_CHECK", "1");
+        command
+    };
+    output(
+        tool("pip")
+            .args(["wheel", "--no-deps", "--wheel-dir", "built"])
+            .arg(root.join("crates/rl-py"))
+            // The wheel's name then says which systems it runs on.
+            .env("MATURIN_PEP517_ARGS", "--compatibility pypi"),
+    )?;
+    let built = fs::read_dir(trial.path().join("built"))?.next().ok_or("pip built no wheel")??;
+
+    output(tool("pip").arg("install").arg(built.path()))?;
+    output(tool("rl").args(["new", "cliff"]))?;
+    output(tool("rl").args(["run", "cliff.toml"]))?;
+    fs::metadata(trial.path().join("results/cliff/report.html"))?;
+    output(tool("python").args(["-c", "import tabular_rl as rl; rl.solve('taxi', 0.9).values"]))?;
+    let wheel = folder.join(built.file_name());
+    fs::copy(built.path(), &wheel)?;
+    Ok(wheel)
 }
 
 fn copy(from: &Path, to: &Path) -> io::Result<()> {

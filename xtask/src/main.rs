@@ -12,8 +12,8 @@ use std::process::ExitCode;
 enum Task {
     /// Time the planner and the learners, beside their peers if asked.
     Bench(bench::Options),
-    /// Build a release archive, and try it outside the checkout.
-    Dist,
+    /// Build a release archive and a Python wheel, and try them outside the checkout.
+    Dist(dist::Options),
     /// Check the textbooks' figures and examples, and write a gallery of them.
     Reproduce(reproduce::Args),
 }
@@ -22,7 +22,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(&options).map(|()| ExitCode::SUCCESS),
-        Task::Dist => dist::run().map(|()| ExitCode::SUCCESS),
+        Task::Dist(options) => dist::run(&options).map(|()| ExitCode::SUCCESS),
         Task::Reproduce(args) => reproduce::run(&args),
     };
     outcome.inspect_err(|error| eprintln!("error: {error}")).unwrap_or(ExitCode::FAILURE)

@@ -22,16 +22,17 @@ pub mod config;
 mod error;
 mod experiment;
 mod fault;
+pub mod memory;
 mod report;
 pub mod results;
 mod save;
 mod store;
 mod views;
 
-pub use commands::main;
+pub use commands::{command, main};
 pub use config::{Config, Fault, Options, Settings, Spec, Swept};
 pub use error::Error;
-pub use experiment::{Experiment, Shard};
+pub use experiment::{Experiment, External, Shard};
 pub use report::{Figure, Report};
 pub use save::{Destination, Saved};
 

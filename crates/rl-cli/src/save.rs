@@ -51,11 +51,7 @@ impl Experiment {
     pub fn run_into(&self, to: &Destination, moved: impl Fn(&Path)) -> Result<Saved, Error> {
         let start = Instant::now();
         let session = Session::new(self)?;
-        if session.counts() == [0, 0] {
-            return Err(Error::input(
-                "the config has nothing to run: add a [[plan]] or a [[learn]]",
-            ));
-        }
+        self.check_work()?;
         let binary = to.binary.clone().map_or_else(std::env::current_exe, Ok);
         let build = hash_file(&binary.map_err(Error::io("find", Path::new("the rl binary")))?)?;
         let folder = Folder::open(&to.folder, session.key(&build))?;

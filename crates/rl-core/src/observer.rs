@@ -80,9 +80,14 @@ impl Observer {
         if let Some(callback) = &self.0
             && (callback.call)(progress).is_break()
         {
-            callback.cancelled.store(true, Ordering::Relaxed);
+            self.cancel();
         }
         self.check()
+    }
+
+    /// Cancels from outside the callback. The default observer cannot be cancelled.
+    pub fn cancel(&self) {
+        self.0.iter().for_each(|callback| callback.cancelled.store(true, Ordering::Relaxed));
     }
 
     /// Fails if the computation has been cancelled.

@@ -172,7 +172,7 @@ impl Draft {
         let Self { table, sharing: Sharing { row_of, reward: mut own }, .. } = self;
         let ends = if stops.is_empty() { &table.offsets[1..] } else { &stops };
         let increasing = (table.offsets.iter().zip(ends))
-            .all(|(&from, &to)| table.next[from as usize..to as usize].is_sorted_by(|a, b| a < b));
+            .all(|(&from, &to)| increases(&table.next[from as usize..to as usize]));
         let Table { offsets: starts, next, probability, reward, outcome_reward, noise } = table;
         let of_pair = if outcome_reward.is_empty() { Vec::new() } else { own.clone() };
         own.iter_mut().zip(&row_of).for_each(|(own, &row)| *own += reward[row as usize]);
@@ -231,12 +231,29 @@ impl Draft {
     }
 }
 
+/// Without a branch, so that a long row goes through vector instructions.
+#[inline]
+fn increases(row: &[u32]) -> bool {
+    row.iter().zip(row.iter().skip(1)).fold(true, |all, (a, b)| all & (a < b))
+}
+
+/// A long row is summed in eight parts, which need not wait for each other.
+#[inline]
+fn sum(row: &[f64]) -> f64 {
+    if row.len() < 32 {
+        return row.iter().fold(0.0, |sum, p| sum + p);
+    }
+    let (chunks, rest) = row.as_chunks::<8>();
+    let parts = chunks.iter().fold([0.0; 8], |sums, p| std::array::from_fn(|i| sums[i] + p[i]));
+    parts.iter().chain(rest).sum()
+}
+
 /// Rescales a row to sum to 1, or gives the sum that forbids it.
 #[inline]
 fn rescale(table: &mut Table, row: usize, normalize: bool) -> Result<(), f64> {
     let entries = table.range(row);
     let row = &mut table.probability[entries];
-    let sum = row.iter().fold(0.0, |sum, p| sum + p);
+    let sum = sum(row);
     let miss = (sum - 1.0).abs();
     if !(miss <= SUM_TOLERANCE || normalize && sum > 0.0 && sum.is_finite()) {
         return Err(sum);

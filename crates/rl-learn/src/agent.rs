@@ -132,3 +132,50 @@ pub trait Agent<S = usize> {
         false
     }
 }
+
+#[deny(clippy::missing_trait_methods)]
+impl<S, A: Agent<S> + ?Sized> Agent<S> for Box<A> {
+    fn act(&mut self, state: S, rng: &mut Generator) -> Pair<S> {
+        (**self).act(state, rng)
+    }
+
+    fn learn(&mut self, step: &Transition<S>, rng: &mut Generator) {
+        (**self).learn(step, rng);
+    }
+
+    fn table(&self) -> Table {
+        (**self).table()
+    }
+
+    fn policy(&self) -> Option<Policy> {
+        (**self).policy()
+    }
+
+    fn weights(&self) -> Vec<f64> {
+        (**self).weights()
+    }
+
+    fn start(&mut self, rng: &mut Generator) {
+        (**self).start(rng);
+    }
+
+    fn values(&self, space: &Space) -> Vec<f64> {
+        (**self).values(space)
+    }
+
+    fn statistics(&self) -> Vec<(&'static str, f64)> {
+        (**self).statistics()
+    }
+
+    fn needs_episodes(&self) -> bool {
+        (**self).needs_episodes()
+    }
+
+    fn fits(&self, space: &Space) -> bool {
+        (**self).fits(space)
+    }
+
+    fn is_sound(&self) -> bool {
+        (**self).is_sound()
+    }
+}

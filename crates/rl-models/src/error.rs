@@ -72,14 +72,18 @@ impl Error {
         if flaws.is_empty() { Ok(()) } else { Err(Self::Input { file: None, flaws }) }
     }
 
+    /// The same error, with the ways to mend each fault in a model's rows.
+    pub(crate) fn explained(self) -> Self {
+        let Self::Model(rl_core::Error::Faults(faults)) = self else { return self };
+        let flaws = faults.iter().map(|one| explain(one, &faults, &Labels::indices(0)).into());
+        Self::Input { file: None, flaws: flaws.collect() }
+    }
+
     /// The same error, blamed on a file that was being read.
     pub(crate) fn in_file(self, path: &Path) -> Self {
-        let flaws = match self {
+        let flaws = match self.explained() {
             Self::Io(cause) => return Self::Read { file: path.into(), cause },
             Self::Input { file: None, flaws } => flaws,
-            Self::Model(rl_core::Error::Faults(faults)) => {
-                faults.iter().map(|one| explain(one, &faults, &Labels::indices(0)).into()).collect()
-            }
             Self::Model(error) => vec![error.to_string().into()],
             other => return other,
         };

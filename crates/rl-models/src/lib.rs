@@ -36,7 +36,9 @@ pub mod text;
 
 pub use coordinates::Coordinate;
 pub use error::{Error, Flaw};
+pub use formats::{Array, Matrix, SparseArrays, policy_from_actions, policy_from_array};
 pub use formats::{Axes, Format, ReadOptions, read, read_frame, read_rows, write};
+pub use formats::{read_arrays, read_json, read_pairs, with_pair_rewards, with_rewards};
 pub use grid::{Cell, Direction, Grid, Jump, Layout};
 pub use model::Model;
 pub use recording::Recording;

@@ -6,6 +6,7 @@ mod families;
 mod learn;
 mod physics;
 mod plan;
+mod python;
 mod workloads;
 
 use clap::{Args, ValueEnum};
@@ -46,6 +47,8 @@ enum Table {
     Crossover,
     /// A library call on nine states, and a grid of ten million.
     Extremes,
+    /// The Python package beside QuantEcon. That Python must also have the package.
+    Python,
     /// The learners on the standard workloads.
     Learn,
     /// Every kind of learner, on problems of many shapes.
@@ -61,6 +64,7 @@ pub(crate) fn run(options: &Options) -> Result {
             Table::Methods => plan::against_methods(options)?,
             Table::Crossover => plan::crossover(),
             Table::Extremes => plan::extremes()?,
+            Table::Python => python::against_quantecon(options)?,
             Table::Learn => learn::against_peers(options)?,
             Table::Learners => learn::width(options)?,
         }

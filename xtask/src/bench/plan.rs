@@ -57,7 +57,7 @@ impl Problem {
 }
 
 /// Milliseconds to about three digits.
-fn ms(seconds: f64) -> String {
+pub(super) fn ms(seconds: f64) -> String {
     let ms = 1e3 * seconds;
     format!("{ms:.0$}", (2.0 - ms.log10().floor()).clamp(0.0, 3.0) as usize)
 }

@@ -14,8 +14,10 @@ use crate::config::Fault;
 use crate::views::text::{Text, printable};
 use anstyle::AnsiColor;
 use clap::{ArgAction, Parser, Subcommand};
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use tracing::Level;
 
@@ -46,7 +48,13 @@ enum Command {
 
 /// Runs the `rl` command with the process's arguments.
 pub fn main() -> ExitCode {
-    let Cli { command, verbose } = Cli::parse();
+    command(std::env::args_os(), None).into()
+}
+
+/// Runs the `rl` command, and returns its exit status. The first argument is the command's name, and
+/// `binary` is as in a [`Destination`](crate::Destination).
+pub fn command(arguments: impl IntoIterator<Item = OsString>, binary: Option<PathBuf>) -> u8 {
+    let Cli { command, verbose } = Cli::parse_from(arguments);
     if verbose > 0 {
         let level = if verbose == 1 { Level::DEBUG } else { Level::TRACE };
         let timer = tracing_subscriber::fmt::time::uptime();
@@ -59,7 +67,7 @@ pub fn main() -> ExitCode {
             .init();
     }
     let outcome = match command {
-        Command::Run(run) => run.run(),
+        Command::Run(run) => run.run(binary),
         Command::Solve(solve) => solve.run(),
         Command::Check(check) => check.run(),
         Command::Convert(convert) => convert.run(),
@@ -68,7 +76,7 @@ pub fn main() -> ExitCode {
         Command::Schema(schema) => schema.run(),
         Command::Completions(completions) => completions.run(),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else { return 0 };
     let red = AnsiColor::BrightRed.on_default().bold();
     match &error {
         Error::Config(faults) => tell(Fault::render(faults, true)),
@@ -76,7 +84,7 @@ pub fn main() -> ExitCode {
             .lines()
             .for_each(|line| tell(format_args!("{red}error{red:#}: {line}"))),
     }
-    error.status().into()
+    error.status()
 }
 
 /// Writes a line to standard error. If that is closed, there is nobody left to tell.

@@ -35,7 +35,7 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub(super) fn run(self) -> Result<(), Error> {
+    pub(super) fn run(self, binary: Option<PathBuf>) -> Result<(), Error> {
         self.threads.apply()?;
         if rl_models::Format::of(&self.config)
             .is_some_and(|format| format != rl_models::Format::Toml)
@@ -52,7 +52,7 @@ impl Run {
         let name = self.config.file_stem().map(Path::new).filter(|name| name.file_name().is_some());
         let folder =
             self.out.unwrap_or_else(|| Path::new("results").join(name.unwrap_or(Path::new("run"))));
-        let to = Destination { folder, report: !self.no_report, shard: self.shard, binary: None };
+        let to = Destination { folder, report: !self.no_report, shard: self.shard, binary };
         let moved = |to: &Path| {
             bar.suspend(|| {
                 tell(format_args!("The earlier results were moved to {}", to.display()))

@@ -121,11 +121,7 @@ impl Solve {
                 .chain(&plan.notes)
                 .for_each(|note| tell(format_args!("note: {}", views::text::printable(note))));
         } else {
-            let mut out = self.shown.text();
-            out.heading(views::describe(problem));
-            problem.notes.iter().for_each(|note| out.note(note));
-            views::plan::show(problem, plan, &mut out);
-            print(out)?;
+            print(views::answer(&cell, self.shown.text()))?;
         }
         if let Some(path) = &self.save_policy {
             write_file(path, self.force, |out| {

@@ -4,6 +4,7 @@ use super::keys::{built_in, top};
 use super::text::set;
 use super::{Node, Settings, Span, Spec, write};
 use crate::Error;
+use crate::results::Problem;
 use rl_models::text::Encoding;
 use rl_models::{Format, Model};
 use serde_json::Value as Json;
@@ -17,7 +18,7 @@ pub struct Config {
     pub(crate) title: String,
     pub(crate) command: Vec<String>,
     /// The model of `kind = "in-memory"`.
-    pub(crate) model: Option<Arc<Model>>,
+    pub(crate) model: Option<Arc<Problem>>,
 }
 
 impl Config {
@@ -71,17 +72,34 @@ impl Config {
     }
 
     /// A config with only a model, which is already in memory.
-    pub fn from_model(model: impl Into<Arc<Model>>) -> Self {
-        Self::from_tree(Path::new("model"), Node::table(&Span::argument("model"))).with_model(model)
+    pub fn from_model(model: Model) -> Self {
+        Self::from_problem(Arc::new(model.into()))
+    }
+
+    /// The same for a problem that has been built.
+    pub fn from_problem(problem: Arc<Problem>) -> Self {
+        Self::from_tree(Path::new("model"), Node::table(&Span::argument("model")))
+            .in_memory(problem)
     }
 
     /// Uses a model that is already in memory. `[model]` may still set `gamma` and the other keys
     /// that every model has.
     #[must_use]
-    pub fn with_model(mut self, model: impl Into<Arc<Model>>) -> Self {
+    pub fn with_model(self, model: Model) -> Self {
+        self.in_memory(Arc::new(model.into()))
+    }
+
+    /// Replaces the whole of `[model]` with a problem that has been built.
+    #[must_use]
+    pub fn with_problem(mut self, problem: Arc<Problem>) -> Self {
+        self.root.remove("model");
+        self.in_memory(problem)
+    }
+
+    pub(crate) fn in_memory(mut self, problem: Arc<Problem>) -> Self {
         let span = Span::argument("model");
         self.root.set(&["model".into(), "kind".into()], &span, Node::text("in-memory", &span));
-        Self { model: Some(model.into()), ..self }
+        Self { model: Some(problem), ..self }
     }
 
     fn from_tree(path: &Path, root: Node) -> Self {

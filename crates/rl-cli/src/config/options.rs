@@ -6,6 +6,7 @@ use super::text::set;
 use super::text::tree::Entry;
 use super::{Config, Node, Span, Value};
 use crate::Error;
+use rl_core::Policy;
 use serde_json::Value as Json;
 
 /// The keys of a plan that say how rewards add up.
@@ -19,11 +20,15 @@ pub struct Options {
     entries: Vec<Entry>,
     /// Where a fault points that belongs to no one option.
     span: Span,
+    /// Values and policies by key. Their entries are stand-ins, since they may be large.
+    values: Vec<(String, Vec<f64>)>,
+    policies: Vec<(String, Vec<(usize, Policy)>)>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { entries: Vec::new(), span: Span::argument("solve") }
+        let (entries, values, policies) = Default::default();
+        Self { entries, span: Span::argument("solve"), values, policies }
     }
 }
 
@@ -39,8 +44,38 @@ impl Options {
         self
     }
 
+    /// Sets `initial` or `final_values` to a number for each state.
+    #[must_use]
+    pub fn with_values(mut self, key: &str, values: Vec<f64>) -> Self {
+        self.values.push((key.into(), values));
+        self.with_stand_in(key, &Json::Array(Vec::new()))
+    }
+
+    /// Sets `policy` or `initial_policy`. Each entry is a step, from 0, and the policy that holds
+    /// from it on.
+    #[must_use]
+    pub fn with_policy(mut self, key: &str, schedule: Vec<(usize, Policy)>) -> Self {
+        self.policies.push((key.into(), schedule));
+        self.with_stand_in(key, &Json::Object(Default::default()))
+    }
+
+    fn with_stand_in(mut self, key: &str, value: &Json) -> Self {
+        let span = Span::argument(format!("{key}=[…]"));
+        let node = Node::from_json(value, &span);
+        self.entries.push(Entry { key: key.into(), key_span: span.part(0..key.len()), node });
+        self
+    }
+
+    pub(crate) fn values(&self, key: &str) -> Option<Vec<f64>> {
+        self.values.iter().rfind(|given| given.0 == key).map(|given| given.1.clone())
+    }
+
+    pub(crate) fn policy(&self, key: &str) -> Option<Vec<(usize, Policy)>> {
+        self.policies.iter().rfind(|given| given.0 == key).map(|given| given.1.clone())
+    }
+
     pub(crate) fn of_command(command: &str) -> Self {
-        Self { entries: Vec::new(), span: Span::option(command) }
+        Self { span: Span::option(command), ..Self::default() }
     }
 
     fn put(&mut self, key: &str, typed: &str, value: impl FnOnce(&Span) -> Node) {

@@ -9,6 +9,7 @@ use rl_core::{
 use rl_plan::{Criterion, Planner, Solution};
 use std::any::Any;
 use std::borrow::Cow;
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -78,8 +79,16 @@ impl Case {
     }
 
     pub(super) fn settings_hash(&self) -> &str {
-        let text = || serde_json::Value::from(self.problem.settings.clone()).to_string();
-        self.hash.get_or_init(|| blake3::hash(text().as_bytes()).to_string())
+        self.hash.get_or_init(|| {
+            let (mut hasher, problem) = (BufWriter::new(blake3::Hasher::new()), &self.problem);
+            // No setting describes a model in memory, so all of it is hashed.
+            let _ = match problem.settings.get("kind").is_some_and(|kind| kind == "in-memory") {
+                true => write!(hasher, "{problem:?}"),
+                false => write!(hasher, "{}", serde_json::Value::from(problem.settings.clone())),
+            };
+            let _ = hasher.flush();
+            hasher.get_ref().finalize().to_string()
+        })
     }
 
     pub(crate) fn space(&self) -> &Space {
@@ -175,6 +184,7 @@ impl Case {
 
     /// The values of a policy.
     pub(super) fn evaluate(&self, policy: &Policy) -> Answer {
+        self.problem.check_modelled()?;
         self.remembered(policy.clone(), || {
             Ok(Arc::new(self.planner(self.gamma()?).tolerance(Self::TOLERANCE).evaluate(policy)?))
         })
@@ -182,12 +192,14 @@ impl Case {
 
     /// μ: the share of its time that a policy spends in each state.
     pub(super) fn distribution(&self, policy: &Policy) -> Result<Arc<[f64]>, Error> {
+        self.problem.check_modelled()?;
         let make = || Ok(rl_plan::stationary_distribution(self.problem.mdp(), policy)?.into());
         self.remembered(policy.clone(), make)
     }
 
     /// The best policy that explores with probability `epsilon`.
     pub(crate) fn best(&self, criterion: impl Into<Criterion>, epsilon: Probability) -> Answer {
+        self.problem.check_modelled()?;
         let key = (criterion.into(), epsilon);
         // The lock is not held while solving: a waiting thread may take up other work that needs it.
         let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);

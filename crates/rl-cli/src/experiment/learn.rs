@@ -1,5 +1,6 @@
 //! Running one `[[learn]]`.
 
+use super::external::AnyAgent;
 use super::learned::learning;
 use super::limits::{Weighted, weight_curves};
 use super::run::{Job, Work};
@@ -137,6 +138,9 @@ impl Learner {
                 "this method must choose its own actions; on a log, try \"td\", \"monte-carlo\" or \"q-learning\"",
             ));
         }
+        if let Some(external) = case.problem.external.clone() {
+            return Ok(Self::in_environment(target, agent.boxed(), external));
+        }
         Ok(Self::in_environment(target, agent, case.simulator()?))
     }
 
@@ -213,6 +217,9 @@ impl Work for Setting<LearnSpec> {
                 Experiment::new(1, Budget::Steps(passes * length))
             }
         };
+        if case.problem.external.is_some() {
+            experiment.batch = 1;
+        }
         experiment.seed = spec.seed.unwrap_or(0);
         experiment.max_episode_steps =
             spec.runs.max_episode_steps.or(case.problem.model.max_episode_steps);

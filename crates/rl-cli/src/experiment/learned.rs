@@ -77,7 +77,7 @@ pub(super) fn learning(
             Target::Means => "the means of the arms".into(),
             Target::Gain | Target::Continuous | Target::Unknown => String::new(),
         },
-        notes: remarks.into_iter().chain(notes(&results, experiment)).collect(),
+        notes: remarks.into_iter().chain(notes(&results, experiment, case)).collect(),
         results,
     }
 }
@@ -104,7 +104,7 @@ fn into_costs(results: &mut Results) {
 }
 
 /// Why runs failed, and what else the figures do not show by themselves.
-fn notes(results: &Results, experiment: &Experiment) -> Vec<String> {
+fn notes(results: &Results, experiment: &Experiment, case: &Case) -> Vec<String> {
     let Results { runs, episodes, truncated, diverged, endless, .. } = *results;
     let mut notes = Vec::new();
     if diverged > 0 {
@@ -132,7 +132,7 @@ fn notes(results: &Results, experiment: &Experiment) -> Vec<String> {
             ));
         }
     }
-    if truncated > 0 && experiment.max_episode_steps.is_none() {
+    if truncated > 0 && experiment.max_episode_steps.is_none() && case.problem.external.is_none() {
         notes.push(format!(
             "{truncated} episodes had not ended after a million steps, and were cut short"
         ));

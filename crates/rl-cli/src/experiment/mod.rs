@@ -2,6 +2,7 @@
 
 mod agents;
 mod case;
+mod external;
 mod features;
 mod figures;
 mod history;
@@ -17,6 +18,7 @@ mod run;
 mod score;
 
 pub(crate) use case::{Case, Inputs};
+pub use external::External;
 pub(crate) use learn::{Learner, Target};
 pub(crate) use run::Session;
 pub use run::Shard;
@@ -27,6 +29,7 @@ use crate::results::{Problem, Results};
 use names::Entry;
 use rl_core::Observer;
 use rl_learn::Metric;
+use std::sync::Arc;
 
 /// Gives the further metrics of the learner with a name, on a problem.
 type Probes = Box<dyn Fn(&str, &Problem) -> Vec<Metric<'static>> + Send + Sync>;
@@ -50,7 +53,12 @@ impl Config {
         self.resolve_observed(&Observer::default())
     }
 
-    /// The same with an observer, which can follow and cancel the building and the experiment.
+    /// Builds the config's one model, for [`with_problem`](Self::with_problem).
+    pub fn problem(&self, observer: &Observer) -> Result<Arc<Problem>, Error> {
+        Ok(self.clone().model_only()?.resolve_observed(observer)?.cases.swap_remove(0).problem)
+    }
+
+    /// Resolves with an observer, which can follow and cancel the building and the experiment.
     /// Progress in `"runs"` is that of the whole experiment, in which a plan counts as one run.
     pub fn resolve_observed(&self, observer: &Observer) -> Result<Experiment, Error> {
         let Checked { spec, models, plans, learners } = self.check()?;
@@ -98,9 +106,30 @@ impl Experiment {
         &self.spec
     }
 
+    /// Fails if there is neither a plan nor a learner.
+    pub fn check_work(&self) -> Result<(), Error> {
+        if self.plans.is_empty() && self.learners.is_empty() {
+            return Err(Error::input(
+                "the config has nothing to run: add a [[plan]] or a [[learn]]",
+            ));
+        }
+        Ok(())
+    }
+
     /// The problems: one, unless the model has a sweep.
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         self.cases.iter().map(|case| &*case.problem)
+    }
+
+    /// Keeps each run's scores, as `save_runs` does, unless a learner sets that key to false.
+    #[must_use]
+    pub fn keeping_runs(mut self) -> Self {
+        for Entry { setting, .. } in &mut self.learners {
+            if setting.at("save_runs").to_json() != false {
+                setting.spec.runs.save_runs = Some(true);
+            }
+        }
+        self
     }
 
     /// Records further metrics, which `probes` gives for a learner's name and problem. They see

@@ -19,7 +19,7 @@ type Built = Result<Problem, rl_models::Error>;
 pub(super) struct Builder<'a> {
     pub(super) inputs: Inputs,
     /// The model of `kind = "in-memory"`.
-    pub(super) given: Option<&'a Model>,
+    pub(super) given: Option<&'a Problem>,
     pub(super) observer: &'a Observer,
 }
 
@@ -63,7 +63,16 @@ impl Builder<'_> {
             }
             Kind::InMemory => {
                 let none = || setting.fault("kind", "only a program can pass a model in memory");
-                Ok(self.given.ok_or_else(none)?.clone())
+                let mut problem = self.given.ok_or_else(none)?.clone();
+                if problem.external.is_some() {
+                    for key in ["start", "objective", "change"] {
+                        setting.refuse(key, "cannot be set for an environment without a model")?;
+                    }
+                }
+                if problem.objective == Objective::Minimize {
+                    problem.model.objective = Some(Objective::Minimize);
+                }
+                return Ok(problem);
             }
             Kind::CliffWalking(problem) => problem.build(),
             Kind::FrozenLake(problem) => problem.build(),

@@ -40,13 +40,14 @@ struct Request<'a> {
     final_values: Option<Vec<f64>>,
     from: Vec<usize>,
     until: Vec<usize>,
+    keep_q: bool,
 }
 
 impl Work for Setting<PlanSpec> {
     type Output = Plan;
 
     fn prepare<'a>(&'a self, case: &'a Case, inputs: &mut Inputs) -> Result<Job<'a, Plan>, Error> {
-        let request = Request::new(self, case, inputs)?;
+        let request = Request::new(self, case, inputs, &Options::default())?;
         Ok(Box::new(move |watch| {
             let outcome = request.run(case.problem.mdp().states() <= DETAILED);
             watch.observer.report(Progress::new("runs", 1))?;
@@ -74,7 +75,9 @@ impl Config {
         let experiment = config.resolve_observed(observer)?;
         let (entry, case) = (&experiment.plans[0], &experiment.cases[0]);
         let start = Instant::now();
-        let request = Request::new(&entry.setting, case, &mut Inputs::default())?;
+        let mut request = Request::new(&entry.setting, case, &mut Inputs::default(), options)?;
+        // With a horizon, action values cannot be worked out later from the values.
+        request.keep_q = request.spec.horizon.is_some();
         let (mut plan, solved) = request.run(false)?;
         plan.notes.extend(note);
         Ok(run::cell(entry, case).with((solved - start).as_secs_f64(), plan))
@@ -86,6 +89,7 @@ impl<'a> Request<'a> {
         setting: &'a Setting<PlanSpec>,
         case: &'a Case,
         inputs: &mut Inputs,
+        given: &Options,
     ) -> Result<Self, Error> {
         let (spec, span) = (&setting.spec, &setting.at("method").span);
         let gamma = spec.gamma.map(Discount::new).transpose()?;
@@ -100,6 +104,7 @@ impl<'a> Request<'a> {
                 .fault("a bandit whose means are new in each run has no model to plan in")
                 .into());
         }
+        problem.check_modelled().map_err(|error| span.fault(error))?;
         let criterion = match spec.horizon {
             Some(steps) => Criterion::Horizon {
                 steps,
@@ -108,8 +113,8 @@ impl<'a> Request<'a> {
             None if spec.average => Criterion::Average,
             None => Criterion::Discounted(gamma.map_or_else(|| case.gamma(), Ok)?),
         };
-        let mut schedule = Vec::new();
-        if let Some(policy) = &spec.policy {
+        let mut schedule = given.policy("policy").unwrap_or_default();
+        if let (Some(policy), true) = (&spec.policy, schedule.is_empty()) {
             schedule = policy::schedule(policy, setting.at("policy"), case, criterion, inputs)?;
         }
         if let Some(epsilon) = epsilon {
@@ -148,16 +153,20 @@ impl<'a> Request<'a> {
         let states = |names, key| find_all(mdp.state_labels(), "states", names, setting.at(key));
         let mut values = |values: &Option<_>, key| {
             let read = |values| policy::values(values, setting.at(key), case, inputs, false);
-            values.as_ref().map(read).transpose()
+            given.values(key).map(Ok).or_else(|| values.as_ref().map(read)).transpose()
         };
         let request = Self {
             initial: values(&spec.initial, "initial")?,
             final_values: values(&spec.final_values, "final_values")?,
             initial_policy: (spec.initial_policy.as_ref())
-                .map(|first| policy::policy(first, setting.at("initial_policy"), case, inputs))
+                .map(|first| match given.policy("initial_policy").into_iter().flatten().next() {
+                    Some((_, first)) => Ok(first),
+                    None => policy::policy(first, setting.at("initial_policy"), case, inputs),
+                })
                 .transpose()?,
             from: states(from, "trajectories.from")?,
             until: states(until, "trajectories.until")?,
+            keep_q: false,
             span,
             epsilon,
             spec,
@@ -252,7 +261,9 @@ impl<'a> Request<'a> {
                 .map(|(step, policy)| (step, policy.into()))
                 .collect(),
             best: best_actions(&solution),
-            q: (detailed || shows(Show::Q)).then(|| solution.q_values(mdp)).transpose()?,
+            q: (detailed || self.keep_q || shows(Show::Q))
+                .then(|| solution.q_values(mdp))
+                .transpose()?,
             system: (tiny || shows(Show::System) || shows(Show::Inverse))
                 .then(|| self.system(policy))
                 .transpose()?,

@@ -102,6 +102,7 @@ impl<'a> Scoring<'a> {
             _ if problem.change.is_some() => {
                 return Err(Error::input("a model that changes has no one exact answer"));
             }
+            _ if let Err(unmodelled) = problem.check_modelled() => return Err(unmodelled),
             _ if matches!(target, Target::Continuous) => {
                 return Err(Error::input("a continuous problem has no exact answer"));
             }
@@ -234,7 +235,7 @@ impl<'a> Scoring<'a> {
     /// How large a learner's values can rightly be, if the model says.
     pub(super) fn value_scale(&self, target: &Target) -> Option<f64> {
         let problem = &self.case.problem;
-        if problem.bandit.is_some() {
+        if problem.bandit.is_some() || problem.external.is_some() {
             return None;
         }
         let reward = self.case.simulator().ok()?.reward_scale();
@@ -284,6 +285,7 @@ fn suitable(case: &Case, learner: &Learner, experiment: &Experiment) -> Vec<Scor
             vec![Score::Reward, Score::OptimalAction, Score::Regret]
         }
         _ if case.problem.change.is_some() || case.problem.model.gamma.is_none() => vec![earned],
+        _ if case.problem.external.is_some() => vec![earned],
         Target::Policy(_) if learner.weighted.is_some() => vec![Score::WeightedError],
         Target::Policy(_) => vec![Score::ValueError],
         Target::Continuous => vec![earned],
@@ -356,6 +358,7 @@ pub(super) fn exact_level(
             .reduce(f64::max)
             .filter(|_| fixed && metric == "reward");
     }
+    problem.check_modelled().ok()?;
     let limit = experiment.max_episode_steps;
     let criterion = match (metric, limit) {
         ("return", Some(steps)) => {

@@ -66,10 +66,15 @@ impl Report {
         Self::draw(results, &Own::all(results), Some(&[]))
     }
 
+    /// The same report with a page that links to no file.
+    pub fn standalone(results: &Results) -> Self {
+        Self::draw(results, &Own::all(results), None)
+    }
+
     /// The report as one HTML element for another page, such as a notebook. It links to no file, and
     /// its styles and script stay inside it.
     pub fn inline(results: &Results) -> String {
-        let page = Self::draw(results, &Own::all(results), None).html;
+        let page = Self::standalone(results).html;
         let style = "width:100%;height:80vh;border:0;resize:vertical";
         html! { iframe title="Report" sandbox="allow-scripts" style=(style) srcdoc=(page) {} }.0
     }

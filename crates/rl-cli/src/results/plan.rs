@@ -1,7 +1,8 @@
 //! What a planner found.
 
+use crate::Error;
 use crate::config::Show;
-use rl_core::{Policy, Space};
+use rl_core::{Mdp, Policy, Space, bellman};
 use serde::{Deserialize, Serialize};
 use std::ops::Deref;
 
@@ -57,6 +58,41 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The value of each pair of the model that was solved. With a horizon they must have been
+    /// asked for, since they depend on the values of the second step.
+    pub fn q_values(&self, mdp: &Mdp) -> Result<Vec<f64>, Error> {
+        let gamma = match (&self.q, self.criterion) {
+            (Some(q), _) => return Ok(q.clone()),
+            (None, Criterion::Horizon { .. }) => {
+                return Err(Error::input(
+                    "with a horizon, ask for action values by `show = \"q\"`",
+                ));
+            }
+            (None, criterion) => criterion.gamma(),
+        };
+        let mut q = bellman::q_from_v(mdp, gamma, &self.values)?;
+        if let Some(gains) = &self.gains {
+            mdp.space().iter().for_each(|pair| q[pair.index] -= gains[pair.state]);
+        }
+        Ok(q)
+    }
+
+    /// The policy's [stationary distribution](rl_plan::stationary_distribution).
+    pub fn stationary_distribution(&self, mdp: &Mdp) -> Result<Vec<f64>, Error> {
+        if matches!(self.criterion, Criterion::Horizon { .. }) {
+            return Err(Error::input("a policy for a horizon has no stationary distribution"));
+        }
+        Ok(rl_plan::stationary_distribution(mdp, &self.policy.to_policy(mdp.space())?)?)
+    }
+
+    /// The policy's [discounted occupancy](rl_plan::occupancy).
+    pub fn discounted_occupancy(&self, mdp: &Mdp) -> Result<Vec<f64>, Error> {
+        let Criterion::Discounted(gamma) = self.criterion else {
+            return Err(Error::input("`occupancy` is for discounted or total reward"));
+        };
+        Ok(rl_plan::occupancy(mdp, &self.policy.to_policy(mdp.space())?, gamma)?)
+    }
+
     /// Why the answer is not to be trusted, if it is not.
     pub fn trouble(&self) -> Option<String> {
         let Self { method, iterations, error_bound, .. } = self;
@@ -112,6 +148,11 @@ impl Choices {
         let first = self.0.partition_point(|&(pair, _)| (pair as usize) < range.start);
         let rest = self.0[first..].iter().map(|&(pair, p)| (pair as usize, p));
         rest.take_while(move |&(pair, _)| pair < range.end)
+    }
+
+    /// The indices of all chosen pairs in order, with their probabilities.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.0.iter().map(|&(pair, p)| (pair as usize, p))
     }
 
     /// The first of the likeliest pairs in a state; `None` if it is terminal.

@@ -1,5 +1,6 @@
 //! The problem that a cell was run on.
 
+use crate::External;
 use crate::config::{ModelSpec, Settings, typed};
 use rl_core::{Bandit, Log, Mdp, Objective, Outcome};
 use rl_models::Model;
@@ -19,6 +20,9 @@ pub struct Problem {
     pub bandit: Option<Bandit>,
     /// The recorded transitions, if the problem is a log of them.
     pub log: Option<Log>,
+    /// The environment that learners meet, if there is no model of it. `model` then only names the
+    /// states and actions.
+    pub external: Option<External>,
     /// What a user should know about how the model was read.
     pub notes: Vec<String>,
     /// The table's settings, with the defaults filled in.
@@ -30,7 +34,8 @@ pub struct Problem {
 impl From<Model> for Problem {
     fn from(model: Model) -> Self {
         let (objective, notes, settings, files) = Default::default();
-        Self { model, objective, change: None, bandit: None, log: None, notes, settings, files }
+        let (change, bandit, log, external) = Default::default();
+        Self { model, objective, change, bandit, log, external, notes, settings, files }
     }
 }
 

@@ -190,6 +190,20 @@ fn learner(Cell { name, method, params, problem, result, .. }: &Cell<Learning>) 
     })
 }
 
+impl Cell<Plan> {
+    /// Its entry in `summary.json`.
+    pub fn summary(&self) -> impl Serialize {
+        PlanObject { cell: self, load_seconds: None }
+    }
+}
+
+impl Results {
+    /// What `summary.json` holds.
+    pub fn summary(&self) -> impl Serialize {
+        Summary(self)
+    }
+}
+
 /// `summary.json`.
 pub(super) struct Summary<'a>(pub(super) &'a Results);
 

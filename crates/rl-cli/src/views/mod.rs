@@ -9,8 +9,9 @@ pub(crate) mod number;
 pub(crate) mod plan;
 pub(crate) mod text;
 
-use crate::results::{Problem, Results};
+use crate::results::{Cell, Plan, Problem, Results};
 use number::count;
+use std::fmt::{self, Display};
 use text::Text;
 
 /// Up to this many plans are shown in full; more only in a table.
@@ -44,6 +45,35 @@ pub(crate) fn summary(results: &Results, mut out: Text) -> Text {
     out
 }
 
+/// What `rl solve` prints.
+pub(crate) fn answer(Cell { problem, result, .. }: &Cell<Plan>, mut out: Text) -> Text {
+    out.heading(describe(problem));
+    problem.notes.iter().for_each(|note| out.note(note));
+    plan::show(problem, result, &mut out);
+    out
+}
+
+/// What `rl run` prints, without styles.
+impl Display for Results {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        anstream::adapter::strip_str(&summary(self, Text::default()).to_string()).fmt(f)
+    }
+}
+
+/// What `rl solve` prints, without styles.
+impl Display for Cell<Plan> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        anstream::adapter::strip_str(&answer(self, Text::default()).to_string()).fmt(f)
+    }
+}
+
+/// Its size, in one line.
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe(self).fmt(f)
+    }
+}
+
 /// A problem's size, in one line.
 pub(crate) fn describe(problem: &Problem) -> String {
     let mdp = problem.mdp();
@@ -53,7 +83,10 @@ pub(crate) fn describe(problem: &Problem) -> String {
     let mut parts = vec![
         count(mdp.states(), "state"),
         count(mdp.action_labels().len(), "action"),
-        count(mdp.transitions(), "transition"),
+        match problem.external {
+            Some(_) => "no model".into(),
+            None => count(mdp.transitions(), "transition"),
+        },
     ];
     parts.extend(problem.model.gamma.map(|gamma| format!("γ = {gamma}")));
     parts.extend(

@@ -9,6 +9,7 @@ use crate::error::TERMINAL_PAYS;
 use crate::table::{DONE, Role, Source, among, listed, plain};
 use crate::{Error, Model, limits};
 use rl_core::{Discount, Labels, Objective, Variables};
+use std::fmt::Display;
 use std::path::Path;
 
 /// What the readers of dense and sparse arrays need to know beside the transitions.
@@ -20,6 +21,13 @@ pub(super) struct Context {
 }
 
 impl Context {
+    /// That of arrays in memory, about which only the options say anything.
+    pub(super) fn new(states: usize, options: &ReadOptions) -> Result<Self, Error> {
+        let mut terminal = vec![false; states];
+        declare(&mut terminal, &Labels::indices(states), options)?;
+        Ok(Self { rewards: None, terminal, costs: options.objective == Some(Objective::Minimize) })
+    }
+
     /// Whether an action with this reward is available. An infinite loss says that it is not.
     pub(super) fn offers(&self, reward: f64) -> bool {
         !(reward == f64::NEG_INFINITY || self.costs && reward == f64::INFINITY)
@@ -27,12 +35,17 @@ impl Context {
 
     /// Checks the reward of a pair that has no outcomes, which would otherwise be dropped.
     pub(super) fn check_idle(&self, state: usize, reward: f64) -> Result<(), Error> {
-        if self.terminal[state] && reward != 0.0 && reward.is_finite() {
-            let fault = format!("state `{state}` is terminal but has the reward {reward}");
-            return Err(Error::input(format!("{fault}. {TERMINAL_PAYS}")));
-        }
-        Ok(())
+        if self.terminal[state] { check_unpaid(state, reward) } else { Ok(()) }
     }
+}
+
+/// Checks the reward that an array gives to a terminal state.
+pub(super) fn check_unpaid(state: impl Display, reward: f64) -> Result<(), Error> {
+    if reward != 0.0 && reward.is_finite() {
+        let fault = format!("state `{state}` is terminal but has the reward {reward}");
+        return Err(Error::input(format!("{fault}. {TERMINAL_PAYS}")));
+    }
+    Ok(())
 }
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
@@ -189,11 +202,17 @@ fn terminal(
         }
         terminal = flags.into_iter().map(|flag| flag == 1.0).collect();
     }
+    declare(&mut terminal, states, options)?;
+    Ok(terminal)
+}
+
+/// Sets the flags of the states that the options make terminal.
+fn declare(terminal: &mut [bool], states: &Labels, options: &ReadOptions) -> Result<(), Error> {
     for name in &options.terminal {
         terminal[states.find(&spelling(name)).ok_or_else(|| unknown_terminal(name, states))?] =
             true;
     }
-    Ok(terminal)
+    Ok(())
 }
 
 /// Checks the numbers of states and actions that arrays give.

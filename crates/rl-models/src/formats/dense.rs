@@ -34,6 +34,11 @@ impl FromStr for Axes {
 const CHOICES: &str = "`ass` for P[action, state, next] or `sas` for P[state, action, next]";
 
 impl Axes {
+    /// How far apart the rows of neighbouring states are, and those of neighbouring actions.
+    pub(super) fn row_strides(self, states: usize, actions: usize) -> (usize, usize) {
+        if self == Self::StateFirst { (actions, 1) } else { (1, states) }
+    }
+
     /// Turns (state, action) into the first two axes, and back.
     pub(super) fn order(self, (first, second): (usize, usize)) -> (usize, usize) {
         if self == Self::StateFirst { (first, second) } else { (second, first) }
@@ -111,8 +116,9 @@ impl Matrix {
             Some(name) => self.dense_entries(archive, name)?,
             None => self.scipy_entries(archive)?,
         };
-        check_transposed(&entries, axes, states, actions)?;
         let pair = |entry: &Entry| axes.order((entry.index[0] as usize, entry.index[1] as usize));
+        let placed = |e: &Entry| (pair(e).0, pair(e).1, e.index[2] as usize, e.probability);
+        check_transposed(entries.iter().map(placed), states, actions)?;
         if let Some(name) = &context.rewards {
             let rewards = archive.array(name)?;
             if rewards.shape == self.stored || rewards.shape == self.shape {
@@ -152,22 +158,7 @@ impl Matrix {
         name: &str,
         array: Array,
     ) -> Result<impl Fn((usize, usize)) -> f64 + use<>, Error> {
-        let (states, actions) = self.sizes();
-        let strides = match array.shape[..] {
-            [length] | [length, 1] if length == states => (1, 0),
-            [rows, columns] if (rows, columns) == (states, actions) => (actions, 1),
-            [rows, columns] if (rows, columns) == (actions, states) => (1, states),
-            [length] | [length, 1] if self.stored == [length, states] => {
-                self.axes.order((self.shape[1], 1))
-            }
-            _ => {
-                return Err(Error::input(format!(
-                    "`{name}` has the shape {:?}, but should have [{states}], [{states}, {actions}] \
-                     or {:?}",
-                    array.shape, self.stored
-                )));
-            }
-        };
+        let strides = reward_strides(name, &array.shape, &self.stored, self.axes, self.sizes())?;
         let rewards = array.numbers()?;
         Ok(move |(state, action): (usize, usize)| rewards[state * strides.0 + action * strides.1])
     }
@@ -265,7 +256,30 @@ fn reserve(entries: &mut Vec<Entry>, more: usize) -> Result<(), Error> {
     entries.try_reserve(more).map_err(fault)
 }
 
-fn axes(shape: &[usize], named: Option<Axes>) -> Result<Axes, Error> {
+/// How far apart the rewards of neighbouring states are, and those of neighbouring actions, in an
+/// array by state, by state and action, or by row of a `P` with the shape `stored`.
+pub(super) fn reward_strides(
+    name: &str,
+    shape: &[usize],
+    stored: &[usize],
+    axes: Axes,
+    (states, actions): (usize, usize),
+) -> Result<(usize, usize), Error> {
+    match *shape {
+        [length] | [length, 1] if length == states => Ok((1, 0)),
+        [rows, columns] if (rows, columns) == (states, actions) => Ok((actions, 1)),
+        [rows, columns] if (rows, columns) == (actions, states) => Ok((1, states)),
+        [length] | [length, 1] if stored == [length, states] => {
+            Ok(axes.row_strides(states, actions))
+        }
+        _ => Err(Error::input(format!(
+            "`{name}` has the shape {shape:?}, but should have [{states}], [{states}, {actions}] \
+             or {stored:?}"
+        ))),
+    }
+}
+
+pub(super) fn axes(shape: &[usize], named: Option<Axes>) -> Result<Axes, Error> {
     let fits = |axes: &Axes| match *shape {
         [rows, states] => states > 0 && rows % states == 0,
         [first, second, states] => axes.order((first, second)).0 == states,
@@ -292,18 +306,16 @@ fn axes(shape: &[usize], named: Option<Axes>) -> Result<Axes, Error> {
 }
 
 /// Rescaling, the usual advice for rows that do not sum to 1, would make a transposed `P` a valid
-/// but wrong model.
-fn check_transposed(
-    entries: &[Entry],
-    axes: Axes,
+/// but wrong model. Each entry is a state, an action, a successor and its probability.
+pub(super) fn check_transposed(
+    entries: impl Iterator<Item = (usize, usize, usize, f64)> + Clone,
     states: usize,
     actions: usize,
 ) -> Result<(), Error> {
     let sum_to_one = |by_next: bool| {
         let mut sums = vec![0.0; states * actions];
-        for &Entry { index: [first, second, next], probability, .. } in entries {
-            let (state, action) = axes.order((first as usize, second as usize));
-            sums[if by_next { next as usize } else { state } * actions + action] += probability;
+        for (state, action, next, probability) in entries.clone() {
+            sums[if by_next { next } else { state } * actions + action] += probability;
         }
         sums.iter().all(|&sum| sum == 0.0 || (sum - 1.0).abs() <= SUM_TOLERANCE)
     };

@@ -14,7 +14,15 @@ use std::path::Path;
 const SETTINGS: [&str; 4] = ["initial_state_distrib", "max_episode_steps", "gamma", NEGATED_COSTS];
 
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
-    let text = text::read_file(path, options.encoding)?;
+    parse(text::read_file(path, options.encoding)?, options)
+}
+
+/// Reads a model from the text of a Gymnasium JSON file.
+pub fn read_json(text: String, options: &ReadOptions) -> Result<Model, Error> {
+    parse(text, options).and_then(|model| options.settle(model)).map_err(Error::explained)
+}
+
+fn parse(text: String, options: &ReadOptions) -> Result<Model, Error> {
     let (mut file, mut json) = (File::default(), serde_json::Deserializer::from_str(&text));
     json.deserialize_map(&mut file)
         .and_then(|()| json.end())

@@ -3,6 +3,7 @@
 mod arrays;
 mod dense;
 mod json;
+mod memory;
 mod npy;
 mod npz;
 mod rewards;
@@ -14,6 +15,9 @@ mod write_arrays;
 mod write_table;
 
 pub use dense::Axes;
+pub use json::read_json;
+pub use memory::{Array, Matrix, SparseArrays, policy_from_actions, policy_from_array};
+pub use memory::{read_arrays, read_pairs, with_pair_rewards, with_rewards};
 
 use crate::table::{Columns, Frame, Role, Source};
 use crate::text::{Encoding, clean_name};

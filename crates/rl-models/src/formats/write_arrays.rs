@@ -143,7 +143,7 @@ fn sparse(model: &Endless, npz: &mut Writer) -> io::Result<()> {
 }
 
 /// A model as array tools see it: no episode ends, but terminal states absorb and pay nothing.
-struct Endless<'a> {
+pub(super) struct Endless<'a> {
     mdp: &'a Mdp,
     objective: Objective,
     /// Whether a state absorbs because the episode is over.
@@ -153,7 +153,7 @@ struct Endless<'a> {
 }
 
 impl<'a> Endless<'a> {
-    fn new(mdp: &'a Mdp, objective: Objective) -> Self {
+    pub(super) fn new(mdp: &'a Mdp, objective: Objective) -> Self {
         let ends = |state| mdp.space().range(state).all(|pair| mdp.row(pair).next.is_empty());
         let mut ended: Vec<_> = (0..mdp.states()).map(|s| ends(s) && mdp.is_absorbing(s)).collect();
         let mut outcomes = (0..mdp.rows()).flat_map(|row| mdp.row_outcomes(row, 0.0));
@@ -166,11 +166,11 @@ impl<'a> Endless<'a> {
         Self { mdp, objective, ended, sink }
     }
 
-    fn states(&self) -> usize {
+    pub(super) fn states(&self) -> usize {
         self.ended.len()
     }
 
-    fn actions(&self) -> usize {
+    pub(super) fn actions(&self) -> usize {
         self.mdp.space().actions()
     }
 
@@ -187,7 +187,7 @@ impl<'a> Endless<'a> {
 
     /// Fills `row` with a pair's distinct successors in order, and returns its reward. An action
     /// that is not available stays.
-    fn row(&self, state: usize, action: usize, row: &mut Vec<(usize, f64)>) -> f64 {
+    pub(super) fn row(&self, state: usize, action: usize, row: &mut Vec<(usize, f64)>) -> f64 {
         row.clear();
         match self.pair(state, action) {
             None => row.push((state, 1.0)),
