@@ -39,7 +39,7 @@ fn markup(
                 tr { @for &at in columns { th class=[class(align, at)] { (name(header[at].as_ref())) } } }
                 @if filters {
                     tr.screen { @for &at in columns { th class=[class(align, at)] {
-                        input type="search" size="1" placeholder="Filter" autocomplete="off"
+                        input type="text" size="1" placeholder="Filter" autocomplete="off"
                             aria-label={ "Filter by " (name(header[at].as_ref())) };
                     } } }
                 }

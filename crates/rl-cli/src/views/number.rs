@@ -31,6 +31,13 @@ pub(crate) fn plain(x: f64) -> String {
     format_for(&[x])(x)
 }
 
+/// A number to about five digits, without trailing zeros.
+pub(crate) fn trimmed(x: f64) -> String {
+    let text = plain(x);
+    let decimal = text.contains('.') && !text.contains('e');
+    if decimal { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
+}
+
 /// With this many decimals, and no sign on a zero.
 pub(crate) fn rounded(x: f64, decimals: usize) -> String {
     match format!("{x:.decimals$}") {
@@ -59,7 +66,7 @@ pub(crate) fn bound(x: f64) -> String {
 /// median and their share stand in its place.
 pub(crate) fn estimate(Estimate { mean, se, n, median, failed }: Estimate) -> String {
     if failed > 0 {
-        let middle = median.map_or_else(|| plain(mean), |x| format!("median {}", plain(x)));
+        let middle = median.map_or_else(|| plain(mean), |x| format!("median {}", trimmed(x)));
         return format!("{middle} ({} failed)", percent(failed, n));
     }
     if se.is_nan() || se <= mean.abs() * 1e-9 {

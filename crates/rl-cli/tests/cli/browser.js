@@ -77,8 +77,8 @@ async function layOut(html, width) {
 async function tryPhone() {
   const page = await layOut(source, 360);
   expect(page.documentElement.scrollWidth <= 360, "the page scrolls sideways on a phone");
-  for (const table of page.querySelectorAll(".ranking .scroll")) {
-    expect(table.scrollWidth <= table.clientWidth + 1, "a ranking does not fit a phone");
+  for (const table of page.querySelectorAll(".ranking .scroll, article .lookup .scroll")) {
+    expect(table.scrollWidth <= table.clientWidth + 1, `too wide for a phone: ${table.textContent.slice(0, 40)}`);
   }
 }
 

@@ -29,6 +29,13 @@ impl Side {
         Self { label: label.into(), names: (0..len).step_by(step).map(ends).collect(), step }
     }
 
+    /// The two runs between whose middles an item lies, each with a weight.
+    fn nearest(&self, item: usize) -> [(usize, f64); 2] {
+        let last = self.names.len() - 1;
+        let place = ((item as f64 + 0.5) / self.step as f64 - 0.5).clamp(0.0, last as f64);
+        [(place as usize, 1.0 - place.fract()), (last.min(place as usize + 1), place.fract())]
+    }
+
     fn heading(&self, at: usize) -> String {
         let [first, last] = self.names[at].each_ref().map(|name| shorten(name, 200));
         let to = if first == last { String::new() } else { format!(" to {last}") };
@@ -68,6 +75,28 @@ impl Blocks {
     /// The index of the block that holds an entry.
     pub(crate) fn of(&self, (row, column): (usize, usize)) -> usize {
         row / self.rows.step * self.columns.names.len() + column / self.columns.step
+    }
+
+    /// For each block with entries, their mean with those nearby, each weighted by its nearness to the
+    /// middle of the block. A plain mean would turn a fine regular pattern into false wide stripes.
+    pub(crate) fn smooth(
+        &self,
+        entries: impl Iterator<Item = ((usize, usize), f64)>,
+    ) -> Vec<((usize, usize), f64)> {
+        let wide = self.columns.names.len();
+        let mut sums = vec![(false, 0.0, 0.0); self.rows.names.len() * wide];
+        for ((row, column), x) in entries {
+            sums[self.of((row, column))].0 = true;
+            for (down, near) in self.rows.nearest(row) {
+                for (across, also) in self.columns.nearest(column) {
+                    let (_, sum, weight) = &mut sums[down * wide + across];
+                    (*sum, *weight) = (*sum + near * also * x, *weight + near * also);
+                }
+            }
+        }
+        let first = |at: usize| (at / wide * self.rows.step, at % wide * self.columns.step);
+        let used = sums.into_iter().enumerate().filter(|(_, (used, ..))| *used);
+        used.map(|(at, (_, sum, weight))| (first(at), sum / weight)).collect()
     }
 
     /// The entries of each block.
@@ -208,4 +237,18 @@ fn name_columns(board: &mut Board, names: &[String]) {
         board.svg.width = board.svg.width.max((x + room / 2.0).ceil());
     }
     board.svg.height += 38.0 + if slanted { 0.82 * longest - 8.0 } else { 0.0 };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fine_pattern_leaves_no_wide_stripes() {
+        let side = |len| Side::new("", len, |at| at.to_string());
+        let blocks = Blocks { rows: side(1), columns: side(1000) };
+        // Plain means of ten would be 0.1 and 0.2.
+        let shares = blocks.smooth((0..1000).map(|at| ((0, at), f64::from(u8::from(at % 8 == 0)))));
+        assert!(shares[1..99].iter().all(|(_, share)| (share - 0.125).abs() < 0.016), "{shares:?}");
+    }
 }

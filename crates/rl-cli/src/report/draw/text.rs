@@ -1,7 +1,7 @@
 //! Measuring, shortening and wrapping text.
 
 use super::Color;
-use crate::views::number::plain;
+use crate::views::number::trimmed;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
@@ -112,11 +112,9 @@ pub(crate) fn distinct(names: &[impl AsRef<str>], cut: impl Fn(&str) -> String) 
     names.iter().zip(1..).map(numbered).collect()
 }
 
-/// A number to about five digits, without trailing zeros.
+/// A number to about five digits, as a figure shows it.
 pub(crate) fn brief(x: f64) -> String {
-    let text = plain(x);
-    let decimal = text.contains('.') && !text.contains('e');
-    minus(if decimal { text.trim_end_matches('0').trim_end_matches('.').into() } else { text })
+    minus(trimmed(x))
 }
 
 /// A number with a true minus sign.

@@ -234,6 +234,7 @@ impl Plane {
             let shares = taken
                 .iter()
                 .map(|&(place, (_, own))| (place, if own == rank { 100.0 } else { 0.0 }));
+            let shares = self.blocks.smooth(shares).into_iter();
             let label = format!("% of states with {}", palette.name(rank));
             let ramp = Ramp(Span { low: 0.0, high: 100.0 });
             let key = Key::Bar(ramp, Axis::new("%"));
@@ -250,6 +251,9 @@ impl Plane {
         if self.blocks.are_merged() {
             let what = if palette.averages() { "is the mean action of" } else { "stands for" };
             remark += &format!(" Each cell {what} {} states.", self.blocks.size());
+        }
+        if !heatmap.below.is_empty() {
+            remark += " The shares are smoothed over neighbouring cells.";
         }
         if taken.iter().any(|(_, (state, _))| choices.of(space, *state).nth(1).is_some()) {
             remark += " Of several actions in a state, the first of the likeliest is drawn.";

@@ -88,7 +88,8 @@ pub(super) fn of_plans<'a>(plans: &'a [Cell<Plan>]) -> Vec<Measure<'a>> {
         }
     };
     let origin = plans.first().map_or("", |cell| cell.problem.start_words());
-    let label = if origin == "from the start" { "Value from the start" } else { "Mean value" };
+    let label =
+        if origin == "mean over all states" { "Mean value" } else { "Value from the start" };
     add(label, &format!("The value of each plan, {origin}"), |plan| {
         plan.start_value.filter(|_| plan.gain.is_none())
     });

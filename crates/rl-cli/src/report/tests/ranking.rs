@@ -99,7 +99,7 @@ fn curves_with_failed_runs_show_the_median_and_the_share() {
             .starts_with("Median of 10 runs. Below, the share")
     );
     assert!(texts(&report, "curve-policy-gap").contains(&"Failed, %"));
-    assert!(report.html.contains("\"median 2.5000 (30% failed)\""));
+    assert!(report.html.contains("\"median 2.5 (30% failed)\""));
 }
 
 #[test]
