@@ -41,10 +41,10 @@ pub enum Error {
     /// The [`Observer`](rl_core::Observer) stopped the computation.
     #[error(transparent)]
     Cancelled(#[from] rl_core::Cancelled),
-    /// The equations are too close to singular for `f64`, so no bound could be proven.
+    /// The equations of a policy are too close to singular for `f64`.
     #[error(
-        "no error bound can be proven: some states take too long to leave (about 1e15 steps or \
-         more) for 64-bit arithmetic; use a discount below 1 or a horizon"
+        "the policy's equations cannot be solved in 64-bit arithmetic, because it takes too long \
+         to leave some states"
     )]
     IllConditioned,
 }
@@ -64,6 +64,27 @@ impl Error {
     }
 }
 
+/// A loop that keeps the total reward from existing, by the indices of its states.
+#[derive(Debug)]
+pub(crate) struct Endless {
+    pub(crate) states: Vec<usize>,
+    /// Whether it surely gains. Otherwise its gains and losses may balance.
+    pub(crate) gains: bool,
+}
+
+impl Endless {
+    pub(crate) fn renamed(self, index: impl Fn(usize) -> usize) -> Self {
+        Self { states: self.states.into_iter().map(index).collect(), ..self }
+    }
+
+    /// The error, with the names of the states. Those that the model lacks are left out.
+    pub(crate) fn explain(mut self, mdp: &Mdp) -> Error {
+        self.states.retain(|&state| state < mdp.states());
+        let states = Loop::new(mdp, self.states);
+        if self.gains { Error::Unbounded(states) } else { Error::Undefined(states) }
+    }
+}
+
 /// States among which an episode can go on for ever. Displays the first few by name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Loop {
@@ -75,8 +96,9 @@ pub struct Loop {
 impl Loop {
     const SHOWN: usize = 8;
 
-    pub(crate) fn new(mdp: &Mdp, mut states: Vec<usize>) -> Self {
+    fn new(mdp: &Mdp, mut states: Vec<usize>) -> Self {
         states.sort_unstable();
+        states.dedup();
         let name = |&state: &usize| format!("`{}`", mdp.state_labels().get(state));
         Self { names: states.iter().take(Self::SHOWN).map(name).collect(), states }
     }

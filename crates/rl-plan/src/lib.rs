@@ -40,39 +40,28 @@
 //! there are.
 
 mod analysis;
-mod answer;
 mod approximation;
 mod auto;
-mod average;
-mod budget;
-mod check;
-mod ending;
+mod certify;
+mod criteria;
+mod dp;
 mod error;
-mod grade;
 mod graph;
-mod horizon;
-mod howard;
-mod job;
 mod linear;
 mod method;
 mod model;
-mod named;
+mod numbers;
 mod options;
 mod planner;
 mod solution;
-mod start;
-mod system;
-mod total;
-mod vector;
-mod visits;
+mod tuning;
+mod work;
 
-pub use analysis::Analysis;
+pub use analysis::{
+    Analysis, Grade, System, never_ending, occupancy, start_value, stationary_distribution,
+};
 pub use approximation::{Approximation, Fit, FixedPoint, Lookahead};
 pub use error::{Error, Loop};
-pub use grade::Grade;
 pub use method::{Criterion, Method};
 pub use planner::Planner;
-pub use solution::{Event, Solution, Stop};
-pub use start::start_value;
-pub use system::System;
-pub use visits::{occupancy, stationary_distribution};
+pub use solution::{Change, Event, Solution, Stop};

@@ -1,9 +1,19 @@
 //! A planner's options, and the check that they fit together.
 
-use crate::job::Rule;
-use crate::{Criterion, Error, Method, Planner, horizon};
+use crate::criteria::Rule;
+use crate::{Criterion, Error, Method};
 use rl_core::{Mdp, Objective, Policy};
 use std::time::Duration;
+
+pub(crate) const TOLERANCE: f64 = 1e-6;
+pub(crate) const EVALUATION_SWEEPS: u64 = 20;
+
+/// Unless told otherwise, a named method gives up after visiting this many transitions and making
+/// this many sweeps.
+const DEFAULT_CAP: (u64, u64) = (20_000_000_000, 10_000);
+
+/// The most transitions to visit over all steps of a horizon, a few minutes' work.
+const MAX_BACKUPS: f64 = 2e11;
 
 /// When to stop.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +47,7 @@ impl Options<'_> {
             criterion,
             objective: Objective::Maximize,
             method: Method::Auto,
-            until: Until::Tolerance(Planner::TOLERANCE),
+            until: Until::Tolerance(TOLERANCE),
             in_place: false,
             evaluation_sweeps: None,
             initial_policy: None,
@@ -50,17 +60,38 @@ impl Options<'_> {
 
     /// The tolerance asked for, or the default one under another stopping rule.
     pub(crate) fn tolerance(&self) -> f64 {
-        if let Until::Tolerance(tolerance) = self.until { tolerance } else { Planner::TOLERANCE }
+        if let Until::Tolerance(tolerance) = self.until { tolerance } else { TOLERANCE }
+    }
+
+    pub(crate) fn evaluation_sweeps(&self) -> u64 {
+        self.evaluation_sweeps.unwrap_or(EVALUATION_SWEEPS)
+    }
+
+    /// The most iterations.
+    pub(crate) fn cap(&self, mdp: &Mdp) -> Option<u64> {
+        let sweeps = (DEFAULT_CAP.0 / (size(mdp) as u64 + 100)).max(DEFAULT_CAP.1);
+        self.max_sweeps.or(match (self.method, self.until, self.criterion) {
+            (Method::Auto, ..) | (_, Until::Sweeps(_), _) | (.., Criterion::Horizon { .. }) => None,
+            // A round of either kind of policy iteration costs as much as some twenty sweeps.
+            (Method::ModifiedPolicyIteration, ..)
+            | (Method::PolicyIteration, Until::Tolerance(_), _) => Some(sweeps / 20),
+            _ => Some(sweeps),
+        })
     }
 
     /// Checks the options, and settles the method where they imply one.
-    pub(crate) fn resolve(mut self, mdp: &Mdp, rule: Rule<'_>) -> Result<Self, Error> {
+    pub(crate) fn resolve(
+        mut self,
+        mdp: &Mdp,
+        rule: Rule<'_>,
+        later: &[(usize, Policy)],
+    ) -> Result<Self, Error> {
         let evaluating = matches!(rule, Rule::Follow(..));
         if self.method == Method::Auto && !matches!(self.until, Until::Tolerance(_)) {
             self.method = if evaluating { Method::Iterative } else { Method::ValueIteration };
         }
         self.check_numbers(mdp)?;
-        if let Rule::Follow(first, later) = rule {
+        if let Rule::Follow(first) = rule {
             first.check(mdp)?;
             later.iter().try_for_each(|(_, policy)| policy.check(mdp))?;
         }
@@ -75,10 +106,16 @@ impl Options<'_> {
             let method = self.method;
             return Err(Error::Unfit(format!("`{method}` cannot {task}{setting}; use {others}")));
         }
-        if let Criterion::Horizon { steps, .. } = self.criterion {
-            horizon::check_size(mdp, steps)?;
+        if let Criterion::Horizon { steps, .. } = self.criterion
+            && steps as f64 * (size(mdp) + 20) as f64 > MAX_BACKUPS
+        {
+            return Err(Error::Unfit(format!(
+                "a horizon of {steps} steps over {} transitions is more than the {MAX_BACKUPS:e} \
+                 backups allowed; use a discount, total reward or average reward",
+                size(mdp)
+            )));
         }
-        self.misfit(rule).map_or(Ok(self), |message| Err(Error::Unfit(message.into())))
+        self.misfit(!later.is_empty()).map_or(Ok(self), |message| Err(Error::Unfit(message.into())))
     }
 
     fn check_numbers(&self, mdp: &Mdp) -> Result<(), rl_core::Error> {
@@ -112,7 +149,7 @@ impl Options<'_> {
     }
 
     /// Why an option would be ignored, if one would.
-    fn misfit(&self, rule: Rule<'_>) -> Option<&'static str> {
+    fn misfit(&self, scheduled: bool) -> Option<&'static str> {
         use Method::{Direct, GaussSeidel, Iterative, ModifiedPolicyIteration, PolicyIteration};
         let horizon = matches!(self.criterion, Criterion::Horizon { .. });
         let summed = matches!(self.criterion, Criterion::Discounted(_));
@@ -122,7 +159,6 @@ impl Options<'_> {
         let evaluates_by_sweeps =
             matches!(method, Iterative | GaussSeidel | ModifiedPolicyIteration)
                 || method == PolicyIteration && theta;
-        let scheduled = matches!(rule, Rule::Follow(_, [_, ..]));
         let misfits = [
             (
                 horizon && (theta || sweeps),
@@ -164,4 +200,9 @@ impl Options<'_> {
         ];
         misfits.into_iter().find_map(|(applies, message)| applies.then_some(message))
     }
+}
+
+/// The work of a sweep, in transitions.
+fn size(mdp: &Mdp) -> usize {
+    mdp.transitions().max(mdp.pairs())
 }

@@ -1,13 +1,17 @@
 //! The entry point: a problem, options, and the questions to ask.
 
-use crate::job::{self, Rule};
-use crate::linear::{Matrix, Solver, Strategy};
-use crate::options::{Options, Until};
-use crate::{Criterion, Error, Event, Method, Solution};
+use crate::criteria::{Answer, Question, Rule};
+use crate::dp::{self, Events, backward_induction};
+use crate::numbers::{Extent, mean, norm};
+use crate::options::{self, Options, Until};
+use crate::solution::{Later, Origin, checksum, fingerprint};
+use crate::tuning::{ROUNDING, TINY};
+use crate::work::Work;
+use crate::{Criterion, Error, Event, Method, Solution, Stop};
 use rl_core::{Mdp, Objective, Policy, Probability};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-pub(crate) type Observer<'a> = dyn FnMut(Event<'_>) + Send + 'a;
+type Observer<'a> = dyn FnMut(Event<'_>) + Send + 'a;
 
 /// Evaluates and optimises policies for one model and criterion.
 ///
@@ -37,10 +41,10 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     /// The default [`tolerance`](Self::tolerance).
-    pub const TOLERANCE: f64 = 1e-6;
+    pub const TOLERANCE: f64 = options::TOLERANCE;
 
     /// The default number of [`evaluation_sweeps`](Self::evaluation_sweeps).
-    pub const EVALUATION_SWEEPS: u64 = 20;
+    pub const EVALUATION_SWEEPS: u64 = options::EVALUATION_SWEEPS;
 
     /// Plans for a model under a [`Criterion`], or under a plain [`Discount`](rl_core::Discount).
     pub fn new(mdp: &'a Mdp, criterion: impl Into<Criterion>) -> Self {
@@ -64,8 +68,11 @@ impl<'a> Planner<'a> {
         self
     }
 
-    /// Stops once every value is proven to be this close to the truth. This is the default rule;
-    /// of `tolerance`, [`theta`](Self::theta) and [`sweeps`](Self::sweeps), the last one set holds.
+    /// Stops once every value is proven to be this close to the truth. Where the values are below
+    /// 1, the tolerance shrinks with them.
+    ///
+    /// This is the default rule. Of `tolerance`, [`theta`](Self::theta) and
+    /// [`sweeps`](Self::sweeps), the last one set holds.
     pub fn tolerance(mut self, tolerance: f64) -> Self {
         self.options.until = Until::Tolerance(tolerance);
         self
@@ -148,17 +155,12 @@ impl<'a> Planner<'a> {
     /// Checks, without solving, that the method and options fit the task of evaluating `policy`
     /// or, if there is none, of optimising.
     pub fn check(&self, policy: Option<&Policy>) -> Result<(), Error> {
-        let rule = policy.map_or(Rule::Best, |policy| Rule::Follow(policy, &[]));
-        let Options { method, criterion, .. } = self.options.resolve(self.mdp, rule)?;
-        let Some(policy) = policy.filter(|_| method == Method::Direct) else { return Ok(()) };
-        // Average reward factorises closed classes too, as any discount does.
-        let gamma = if criterion == Criterion::Average { 0.5 } else { criterion.gamma().get() };
-        Solver::new(Matrix::of_mixed_policy(self.mdp, gamma, policy), Strategy::Direct).check_size()
+        self.resolve(policy.map_or(Rule::Best, Rule::Follow), &[]).map(drop)
     }
 
     /// Finds the optimal values and a deterministic policy that achieves them.
     pub fn optimize(&mut self) -> Result<Solution, Error> {
-        self.run(Rule::Best)
+        self.run(Rule::Best, &[])
     }
 
     /// Finds the best policy among those that act at random with probability ε, and its values:
@@ -166,12 +168,12 @@ impl<'a> Planner<'a> {
     ///
     /// The policy returned is the stochastic one; `optimal_actions` are its greedy choices.
     pub fn optimize_epsilon_greedy(&mut self, epsilon: Probability) -> Result<Solution, Error> {
-        self.run(Rule::Explore(epsilon))
+        self.run(Rule::Explore(epsilon), &[])
     }
 
     /// Finds the values of a policy.
     pub fn evaluate(&mut self, policy: &Policy) -> Result<Solution, Error> {
-        self.run(Rule::Follow(policy, &[]))
+        self.run(Rule::Follow(policy), &[])
     }
 
     /// Finds the values of a policy that changes over a horizon. Each entry is a step and the
@@ -179,14 +181,126 @@ impl<'a> Planner<'a> {
     pub fn evaluate_schedule(&mut self, schedule: &[(usize, Policy)]) -> Result<Solution, Error> {
         match schedule {
             [(0, first), later @ ..] if schedule.is_sorted_by(|a, b| a.0 < b.0) => {
-                self.run(Rule::Follow(first, later))
+                self.run(Rule::Follow(first), later)
             }
             _ => Err(Error::Unfit("the steps of a schedule must rise from 0".into())),
         }
     }
 
-    fn run(&mut self, rule: Rule<'_>) -> Result<Solution, Error> {
-        self.progress.report(rl_core::Progress::new("sweeps", 0))?;
-        job::run(self.mdp, rule, &self.options, self.observer.as_deref_mut())
+    fn resolve(&self, rule: Rule, later: &[(usize, Policy)]) -> Result<Options<'a>, Error> {
+        let options = self.options.resolve(self.mdp, rule, later)?;
+        if options.method == Method::Direct {
+            dp::check_size(Question { mdp: self.mdp, criterion: options.criterion, rule })?;
+        }
+        Ok(options)
+    }
+
+    /// Options, then a solver with its verifier, then a solution.
+    fn run(&mut self, rule: Rule, later: &[(usize, Policy)]) -> Result<Solution, Error> {
+        let options = self.resolve(rule, later)?;
+        let Options { criterion, objective, method, .. } = options;
+        let deadline = options.max_time.and_then(|time| Instant::now().checked_add(time));
+        let mut work = Work::new(options.cap(self.mdp), deadline, self.progress.clone());
+        work.report();
+        work.check()?;
+
+        let negated = (objective == Objective::Minimize).then(|| self.mdp.clone().negated());
+        let question = Question { mdp: negated.as_ref().unwrap_or(self.mdp), criterion, rule };
+        let given = |values: &[f64]| {
+            let counts =
+                |state: usize| values[state].is_finite() && !self.mdp.space().is_terminal(state);
+            let reward = |state| if counts(state) { objective.signed(values[state]) } else { 0.0 };
+            (0..values.len()).map(reward).collect::<Vec<_>>()
+        };
+        let (start, last) = (options.warm_start.map(given), options.final_values.map(given));
+        let origin = Origin {
+            criterion,
+            objective,
+            optimizes: question.is_greedy(),
+            model: fingerprint(self.mdp),
+            final_values: checksum(last.iter().flatten()),
+        };
+        let mut events = Events { observer: self.observer.as_deref_mut(), objective };
+        let (mut next_values, mut changes) = (None, Vec::new());
+        let (answer, stop, iterations) = if let Criterion::Horizon { steps, .. } = criterion {
+            let last = last.unwrap_or_else(|| vec![0.0; self.mdp.states()]);
+            let found =
+                backward_induction::solve(question, (steps, last), later, &mut events, &mut work)?;
+            (next_values, changes) = (Some(found.next), found.changes);
+            (found.first.into(), Stop::Converged, found.steps as u64)
+        } else if method == Method::Auto {
+            let answer = question.solve(start.as_deref(), options.tolerance(), &mut work)?;
+            (answer, Stop::Converged, work.sweeps().max(1).min(work.cap))
+        } else {
+            dp::solve(question, &options, start, events, &mut work)?
+        };
+        let stop = if stop == Stop::Converged {
+            verdict(self.mdp, &answer, options.tolerance(), &work)
+        } else {
+            stop
+        };
+
+        let Answer { proven, bias } = answer;
+        let signed = |mut values: Vec<f64>| {
+            values.iter_mut().for_each(|value| *value = objective.signed(*value));
+            values
+        };
+        let (values, gains) = match bias {
+            Some(bias) => (signed(bias), Some(signed(proven.values))),
+            None => (signed(proven.values), None),
+        };
+        let epsilon = if let Rule::Explore(epsilon) = rule { Some(epsilon) } else { None };
+        let (policy, later) = match rule {
+            Rule::Follow(policy) => (policy.clone(), Later::Given(later.to_vec())),
+            _ if changes.is_empty() => (question.policy(proven.policy)?, Later::Given(Vec::new())),
+            _ => (
+                question.policy(proven.policy.clone())?,
+                Later::Found(proven.policy, changes, epsilon),
+            ),
+        };
+        let gain = |gains: &Vec<f64>| {
+            let Extent { low, high } = Extent::of(gains);
+            mean(&self.mdp.start_or_uniform(), gains).max(low).min(high)
+        };
+        let solution = Solution {
+            start_value: self.mdp.start().map(|start| mean(start, &values)),
+            gain: gains.as_ref().map(gain),
+            next_values: next_values.map(signed),
+            error_bound: proven.bound,
+            errors: proven.errors,
+            ties: proven.ties,
+            values,
+            policy,
+            stop,
+            method,
+            iterations,
+            gains,
+            origin,
+            later,
+        };
+        match stop {
+            Stop::Limit => Err(Error::Limit(Box::new(solution))),
+            Stop::Stalled => Err(Error::Stalled(Box::new(solution))),
+            _ => Ok(solution),
+        }
+    }
+}
+
+/// What the bound says of a solver that did all that it could.
+fn verdict(mdp: &Mdp, answer: &Answer, tolerance: f64, work: &Work) -> Stop {
+    let (bound, size) = (answer.proven.bound, norm(&answer.proven.values));
+    // Six digits of the answer, unless it is so near 0 that the rounding of the rewards hides them.
+    let has_digits = || {
+        let rewards = || Some(norm(mdp.csr().reward)).filter(|&size| size > 0.0).unwrap_or(1.0);
+        bound <= tolerance.max(options::TOLERANCE) * size || bound <= TINY.max(ROUNDING * rewards())
+    };
+    if bound <= tolerance && has_digits() {
+        Stop::Converged
+    } else if work.is_spent() {
+        Stop::Limit
+    } else if bound <= tolerance * size {
+        Stop::Precision
+    } else {
+        Stop::Stalled
     }
 }

@@ -237,6 +237,7 @@ impl<'a> Request<'a> {
 
         let (policy, gamma) = (&solution.policy, self.criterion.gamma());
         let mut notes = self.notes();
+        notes.extend(self.endless_note(&solution));
         let trajectories = spec
             .detail
             .trajectories
@@ -255,11 +256,7 @@ impl<'a> Request<'a> {
             start_value: solution.start_value,
             gain: solution.gain,
             policy: policy.into(),
-            later: solution
-                .schedule()
-                .skip(1)
-                .map(|(step, policy)| (step, policy.into()))
-                .collect(),
+            later: later_changes(&solution),
             best: best_actions(&solution),
             q: (detailed || self.keep_q || shows(Show::Q))
                 .then(|| solution.q_values(mdp))
@@ -302,6 +299,20 @@ impl<'a> Request<'a> {
         limit.into_iter().chain(change).collect()
     }
 
+    /// Says why some values are infinite.
+    fn endless_note(&self, solution: &Solution) -> Option<String> {
+        let (values, problem) = (&solution.values, &self.case.problem);
+        let first = problem.state(values.iter().position(|value| value.is_infinite())?);
+        let states = match values.iter().filter(|value| value.is_infinite()).count() {
+            1 => format!("`{first}`"),
+            count => format!("{count} states, such as `{first}`,"),
+        };
+        let who = if self.schedule.is_empty() { "under every policy" } else { "under this policy" };
+        Some(format!(
+            "from {states} {who} the episode may never end, and it then loses without bound"
+        ))
+    }
+
     fn system(&self, policy: &Policy) -> Result<System, Error> {
         let system = rl_plan::System::new(self.case.problem.mdp(), policy, self.criterion.gamma())?;
         let inverse =
@@ -319,7 +330,12 @@ impl<'a> Request<'a> {
         let planner = self.case.planner(self.criterion).tolerance(Case::TOLERANCE);
         let planner = with(planner, self.final_values.as_deref(), Planner::final_values);
         let mut planner = with(planner, self.max_time(), Planner::max_time);
-        let (own, optimum) = (planner.evaluate_schedule(&self.schedule)?, planner.optimize()?);
+        // A policy that takes a wrong action is not optimal, however roughly its values are known.
+        let own = planner.evaluate_schedule(&self.schedule).or_else(rl_plan::Error::into_best)?;
+        let optimum = planner.optimize().or_else(|error| match error {
+            rl_plan::Error::Stalled(_) => planner.tolerance(Planner::TOLERANCE).optimize(),
+            other => Err(other),
+        })?;
         let mut grade = rl_plan::Grade::new(self.case.problem.mdp(), &own, &optimum)?;
         grade.mistakes.sort_by(|&a, &b| grade.gaps[b].total_cmp(&grade.gaps[a]));
         let size = optimum
@@ -328,8 +344,8 @@ impl<'a> Request<'a> {
             .unwrap_or(&optimum.values)
             .iter()
             .filter(|x| x.is_finite())
-            .fold(1.0, |most, x| x.abs().max(most));
-        let sharp = grade.error_bound <= Planner::TOLERANCE * size;
+            .fold(0.0, |most, x| x.abs().max(most));
+        let sharp = grade.error_bound <= Planner::TOLERANCE * if size > 0.0 { size } else { 1.0 };
         let optimal = Some(grade.is_optimal()).filter(|&optimal| sharp || !optimal);
         Ok(Some(results::Grade { grade, optimal, best: best_actions(&optimum) }))
     }
@@ -350,17 +366,16 @@ impl<'a> Request<'a> {
         for from in starts.into_iter().flat_map(|from| std::iter::repeat_n(from, wanted.count)) {
             let mut path = Trajectory::sample(&mut env, &solution.policy, from, 0, &mut rng)?;
             let (mut states, mut rewards) = (vec![path.last], Vec::new());
+            let (mut schedule, mut policy) =
+                (solution.schedule().peekable(), solution.policy.clone());
             while rewards.len() < steps
                 && !path.terminated
                 && (rewards.is_empty() || !self.until.contains(&path.last))
             {
-                path = Trajectory::sample(
-                    &mut env,
-                    solution.policy_at(rewards.len()),
-                    Some(path.last),
-                    1,
-                    &mut rng,
-                )?;
+                if let Some((_, new)) = schedule.next_if(|(step, _)| *step == rewards.len()) {
+                    policy = new;
+                }
+                path = Trajectory::sample(&mut env, &policy, Some(path.last), 1, &mut rng)?;
                 states.push(path.last);
                 rewards.extend(&path.rewards);
             }
@@ -374,6 +389,17 @@ impl<'a> Request<'a> {
         }
         Ok(paths)
     }
+}
+
+/// Each step of a horizon at which the policy changes, with the states that do.
+fn later_changes(solution: &Solution) -> Vec<(usize, Choices)> {
+    let mut old = solution.policy.clone();
+    let changes = |(step, new): (usize, Policy)| {
+        let changes = Choices::changed(&old, &new);
+        old = new;
+        (step, changes)
+    };
+    solution.schedule().skip(1).map(changes).collect()
 }
 
 /// Every action that ties for best.

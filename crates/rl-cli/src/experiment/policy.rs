@@ -87,7 +87,7 @@ pub(super) fn schedule(
 ) -> Result<Vec<(usize, Policy)>, Error> {
     if *spec == PolicySpec::Optimal {
         let best = case.best(criterion, Probability::ZERO)?;
-        return Ok(best.schedule().map(|(step, policy)| (step, policy.clone())).collect());
+        return Ok(best.schedule().collect());
     }
     let Some(path) = file(spec, at, inputs)? else {
         return Ok(vec![(0, policy(spec, at, case, inputs)?)]);

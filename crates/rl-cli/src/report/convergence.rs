@@ -82,7 +82,7 @@ pub(super) fn show(
     };
     html! {
         (fold("Sweep by sweep", open, html! { (row(charts)) (sweeps(problem, plan, states, bytes)) }))
-        (fold("The policy at each step", open, schedule(plan, states, bytes)))
+        (fold("The policy at each step", open, schedule(problem.mdp().space(), plan, states, bytes)))
     }
 }
 
@@ -193,11 +193,10 @@ fn greedy(problem: &Problem, plan: &Plan, values: &[f64]) -> Option<Choices> {
     Some(states::greedy(problem, &q))
 }
 
-fn schedule(plan: &Plan, states: &States<'_>, bytes: usize) -> Markup {
+fn schedule(space: &rl_core::Space, plan: &Plan, states: &States<'_>, bytes: usize) -> Markup {
     let draw = |at: usize| {
-        let (step, policy) =
-            at.checked_sub(1).map_or((0, &plan.policy), |at| (plan.later[at].0, &plan.later[at].1));
-        let pictures = vec![("Policy".into(), states.policy(policy, &Marks::default()))];
+        let (step, policy) = plan.schedule(space).nth(at).unwrap_or_default();
+        let pictures = vec![("Policy".into(), states.policy(&policy, &Marks::default()))];
         Slide { label: format!("After {}", count(step, "step")), pictures }
     };
     let len = plan.later.len() + 1;

@@ -33,7 +33,8 @@ pub struct Plan {
     pub gain: Option<f64>,
     /// The policy found or evaluated; with a horizon, that of the first step.
     pub policy: Choices,
-    /// With a horizon, each later step at which the policy changes, with the new policy.
+    /// With a horizon, each later step at which the policy changes, with the new choices of the
+    /// states that change.
     pub later: Vec<(usize, Choices)>,
     /// Every action that ties for best; after an evaluation, for the policy's own values.
     pub best: Choices,
@@ -91,6 +92,18 @@ impl Plan {
             return Err(Error::input("`occupancy` is for discounted or total reward"));
         };
         Ok(rl_plan::occupancy(mdp, &self.policy.to_policy(mdp.space())?, gamma)?)
+    }
+
+    /// The whole policy of step 0, then of each later step at which it changes.
+    pub fn schedule<'a>(
+        &'a self,
+        space: &'a Space,
+    ) -> impl Iterator<Item = (usize, Choices)> + Clone + 'a {
+        let later = self.later.iter().scan(self.policy.clone(), |policy, (step, changes)| {
+            *policy = policy.updated(space, changes);
+            Some((*step, policy.clone()))
+        });
+        std::iter::once((0, self.policy.clone())).chain(later)
     }
 
     /// Why the answer is not to be trusted, if it is not.
@@ -158,6 +171,33 @@ impl Choices {
     /// The first of the likeliest pairs in a state; `None` if it is terminal.
     pub fn likeliest(&self, space: &Space, state: usize) -> Option<usize> {
         self.of(space, state).reduce(|a, b| if b.1 > a.1 { b } else { a }).map(|(pair, _)| pair)
+    }
+
+    /// The states in which something is chosen, in order.
+    pub fn states<'a>(&'a self, space: &'a Space) -> impl Iterator<Item = usize> + Clone + 'a {
+        let state = |choice: &(u32, f64)| space.pair_at(choice.0 as usize).state;
+        self.0.chunk_by(move |a, b| state(a) == state(b)).map(move |same| state(&same[0]))
+    }
+
+    /// The choices of a new policy in the states where they differ from an old one's.
+    pub(crate) fn changed(old: &Policy, new: &Policy) -> Self {
+        let differs = |&state: &usize| !old.choices(state).eq(new.choices(state));
+        let states = (0..new.space().states()).filter(differs);
+        Self(states.flat_map(|s| new.choices(s)).map(|(pair, p)| (pair.index as u32, p)).collect())
+    }
+
+    /// These choices, with those of `changes` in the states that it covers.
+    fn updated(&self, space: &Space, changes: &Self) -> Self {
+        let (mut merged, mut rest) = (Vec::with_capacity(self.0.len()), &self.0[..]);
+        for state in changes.states(space) {
+            let before = |end: usize| rest.partition_point(|&(pair, _)| (pair as usize) < end);
+            let (start, end) = (before(space.range(state).start), before(space.range(state).end));
+            merged.extend(&rest[..start]);
+            merged.extend(changes.of(space, state).map(|(pair, p)| (pair as u32, p)));
+            rest = &rest[end..];
+        }
+        merged.extend(rest);
+        Self(merged)
     }
 
     /// The same choices as a policy.

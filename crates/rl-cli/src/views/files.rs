@@ -127,12 +127,13 @@ pub(crate) fn write_policy(
     let Criterion::Horizon { steps, .. } = plan.criterion else {
         return rl_models::write_policy(mdp, &first, out);
     };
-    let mut policies = vec![first];
-    for (_, choices) in &plan.later {
-        policies.push(choices.to_policy(mdp.space())?);
-    }
-    let at = |step: usize| &policies[plan.later.partition_point(|(from, _)| *from <= step)];
-    rl_models::write_policies(mdp, (0..steps).map(at), out)
+    // Each policy is made when its turn comes, and serves until the next one starts.
+    let ends = plan.later.iter().map(|(step, _)| *step).chain([steps]);
+    let policies = plan.schedule(mdp.space()).zip(ends).flat_map(|((from, choices), until)| {
+        let policy = choices.to_policy(mdp.space()).expect("every step holds a whole policy");
+        std::iter::repeat_n(std::rc::Rc::new(policy), until - from)
+    });
+    rl_models::write_policies(mdp, policies, out)
 }
 
 fn write_choices(

@@ -53,6 +53,9 @@ pub(crate) struct PlanObject<'a> {
     pub(crate) load_seconds: Option<f64>,
 }
 
+/// The most actions in the whole policies of a horizon's later steps.
+const MAX_LATER_ACTIONS: usize = 100_000;
+
 impl Serialize for PlanObject<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let Cell { name, problem, seconds, result: plan, .. } = self.cell;
@@ -76,7 +79,15 @@ impl Serialize for PlanObject<'_> {
         let best = |state| List(plan.best.of(space, state).map(move |(pair, _)| action(pair)));
         map.serialize_entry("optimal_actions", &List(states.clone().map(best)))?;
         if !plan.later.is_empty() {
-            let later = plan.later.iter().map(|(step, choices)| (step, policy(problem, choices)));
+            let changes = plan.later.iter().map(|(step, choices)| {
+                let change = move |at| (state(at), choices.likeliest(space, at).map(action));
+                (step, List(choices.states(space).map(change)))
+            });
+            map.serialize_entry("policy_changes", &Object(changes))?;
+        }
+        if (1..=MAX_LATER_ACTIONS).contains(&(plan.later.len() * mdp.states())) {
+            let later: Vec<_> = plan.schedule(space).skip(1).collect();
+            let later = later.iter().map(|(step, choices)| (step, policy(problem, choices)));
             map.serialize_entry("later_policies", &Object(later))?;
         }
         map.serialize_entry("error_bound", &Number(plan.error_bound))?;

@@ -12,7 +12,12 @@ const LISTED: usize = 40;
 
 /// What was worked out, and how well: two short sentences.
 pub(crate) fn headline(plan: &Plan) -> [String; 2] {
+    let finished = matches!(plan.stop, Stop::Converged | Stop::Precision);
     let what = match plan.task {
+        Task::Optimize if !finished => "The greedy policy so far".into(),
+        Task::EpsilonGreedy(epsilon) if !finished => {
+            format!("The ε-greedy policy so far for ε = {epsilon}")
+        }
         Task::Optimize => "The optimal policy".into(),
         Task::EpsilonGreedy(epsilon) => format!("The best ε-greedy policy for ε = {epsilon}"),
         Task::Evaluate => "The values of a policy".into(),
@@ -31,6 +36,7 @@ pub(crate) fn headline(plan: &Plan) -> [String; 2] {
         Stop::Sweeps => format!("Stopped after {iterations}, as asked"),
         Stop::Theta => format!("Stopped after {iterations}, as no value changed by θ or more"),
         Stop::Precision => format!("Stopped after {iterations}, as close as rounding allows"),
+        Stop::Stalled => format!("STALLED after {iterations}, short of the tolerance"),
         _ => format!("NOT converged after {iterations}"),
     };
     let method = match plan.method {
@@ -88,6 +94,9 @@ pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
         from if from.starts_with("from") => format!("{what} {from}: {}", out.number(value)),
         mean => format!("{what}, {mean}: {}", out.number(value)),
     });
+    if plan.stationary.is_some() && problem.mdp().start().is_none() {
+        out.line("The stationary shares are for a start that is equally likely in every state with an action.");
+    }
     if !plan.later.is_empty() {
         out.line(format_args!(
             "This is the first step. The policy changes at {}.",
@@ -329,7 +338,7 @@ fn start_value(plan: &Plan) -> f64 {
 /// What [`start_value`] is the value of.
 pub(crate) fn origin(problem: &Problem, plan: &Plan) -> &'static str {
     match (plan.gain, problem.mdp().start()) {
-        (Some(_), None) => "from the first state",
+        (Some(_), None) if problem.mdp().terminates() => "mean over all non-terminal states",
         _ => problem.start_words(),
     }
 }

@@ -5,6 +5,7 @@ use crate::table::{Record, Role, Table};
 use crate::text::{Decimal, Encoding, byte_order_mark};
 use crate::{Error, Flaw, limits};
 use rl_core::{Fault, Mdp, Objective, Pair, Policy, SUM_TOLERANCE};
+use std::borrow::Borrow;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -191,26 +192,29 @@ pub fn write_policy(mdp: &Mdp, policy: &Policy, out: impl Write) -> Result<(), E
 }
 
 /// Writes a policy for each step as `step,state,action[,probability]`. Steps count from 0.
-pub fn write_policies<'a>(
+pub fn write_policies(
     mdp: &Mdp,
-    policies: impl IntoIterator<Item = &'a Policy, IntoIter: Clone>,
+    policies: impl IntoIterator<Item: Borrow<Policy>, IntoIter: Clone>,
     out: impl Write,
 ) -> Result<(), Error> {
     write(mdp, policies.into_iter(), true, &mut BufWriter::new(out))
 }
 
-fn write<'a>(
+fn write(
     mdp: &Mdp,
-    policies: impl Iterator<Item = &'a Policy> + Clone,
+    policies: impl Iterator<Item: Borrow<Policy>> + Clone,
     steps: bool,
     out: &mut dyn Write,
 ) -> Result<(), Error> {
-    policies.clone().try_for_each(|policy| policy.check(mdp))?;
+    let mut random = false;
+    for policy in policies.clone() {
+        policy.borrow().check(mdp)?;
+        random |= (0..mdp.states()).flat_map(|s| policy.borrow().choices(s)).any(|(_, p)| p != 1.0);
+    }
     let choices = policies.enumerate().flat_map(|(step, policy)| {
-        (0..mdp.states())
-            .flat_map(move |state| policy.choices(state).map(move |(pair, p)| (step, pair, p)))
+        let choices = (0..mdp.states()).flat_map(|state| policy.borrow().choices(state));
+        choices.map(|(pair, p)| (step, pair, p)).collect::<Vec<_>>()
     });
-    let random = choices.clone().any(|(_, _, p)| p != 1.0);
     writeln!(
         out,
         "{}{}state,action{}",

@@ -1,26 +1,24 @@
 //! Orders of states in which one sweep carries values far.
 
-use super::kernel::larger;
-use super::model::{Merger, Model};
-use super::prefetch;
 use crate::graph::Graph;
+use crate::model::{Merger, Model, prefetch};
+use crate::numbers::larger;
+use crate::tuning::LOCAL;
 
 /// Whether moves are local, as on a grid or a chain: the states within a few steps of a sampled
 /// state are far fewer than in a random graph.
 pub(super) fn is_local(model: &Model) -> bool {
     const SAMPLES: usize = 5;
-    const STEPS: usize = 6;
-    const BALL: usize = 400;
     if model.width() >= 16 {
         return false;
     }
-    let (mut seen, limit) = (vec![0; model.states()], BALL.min(model.states() / 2));
+    let (mut seen, limit) = (vec![0; model.states()], LOCAL.1.min(model.states() / 2));
     let is_small = |&sample: &usize| {
         let mut ball = vec![(2 * sample + 1) * model.states() / (2 * SAMPLES)];
         let (mark, mut done) = (sample as u8 + 1, 0);
-        for _ in 0..STEPS {
+        for _ in 0..LOCAL.0 {
             for i in std::mem::replace(&mut done, ball.len())..done {
-                let successors = model.successors(ball[i]);
+                let successors = model.successors(ball[i]).map(|next| next as usize);
                 ball.extend(successors.filter(|&s| std::mem::replace(&mut seen[s], mark) != mark));
                 if ball.len() > limit {
                     return false;
@@ -39,9 +37,9 @@ pub(super) fn is_steered(model: &Model) -> bool {
         return false;
     }
     let pairs = (0..model.rows.reward.len()).step_by(1 + model.rows.reward.len() / 61);
-    let likely = |&pair: &usize| model.rows.row(pair).probability.iter().any(|&p| p > 0.3);
+    let likely = |&pair: &usize| model.row(pair).probability.iter().any(|&p| p > 0.3);
     let is_goal = |state| {
-        model.successors(state).all(|next| next == state)
+        model.successors(state).all(|next| next as usize == state)
             || model.pairs(state).any(|pair| ends_often(model, pair))
     };
     2 * pairs.clone().filter(likely).count() > pairs.len()
@@ -84,7 +82,7 @@ impl Survey {
             for pair in model.pairs(state) {
                 pay = larger(pay, model.rows.reward[pair]);
                 ends |= ends_often(model, pair);
-                for &next in model.rows.row(pair).next {
+                for &next in model.row(pair).next {
                     merger.slot(&mut successors.targets, start, next);
                 }
             }
@@ -151,40 +149,4 @@ impl Layers {
         }
         Self { order, ends, goals, floor }
     }
-}
-
-/// An order in which each state comes after its likely successors under a policy, as far as
-/// cycles allow: the order in which a depth-first search along likely moves leaves the states.
-pub(super) fn downstream_first(model: &Model, policy: &[u32]) -> Vec<u32> {
-    let mut likely = Graph::with_capacity(policy.len(), policy.len());
-    for (state, &pair) in policy.iter().enumerate() {
-        if !model.pairs(state).is_empty() {
-            let moves = model.rows.row(pair as usize).iter().filter(|&(next, _)| next != state);
-            let least = 0.75 * moves.clone().map(|(_, p)| p).fold(0.0, larger);
-            likely.targets.extend(moves.filter(|&(_, p)| p >= least).map(|(next, _)| next as u32));
-        }
-        likely.end_node();
-    }
-    let mut order = Vec::with_capacity(policy.len());
-    let (mut seen, mut stack) = (vec![false; policy.len()], Vec::new());
-    for root in 0..policy.len() as u32 {
-        stack.push((root, false));
-        while let Some((state, leaving)) = stack.pop() {
-            if leaving {
-                order.push(state);
-            } else if !std::mem::replace(&mut seen[state as usize], true) {
-                stack.push((state, true));
-                let open = likely.of(state as usize).iter().filter(|&&next| !seen[next as usize]);
-                stack.extend(open.map(|&next| (next, false)));
-            }
-        }
-    }
-    order
-}
-
-/// Where each state stands in an order.
-pub(super) fn positions(order: &[u32]) -> Vec<u32> {
-    let mut positions = vec![0; order.len()];
-    (0..).zip(order).for_each(|(position, &state)| positions[state as usize] = position);
-    positions
 }

@@ -1,15 +1,15 @@
-//! Graph analysis, without recursion: components, end components and routes.
+//! Graph analysis, without recursion. All of it is exact.
 
-mod ends;
-mod routes;
+mod components;
+mod end_components;
+mod reachability;
 
-pub(crate) use ends::EndComponents;
-pub(crate) use routes::{has_loops, make_proper, steer, steer_to, stuck};
+pub(crate) use components::{Components, closed_classes};
+pub(crate) use end_components::EndComponents;
+pub(crate) use reachability::{cannot_surely_end, make_proper, never_ending, reaching, steer};
 
-use rl_core::Mdp;
-
-/// Stands for no node, part, pair or distance.
-pub(crate) const NONE: u32 = u32::MAX;
+use crate::model::Model;
+use crate::numbers::NONE;
 
 /// A list of numbers for each node: its successors, or the members of a part.
 #[derive(Clone, Debug)]
@@ -31,25 +31,6 @@ impl Graph {
         let mut starts = Vec::with_capacity(nodes + 1);
         starts.push(0);
         Self { starts, targets: Vec::with_capacity(edges) }
-    }
-
-    /// The moves of a model, through the pairs that `keep` accepts.
-    pub(crate) fn of_moves(mdp: &Mdp, keep: impl Fn(usize, usize) -> bool) -> Self {
-        let mut graph = Self::with_capacity(mdp.states(), mdp.states());
-        let mut last_from = vec![NONE; mdp.states()];
-        for state in 0..mdp.states() {
-            for pair in mdp.space().range(state).filter(|&pair| keep(state, pair)) {
-                for &next in mdp.row(pair).next {
-                    if std::mem::replace(&mut last_from[next as usize], state as u32)
-                        != state as u32
-                    {
-                        graph.targets.push(next);
-                    }
-                }
-            }
-            graph.end_node();
-        }
-        graph
     }
 
     /// Sorts edges (node, target), given in any order, by node.
@@ -95,16 +76,8 @@ impl Graph {
         &self.targets[self.range(node)]
     }
 
-    pub(crate) fn lists(&self) -> impl Iterator<Item = &[u32]> + Clone {
+    pub(crate) fn lists(&self) -> impl ExactSizeIterator<Item = &[u32]> + Clone {
         (0..self.nodes()).map(|node| self.of(node))
-    }
-
-    pub(crate) fn edges(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
-        (0..self.nodes()).flat_map(|node| self.of(node).iter().map(move |&to| (node as u32, to)))
-    }
-
-    pub(crate) fn reversed(&self) -> Self {
-        Self::from_edges(self.nodes(), self.edges().map(|(from, to)| (to, from)))
     }
 
     /// The fewest edges from any root to each node, or [`NONE`].
@@ -127,54 +100,6 @@ impl Graph {
                 }
             }
         }
-    }
-
-    /// The strongly connected components by Tarjan's algorithm. Each comes after all that it
-    /// leads to, and lists its nodes in the order in which the search finished them.
-    pub(crate) fn components(&self) -> Partition {
-        let nodes = self.nodes();
-        let mut members = Self::with_capacity(nodes.min(64), nodes);
-        let (mut part, mut low) = (vec![NONE; nodes], vec![NONE; nodes]);
-        // Each entry of `path` is a node, its visit number and its next edge.
-        let (mut path, mut finished) = (Vec::<(u32, u32, u32)>::new(), Vec::<u32>::new());
-        let mut visits = 0;
-        for root in 0..nodes {
-            let mut entering = (low[root] == NONE).then_some(root);
-            loop {
-                if let Some(node) = entering.take() {
-                    path.push((node as u32, visits, self.starts[node]));
-                    low[node] = visits;
-                    visits += 1;
-                }
-                let Some((node, visit, edge)) = path.last_mut() else { break };
-                let (node, visit) = (*node as usize, *visit);
-                while *edge < self.starts[node + 1] {
-                    let next = self.targets[*edge as usize] as usize;
-                    if low[next] == NONE {
-                        // The edge is seen again on the way back, to pass on its low link.
-                        entering = Some(next);
-                        break;
-                    } else if part[next] == NONE {
-                        low[node] = low[node].min(low[next]);
-                    }
-                    *edge += 1;
-                }
-                if entering.is_some() {
-                    continue;
-                }
-                path.pop();
-                finished.push(node as u32);
-                if low[node] == visit {
-                    let own = finished.iter().rev().take_while(|&&n| low[n as usize] >= visit);
-                    let first = finished.len() - own.count();
-                    finished[first..]
-                        .iter()
-                        .for_each(|&n| part[n as usize] = members.nodes() as u32);
-                    members.push(finished.drain(first..));
-                }
-            }
-        }
-        Partition { members, part }
     }
 }
 
@@ -211,22 +136,17 @@ impl Partition {
     }
 }
 
-/// Whether a pair may end the episode.
-#[inline]
-pub(crate) fn may_end(mdp: &Mdp, pair: usize) -> bool {
-    let csr = mdp.csr();
-    let row = csr.row_index(pair);
-    csr.stops[row] != csr.starts[row + 1]
-}
-
 /// For each state, the pairs that may lead to it, among those that `keep` accepts.
-pub(crate) fn entrances(mdp: &Mdp, keep: impl Fn(usize) -> bool + Clone) -> Graph {
-    let pairs = (0..mdp.pairs()).filter(move |&pair| keep(pair));
-    let edges = pairs.flat_map(|pair| mdp.row(pair).next.iter().map(move |&to| (to, pair as u32)));
-    Graph::from_edges(mdp.states(), edges)
+fn entrances(model: &Model, keep: impl Fn(usize) -> bool + Clone) -> Graph {
+    let pairs = model.all_pairs().filter(move |&pair| keep(pair));
+    let edges =
+        pairs.flat_map(|pair| model.row(pair).next.iter().map(move |&to| (to, pair as u32)));
+    Graph::from_edges(model.states(), edges)
 }
 
 /// The state of each pair.
-pub(crate) fn owners(mdp: &Mdp) -> Vec<u32> {
-    mdp.space().iter().map(|pair| pair.state as u32).collect()
+fn owners(model: &Model) -> Vec<u32> {
+    let mut owners = Vec::with_capacity(model.all_pairs().len());
+    (0..model.states()).for_each(|state| owners.resize(model.pairs(state).end, state as u32));
+    owners
 }

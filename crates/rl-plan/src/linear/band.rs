@@ -1,6 +1,7 @@
 //! Elimination without subtraction, for small or narrow matrices.
 
 use super::{Matrix, Side};
+use std::ops::Range;
 
 /// The LU factors of a band matrix, by the method of Grassmann, Taksar and Heyman: each pivot is
 /// the sum of what leaves its row. They are accurate however close to singular the matrix is.
@@ -14,19 +15,23 @@ pub(super) struct Band {
 }
 
 impl Band {
-    pub(super) fn new(matrix: &Matrix, reach: usize) -> Self {
-        let n = matrix.rows();
+    /// Factorises the diagonal block of some `rows`.
+    pub(super) fn new(matrix: &Matrix, rows: Range<usize>, reach: usize) -> Self {
+        let (first, n) = (rows.start, rows.len());
         let stride = (2 * reach).min(n);
         let mut entries = vec![0.0; n * (stride + 1) + reach];
         let at = |i: usize, j: usize| i * stride + j + reach;
-        (0..n).for_each(|i| matrix.row(i).for_each(|(j, weight)| entries[at(i, j)] += weight));
-        // Each row's leak turns into its pivot when the row's turn comes.
-        let mut pivots = matrix.leak.clone();
+        for i in rows.clone() {
+            let within = matrix.row(i).filter(|&(j, _)| j >= first);
+            within.for_each(|(j, weight)| entries[at(i - first, j - first)] += weight);
+        }
+        // Each row's exit turns into its pivot when the row's turn comes.
+        let mut pivots: Vec<_> = rows.map(|i| matrix.exit_before(i, first)).collect();
         for k in 0..n {
             let end = n.min(k + reach + 1);
             let (upper, lower) = entries.split_at_mut(at(k, end));
             let (row, base) = (&upper[at(k, k + 1)..], upper.len());
-            let leak = pivots[k];
+            let exit = pivots[k];
             pivots[k] += row.iter().sum::<f64>();
             for i in k + 1..end {
                 let target = &mut lower[at(i, k) - base..at(i, end) - base];
@@ -34,7 +39,7 @@ impl Band {
                     let factor = target[0] / pivots[k];
                     target[0] = factor;
                     target[1..].iter_mut().zip(row).for_each(|(entry, w)| *entry += factor * w);
-                    pivots[i] += factor * leak;
+                    pivots[i] += factor * exit;
                 }
             }
         }

@@ -1,141 +1,128 @@
-//! BiCGSTAB with an incomplete LU preconditioner, for matrices whose exact factors fill in.
+//! A flexible Krylov method, which turns a rough solver of Ax = b into a good one: truncated GCR
+//! (Eisenstat, Elman and Schultz, 1983) or flexible conjugate gradients (Notay, 2000).
+//!
+//! A step takes a proposed direction, removes from it what the last few have covered, and moves
+//! along it as far as a [`Projection`] says.
 
-use super::{Matrix, Side};
-use crate::graph::Graph;
-use std::time::Instant;
+use crate::model::passes::dense_dot;
+use crate::numbers::Extent;
+use fearless_simd::{Level, Simd, dispatch};
 
-/// How far the residual must shrink. Callers that need more solve again for the remainder.
-const REDUCTION: f64 = 1e-11;
-
-/// The matrix D − L − U, and the preconditioner (E − L) E⁻¹ (E − U) that has the same diagonal.
-pub(super) struct Krylov {
-    /// Columns, sorted within each row.
-    graph: Graph,
-    weights: Vec<f64>,
-    /// Where each row passes the diagonal.
-    middle: Vec<u32>,
-    diagonal: Vec<f64>,
-    /// 1 / E.
-    scale: Vec<f64>,
+/// What the new residual is made orthogonal to.
+#[derive(Clone, Copy)]
+pub(crate) enum Projection<'a> {
+    /// The directions, with a weight for each state, as in conjugate gradients. This is the faster
+    /// if the weights are near the occupancies, but the residual may grow.
+    Energy(&'a [f64]),
+    /// Their images under A, as in Orthomin. The residual never grows.
+    Residual,
 }
 
-pub(super) struct Attempt {
-    pub(super) x: Vec<f64>,
-    pub(super) iterations: usize,
-    pub(super) converged: bool,
+struct Direction {
+    z: Vec<f64>,
+    /// Az.
+    image: Vec<f64>,
+    /// The weighted z, if the projection is energy.
+    weighted: Vec<f64>,
+    /// The product of the image and the test vector.
+    square: f64,
+}
+
+pub(crate) struct Krylov {
+    pub(crate) x: Vec<f64>,
+    pub(crate) residual: Vec<f64>,
+    /// The newest is last.
+    directions: Vec<Direction>,
+    /// How many of them belong to the present right-hand side.
+    live: usize,
 }
 
 impl Krylov {
-    pub(super) fn new(matrix: &Matrix, side: Side) -> Self {
-        let n = matrix.rows();
-        let place = |(from, to)| if side == Side::Values { (from, to) } else { (to, from) };
-        let edges: Vec<_> = matrix.graph.edges().map(place).collect();
-        let mut graph = Graph::from_edges(n, edges.iter().zip(0..).map(|(&(row, _), i)| (row, i)));
-        for row in 0..n {
-            let range = graph.range(row);
-            graph.targets[range].sort_unstable_by_key(|&edge| edges[edge as usize].1);
-        }
-        let weights: Vec<_> = graph.targets.iter().map(|&e| matrix.weights[e as usize]).collect();
-        graph.targets.iter_mut().for_each(|edge| *edge = edges[*edge as usize].1);
-
-        let middle = (0..n).map(|row| {
-            graph.starts[row] + graph.of(row).partition_point(|&j| (j as usize) < row) as u32
-        });
-        let middle: Vec<_> = middle.collect();
-        let diagonal: Vec<_> = (0..n).map(|row| matrix.diagonal(row)).collect();
-        let mut scale = Vec::with_capacity(n);
-        for row in 0..n {
-            let mut pivot = diagonal[row];
-            for entry in graph.starts[row] as usize..middle[row] as usize {
-                let j = graph.targets[entry] as usize;
-                if let Ok(back) = graph.of(j).binary_search(&(row as u32)) {
-                    pivot -= weights[entry] * weights[graph.starts[j] as usize + back] * scale[j];
-                }
-            }
-            scale.push(1.0 / pivot.max(1e-8 * diagonal[row]));
-        }
-        Self { graph, weights, middle, diagonal, scale }
+    pub(crate) fn new(states: usize) -> Self {
+        Self { x: vec![0.0; states], residual: vec![0.0; states], directions: Vec::new(), live: 0 }
     }
 
-    #[inline]
-    fn sum(&self, from: u32, to: u32, x: &[f64]) -> f64 {
-        let range = from as usize..to as usize;
-        let entries = self.graph.targets[range.clone()].iter().zip(&self.weights[range]);
-        entries.fold(0.0, |sum, (&column, weight)| sum + weight * x[column as usize])
+    /// Sets x to 0, and lends the residual to be filled with the new right-hand side.
+    pub(crate) fn restart(&mut self) -> &mut [f64] {
+        self.x.fill(0.0);
+        self.live = 0;
+        &mut self.residual
     }
 
-    /// Sets z = M⁻¹ y and out = A z.
-    fn apply(&self, y: &[f64], z: &mut [f64], out: &mut [f64]) {
-        let starts = &self.graph.starts;
-        for i in 0..y.len() {
-            z[i] = (y[i] + self.sum(starts[i], self.middle[i], z)) * self.scale[i];
-        }
-        for i in (0..y.len()).rev() {
-            out[i] = self.sum(self.middle[i], starts[i + 1], z);
-            z[i] += out[i] * self.scale[i];
-        }
-        for i in 0..y.len() {
-            out[i] = self.diagonal[i] * z[i] - out[i] - self.sum(starts[i], self.middle[i], z);
-        }
+    /// Drops the directions so far, when the next will be of another kind.
+    pub(crate) fn forget(&mut self) {
+        self.live = 0;
     }
 
-    pub(super) fn solve(&self, b: &[f64], limit: usize, deadline: Option<Instant>) -> Attempt {
-        let n = b.len();
-        // Scaling keeps the squares of tiny corrections from underflowing.
-        let size = b.iter().fold(f64::MIN_POSITIVE, |size, b| size.max(b.abs()));
-        let mut r: Vec<_> = b.iter().map(|b| b / size).collect();
-        let target = REDUCTION * REDUCTION * dot(&r, &r);
-        let [mut x, mut p, mut v, mut z, mut t, mut shadow] = [(); 6].map(|()| vec![0.0; n]);
-        let (mut iterations, mut converged, mut rho) = (0, false, 0.0f64);
-        while iterations < limit && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            iterations += 1;
-            if !rho.is_normal() {
-                // The usual shadow, the residual itself, breaks down when it has few entries.
-                let noise = |i: usize| ((i + iterations) as f64 * 0.618_033_988_749_895).fract();
-                shadow.iter_mut().enumerate().for_each(|(i, s)| *s = noise(i) - 0.25 + r[i]);
-                p.copy_from_slice(&r);
-                rho = dot(&shadow, &r);
-            }
-            self.apply(&p, &mut z, &mut v);
-            let alpha = rho / dot(&shadow, &v);
-            if !alpha.is_finite() {
-                rho = 0.0;
-                continue;
-            }
-            step(alpha, &z, &v, &mut x, &mut r);
-            self.apply(&r, &mut z, &mut t);
-            let omega = dot(&t, &r) / dot(&t, &t);
-            let omega = if omega.is_finite() { omega } else { 0.0 };
-            step(omega, &z, &t, &mut x, &mut r);
-            let residual = dot(&r, &r);
-            converged = residual <= target;
-            if converged || !residual.is_finite() {
-                break;
-            }
-            let next = dot(&shadow, &r);
-            let beta = next / rho * (alpha / omega);
-            rho = if beta.is_finite() { next } else { 0.0 };
-            p.iter_mut()
-                .zip(r.iter().zip(&v))
-                .for_each(|(p, (r, v))| *p = r + beta * (*p - omega * v));
+    /// Removes the whole residual. From it, `solve` fills in the exact correction.
+    pub(crate) fn finish(&mut self, solve: impl FnOnce(&[f64], &mut [f64])) {
+        let mut z = vec![0.0; self.x.len()];
+        solve(&self.residual, &mut z);
+        add(&mut self.x, 1.0, &z);
+        self.residual.fill(0.0);
+    }
+
+    /// The largest residual.
+    pub(crate) fn size(&self) -> f64 {
+        Extent::of(&self.residual).size()
+    }
+
+    /// The length of the residual.
+    pub(crate) fn length(&self) -> f64 {
+        dispatch!(Level::new(), simd => dense_dot(simd, &self.residual, &self.residual)).sqrt()
+    }
+
+    /// Takes a step orthogonal to the last `memory`. From the residual, `propose` fills in z and Az.
+    pub(crate) fn step(
+        &mut self,
+        memory: usize,
+        projection: Projection,
+        propose: impl FnOnce(&[f64], &mut [f64], &mut [f64]),
+    ) {
+        self.live = memory.min(self.live);
+        let mut new = if self.directions.len() > self.live {
+            self.directions.remove(0)
+        } else {
+            let zeros = || vec![0.0; self.x.len()];
+            Direction { z: zeros(), image: zeros(), weighted: Vec::new(), square: 0.0 }
+        };
+        propose(&self.residual, &mut new.z, &mut new.image);
+        self.follow(new, projection);
+    }
+
+    fn follow(&mut self, mut new: Direction, projection: Projection) {
+        dispatch!(Level::new(), simd => self.descend(simd, &mut new, projection));
+        self.directions.push(new);
+        self.live += 1;
+    }
+
+    #[inline(always)]
+    fn descend<S: Simd>(&mut self, simd: S, new: &mut Direction, projection: Projection) {
+        // A direction that is 0, or useless by the projection, is passed over.
+        let ratio = |a: f64, b: f64| if (a / b).abs() < 1e30 { a / b } else { 0.0 };
+        for old in &self.directions[self.directions.len() - self.live..] {
+            let share = -ratio(dense_dot(simd, old.test(), &new.image), old.square);
+            add(&mut new.image, share, &old.image);
+            add(&mut new.z, share, &old.z);
         }
-        tracing::trace!(rows = n, iterations, converged, "BiCGSTAB");
-        x.iter_mut().for_each(|x| *x *= size);
-        Attempt { x, iterations, converged }
+        new.weighted.clear();
+        if let Projection::Energy(weights) = projection {
+            new.weighted.extend(new.z.iter().zip(weights).map(|(z, weight)| z * weight));
+        }
+        new.square = dense_dot(simd, new.test(), &new.image);
+        let length = ratio(dense_dot(simd, new.test(), &self.residual), new.square);
+        add(&mut self.x, length, &new.z);
+        add(&mut self.residual, -length, &new.image);
     }
 }
 
-/// Moves x along z, and the residual along A z.
-fn step(length: f64, z: &[f64], image: &[f64], x: &mut [f64], r: &mut [f64]) {
-    x.iter_mut().zip(z).for_each(|(x, z)| *x += length * z);
-    r.iter_mut().zip(image).for_each(|(r, image)| *r -= length * image);
+impl Direction {
+    fn test(&self) -> &[f64] {
+        if self.weighted.is_empty() { &self.image } else { &self.weighted }
+    }
 }
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    let mut sums = [0.0; 4];
-    for (a, b) in a.iter().zip(b) {
-        (0..4).for_each(|lane| sums[lane] += a[lane] * b[lane]);
-    }
-    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+#[inline(always)]
+fn add(sum: &mut [f64], share: f64, term: &[f64]) {
+    sum.iter_mut().zip(term).for_each(|(sum, term)| *sum += share * term);
 }

@@ -1,155 +1,259 @@
-//! Solving (I − γP) x = b, one strongly connected component at a time.
+//! Solving (I − γP_π) x = b and its transpose.
+//!
+//! Solutions carry no bound. Callers either certify what they make of them, or say so.
 
 mod band;
 mod block;
-mod krylov;
+mod elimination;
+pub(crate) mod krylov;
 mod matrix;
+mod multigrid;
+mod triangle;
 
-pub(crate) use matrix::Matrix;
+pub(crate) use matrix::positions;
 
-use crate::Error;
-use crate::graph::Partition;
-use block::Block;
-use std::time::Instant;
-
-/// Which algorithms a solver may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Strategy {
-    /// Factorisation only.
-    Direct,
-    /// Whatever is predicted to be cheapest.
-    Any,
-}
+use crate::graph::{Components, Graph};
+use crate::model::Model;
+use crate::numbers::{NONE, larger, norm};
+use crate::tuning::{LEAST_EXIT, REDUCTION};
+use crate::work::Work;
+use block::{Block, Shape};
+use matrix::Matrix;
+use multigrid::Multigrid;
+use std::ops::Range;
+use tracing::debug;
 
 /// Which of the two systems to solve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Side {
+pub(crate) enum Side {
     /// A x = b, for values.
     Values,
     /// Aᵀ x = b, for expected visits.
     Visits,
 }
 
-/// A matrix split into its components, each factorised when it is first needed.
-///
-/// A *closed* component, which nothing leaves, is singular: solving leaves its part of the
-/// right-hand side as it is, and treats that as known. Results are as accurate as the matrix's
-/// condition allows and carry no bound; they may even be infinite.
+/// The ways to solve, in the order in which they are tried.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// Elimination, component by component, as long as that is cheap.
+    #[default]
+    Eliminate,
+    /// A Krylov method, with multigrid if need be.
+    Iterate,
+    /// Factorisation, whatever it costs.
+    Factorise,
+    /// Iteration again, since the factors would not fit.
+    Persevere,
+}
+
+/// Solves the equations of one model's successive policies. It keeps its memory, and what it has
+/// learned about which stage suits the model.
+#[derive(Default)]
 pub(crate) struct Solver {
+    stage: Stage,
+    /// The state of each row.
+    order: Vec<u32>,
+    /// An order for iteration that suits every policy. If empty, each policy gets its own.
+    fixed_order: Vec<u32>,
     matrix: Matrix,
-    components: Partition,
-    /// Each state's position in its component.
-    position: Vec<u32>,
-    closed: Vec<bool>,
-    /// Only components of several states get a block.
-    blocks: Vec<Option<Box<Block>>>,
-    strategy: Strategy,
-    deadline: Option<Instant>,
+    /// The rows of each component of several states, with its factors.
+    blocks: Vec<(Range<usize>, Block)>,
+    multigrid: Option<(Side, Box<Multigrid>)>,
+    search: Components,
+    ordered: Vec<f64>,
 }
 
 impl Solver {
-    pub(crate) fn new(matrix: Matrix, strategy: Strategy) -> Self {
-        let components = matrix.graph.components();
-        let mut position = vec![0; matrix.rows()];
-        let mut closed = Vec::with_capacity(components.parts());
-        for (members, part) in components.members.lists().zip(0..) {
-            members.iter().zip(0..).for_each(|(&state, index)| position[state as usize] = index);
-            closed.push(members.iter().all(|&state| {
-                let stays = |&next: &u32| components.part[next as usize] == part;
-                matrix.leak[state as usize] == 0.0
-                    && matrix.graph.of(state as usize).iter().all(stays)
-            }));
-        }
-        Self { matrix, components, position, closed, blocks: Vec::new(), strategy, deadline: None }
+    /// Prepares for another model.
+    pub(crate) fn restart(&mut self, stage: Stage, fixed_order: Vec<u32>) {
+        (self.stage, self.fixed_order, self.multigrid) = (stage, fixed_order, None);
     }
 
-    /// Makes iterations give up at a deadline, with the best that they have.
-    pub(crate) fn until(self, deadline: Option<Instant>) -> Self {
-        Self { deadline, ..self }
+    /// A solver for one policy.
+    pub(crate) fn new(model: &Model, policy: &[u32], stage: Stage) -> Self {
+        let mut solver = Self { stage, ..Self::default() };
+        solver.update(model, policy, false);
+        solver
     }
 
-    /// Refuses a matrix whose factors would be too large, if the strategy needs them.
-    pub(crate) fn check_size(&mut self) -> Result<(), Error> {
-        if self.strategy == Strategy::Any {
-            return Ok(());
-        }
-        for part in 0..self.closed.len() {
-            let states = self.components.members.of(part).len();
-            if states > 1 && !self.closed[part] && !self.block(part).can_factorise() {
-                return Err(Error::Unfit(format!(
-                    "`direct` does not fit this model: {states} states all lead to each other, and \
-                     their LU factors would take gigabytes or hours; use `auto` or `iterative`"
-                )));
+    /// Takes a new policy, which may be `similar` to the last.
+    pub(crate) fn update(&mut self, model: &Model, policy: &[u32], similar: bool) {
+        if !self.iterates() {
+            let cheap = self.stage == Stage::Eliminate;
+            let rows = self.split(model, policy);
+            let factorise =
+                |rows: Range<_>| Some((rows.clone(), Block::new(&self.matrix, rows, cheap)?));
+            if let Some(blocks) = rows.into_iter().map(factorise).collect() {
+                return self.blocks = blocks;
             }
+            debug!(states = policy.len(), "the factors would fill in: solving by iteration");
+            self.stage = if cheap { Stage::Iterate } else { Stage::Persevere };
         }
-        Ok(())
+        self.prepare(model, policy, Side::Values, similar);
     }
 
-    /// The states of each closed component.
-    pub(crate) fn closed(&self) -> impl Iterator<Item = &[u32]> {
-        let lists = self.components.members.lists().zip(&self.closed);
-        lists.filter_map(|(members, &closed)| closed.then_some(members))
-    }
-
-    /// The matrix of one component, in the order of its members.
-    pub(crate) fn component(&self, members: &[u32]) -> Matrix {
-        let part = &self.components.part;
-        let own = part[members[0] as usize];
-        self.matrix.select(members, |s| (part[s] == own).then(|| self.position[s] as usize))
-    }
-
-    /// Replaces b with the x of A x = b.
-    pub(crate) fn solve(&mut self, x: &mut [f64]) {
-        for part in 0..self.closed.len() {
-            for &state in self.components.members.of(part) {
-                let outside = self.outside(state as usize);
-                x[state as usize] +=
-                    outside.fold(0.0, |sum, (next, weight)| sum + weight * x[next]);
+    /// Fills the matrix component by component, and gives the rows of those of several states.
+    fn split(&mut self, model: &Model, policy: &[u32]) -> Vec<Range<usize>> {
+        let (order, mut blocks) = (&mut self.order, Vec::new());
+        order.clear();
+        self.search.of_policy(model, policy, |members| match *members {
+            [state] => order.push(state),
+            _ => {
+                blocks.push(order.len()..order.len() + members.len());
+                order.extend(members);
             }
-            self.solve_within(part, x, Side::Values);
-        }
+        });
+        self.matrix.fill(model, policy, order);
+        blocks
     }
 
-    /// Replaces b with the x of Aᵀ x = b. A closed component is left with all that flows into it.
-    pub(crate) fn solve_transposed(&mut self, x: &mut [f64]) {
-        for part in (0..self.closed.len()).rev() {
-            self.solve_within(part, x, Side::Visits);
-            for &state in self.components.members.of(part) {
-                let visits = x[state as usize];
-                self.outside(state as usize).for_each(|(next, weight)| x[next] += weight * visits);
+    /// The size of a component whose factors would take gigabytes or hours, if there is one.
+    pub(crate) fn too_large(model: &Model, policy: &[u32]) -> Option<usize> {
+        let mut solver = Self::default();
+        let blocks = solver.split(model, policy);
+        let fits = |rows: &Range<usize>| {
+            let block = solver.matrix.block(rows.start, &Vec::from_iter(0..rows.len() as u32));
+            Shape::of(&block).is_some() || Block::new(&solver.matrix, rows.clone(), true).is_some()
+        };
+        blocks.into_iter().find(|rows| !fits(rows)).map(|rows| rows.len())
+    }
+
+    fn prepare(&mut self, model: &Model, policy: &[u32], side: Side, similar: bool) {
+        self.multigrid.take_if(|(built_for, _)| *built_for != side);
+        let new = || (side, Box::new(Multigrid::new(policy.len())));
+        let (_, multigrid) = self.multigrid.get_or_insert_with(new);
+        if multigrid.release(similar) {
+            self.order = match &self.fixed_order[..] {
+                [] => downstream_first(model, policy),
+                fixed => fixed.to_vec(),
+            };
+        }
+        multigrid.update(|matrix| {
+            matrix.fill(model, policy, &self.order);
+            if side == Side::Visits {
+                *matrix = matrix.transpose();
+                self.order.reverse();
             }
+        });
+    }
+
+    pub(crate) fn iterates(&self) -> bool {
+        matches!(self.stage, Stage::Iterate | Stage::Persevere)
+    }
+
+    /// Whether nothing is subtracted, so that each entry of a solution is accurate to its own size.
+    pub(crate) fn is_exact(&self) -> bool {
+        !self.iterates() && !self.blocks.iter().any(|(_, block)| matches!(block, Block::Lu(_)))
+    }
+
+    /// Whether every state is known to have a path to the end of the episode.
+    pub(crate) fn is_proper(&self) -> bool {
+        let leaves = |rows: &Range<usize>| {
+            rows.clone().any(|i| self.matrix.exit_before(i, rows.start) > LEAST_EXIT)
+        };
+        !self.iterates()
+            && self.blocks.iter().all(|(rows, _)| leaves(rows))
+            && norm(self.matrix.inverse()) < 0.5 / LEAST_EXIT
+    }
+
+    /// Replaces b with x, for the policy last given. Iteration may leave the share `goal` of the
+    /// largest entry of b as its residual.
+    pub(crate) fn solve(
+        &mut self,
+        (model, policy): (&Model, &[u32]),
+        side: Side,
+        x: &mut [f64],
+        goal: f64,
+        work: &mut Work,
+    ) {
+        if self.iterates() && self.multigrid.as_ref().is_none_or(|(built, _)| *built != side) {
+            self.prepare(model, policy, side, false);
         }
+        if let (Stage::Iterate | Stage::Persevere, Some((_, multigrid))) =
+            (self.stage, &mut self.multigrid)
+        {
+            let (size, failures) = (norm(x).max(f64::MIN_POSITIVE), multigrid.failures);
+            let b = self.order.iter().map(|&state| x[state as usize] / size);
+            self.ordered.clear();
+            self.ordered
+                .extend(multigrid.solve(b, goal.max(REDUCTION), work).iter().map(|x| size * x));
+            // One failure only changes the Krylov method's projection.
+            if multigrid.failures > failures && self.stage == Stage::Iterate && !work.is_spent() {
+                if failures > 0 {
+                    debug!(states = x.len(), "iteration has failed: factorising");
+                    self.restart(Stage::Factorise, Vec::new());
+                    self.update(model, policy, false);
+                }
+                return self.solve((model, policy), side, x, goal, work);
+            }
+        } else {
+            self.ordered.clear();
+            self.ordered.extend(self.order.iter().map(|&state| x[state as usize]));
+            self.substitute(side);
+        }
+        self.order.iter().zip(&self.ordered).for_each(|(&state, &y)| x[state as usize] = y);
     }
 
-    /// A state's moves to other components.
-    #[inline]
-    fn outside(&self, state: usize) -> impl Iterator<Item = (usize, f64)> {
-        let part = &self.components.part;
-        self.matrix.row(state).filter(move |&(next, _)| part[next] != part[state])
-    }
-
-    #[inline]
-    fn solve_within(&mut self, part: usize, x: &mut [f64], side: Side) {
-        match *self.components.members.of(part) {
-            _ if self.closed[part] => {}
-            [state] => x[state as usize] /= self.matrix.diagonal(state as usize),
-            ref members => {
-                let mut local: Vec<_> = members.iter().map(|&state| x[state as usize]).collect();
-                if local.iter().any(|&b| b != 0.0) {
-                    let deadline = self.deadline;
-                    self.block(part).solve(&mut local, side, deadline);
-                    let members = self.components.members.of(part);
-                    members.iter().zip(local).for_each(|(&state, value)| x[state as usize] = value);
+    /// Solves component by component: for values from the last reached, for visits from the first.
+    fn substitute(&mut self, side: Side) {
+        let (matrix, x) = (&self.matrix, &mut self.ordered[..]);
+        let inverse = matrix.inverse();
+        let gather =
+            |x: &[f64], i, first| matrix.before(i, first).fold(x[i], |b, (j, w)| b + w * x[j]);
+        let scatter = |x: &mut [f64], i, first| {
+            matrix.before(i, first).for_each(|(j, weight)| x[j] += weight * x[i]);
+        };
+        // Between the blocks lie components of one state.
+        let singles = |block: usize| {
+            let start = block.checked_sub(1).map_or(0, |before| self.blocks[before].0.end);
+            start..self.blocks.get(block).map_or(inverse.len(), |(rows, _)| rows.start)
+        };
+        for at in 0..=self.blocks.len() {
+            if side == Side::Values {
+                singles(at).for_each(|i| x[i] = gather(x, i, i) * inverse[i]);
+                let Some((rows, block)) = self.blocks.get(at) else { break };
+                rows.clone().for_each(|i| x[i] = gather(x, i, rows.start));
+                block.solve(&mut x[rows.clone()], side);
+            } else {
+                let at = self.blocks.len() - at;
+                if let Some((rows, block)) = self.blocks.get(at) {
+                    block.solve(&mut x[rows.clone()], side);
+                    rows.clone().for_each(|i| scatter(x, i, rows.start));
+                }
+                for i in singles(at).rev() {
+                    x[i] *= inverse[i];
+                    scatter(x, i, i);
                 }
             }
         }
     }
+}
 
-    fn block(&mut self, part: usize) -> &mut Block {
-        self.blocks.resize_with(self.closed.len(), || None);
-        let block = self.blocks[part].take().unwrap_or_else(|| {
-            Box::new(Block::new(self.component(self.components.members.of(part)), self.strategy))
-        });
-        self.blocks[part].insert(block)
+/// An order in which each state comes after its likely successors under a policy, as far as
+/// cycles allow: the order in which a depth-first search along likely moves leaves the states.
+fn downstream_first(model: &Model, policy: &[u32]) -> Vec<u32> {
+    let mut likely = Graph::with_capacity(policy.len(), policy.len());
+    for (state, &pair) in policy.iter().enumerate() {
+        if pair != NONE {
+            let moves = model.row(pair as usize).iter().filter(|&(next, _)| next != state);
+            let least = 0.75 * moves.clone().map(|(_, p)| p).fold(0.0, larger);
+            likely.targets.extend(moves.filter(|&(_, p)| p >= least).map(|(next, _)| next as u32));
+        }
+        likely.end_node();
     }
+    let mut order = Vec::with_capacity(policy.len());
+    let (mut seen, mut stack) = (vec![false; policy.len()], Vec::new());
+    for root in 0..policy.len() as u32 {
+        stack.push((root, false));
+        while let Some((state, leaving)) = stack.pop() {
+            if leaving {
+                order.push(state);
+            } else if !std::mem::replace(&mut seen[state as usize], true) {
+                stack.push((state, true));
+                let open = likely.of(state as usize).iter().filter(|&&next| !seen[next as usize]);
+                stack.extend(open.map(|&next| (next, false)));
+            }
+        }
+    }
+    order
 }

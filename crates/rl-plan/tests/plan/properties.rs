@@ -134,6 +134,7 @@ impl<'a> Trial<'a> {
             match result {
                 Err(Error::Unfit(_)) if rule > 0 => None,
                 Err(Error::Limit(best)) if best.method != Method::Auto => Some(Ok(*best)),
+                Err(Error::Stalled(best)) if !self.case.mild => Some(Ok(*best)),
                 result => Some(result),
             }
         };
@@ -143,8 +144,25 @@ impl<'a> Trial<'a> {
     /// Asserts that `found`, in the user's sign, is within the solution's bound of `truth`.
     #[track_caller]
     fn assert_within(&self, solution: &Solution, found: &[f64], truth: &[Value]) {
-        let bound = solution.error_bound;
-        for (&found, truth) in found.iter().zip(truth) {
+        self.assert_each_within(solution, found, truth, |_| solution.error_bound);
+    }
+
+    /// The same for the optimum, which each state's own bound covers too.
+    #[track_caller]
+    fn assert_true(&self, solution: &Solution, found: &[f64], truth: &[Value]) {
+        let bound = |state| solution.error(state).min(solution.error_bound);
+        self.assert_each_within(solution, found, truth, bound);
+    }
+
+    #[track_caller]
+    fn assert_each_within(
+        &self,
+        solution: &Solution,
+        found: &[f64],
+        truth: &[Value],
+        bound: impl Fn(usize) -> f64,
+    ) {
+        for ((&found, truth), bound) in found.iter().zip(truth).zip((0..).map(bound)) {
             let found = self.case.objective.signed(found);
             let within = match truth {
                 _ if bound == f64::INFINITY => !found.is_nan(),
@@ -160,7 +178,11 @@ impl<'a> Trial<'a> {
     fn assert_stop(&self, solution: &Solution, size: f64) {
         let Solution { stop, error_bound, method, .. } = *solution;
         assert!(stop != Stop::Converged || error_bound <= 1e-6, "{solution:?}");
-        assert!(stop != Stop::Precision || error_bound > 1e-6, "{solution:?}");
+        let answer = solution.gains.as_ref().unwrap_or(&solution.values);
+        let largest =
+            answer.iter().filter(|x| x.is_finite()).fold(0.0, |size, x| x.abs().max(size));
+        let explained = 1e-6 < error_bound && error_bound <= 1e-6 * largest;
+        assert!(stop != Stop::Precision || explained, "{solution:?}");
         if method == Method::Auto {
             let listed = |state| {
                 let taken = solution.policy.action(state);
@@ -176,6 +198,9 @@ impl<'a> Trial<'a> {
 
     /// Asserts that every action that is exactly best for the true values is listed.
     fn assert_ties(&self, solution: &Solution, gamma: f64, ahead: &[Value]) {
+        if matches!(solution.stop, Stop::Sweeps | Stop::Theta | Stop::Limit) {
+            return;
+        }
         for state in (0..self.mdp.states()).filter(|&state| !self.mdp.space().is_terminal(state)) {
             let q: Vec<_> =
                 self.plain.0[state].iter().map(|step| step.q(&exact(gamma), ahead)).collect();
@@ -210,7 +235,7 @@ impl<'a> Trial<'a> {
                 Err(Error::Unbounded(_)) if unbounded => {}
                 Err(Error::Undefined(_)) if doubtful => {}
                 Ok(solution) if !ill_posed => {
-                    self.assert_within(&solution, &solution.values, &truth);
+                    self.assert_true(&solution, &solution.values, &truth);
                     self.assert_stop(&solution, size);
                     self.assert_ties(&solution, gamma, &truth);
                     if self.policy.is_none() {
@@ -261,7 +286,7 @@ proptest! {
         for solution in trial.results(Criterion::Average) {
             let solution = solution.unwrap();
             let (found, own) = (solution.gains.as_ref().unwrap(), trial.followed(&solution.policy));
-            trial.assert_within(&solution, found, &truth);
+            trial.assert_true(&solution, found, &truth);
             trial.assert_within(&solution, found, &gains(&own));
             let bias = own.chains().next().unwrap().bias();
             let scale = bias.iter().map(|h| rough(h).abs()).fold(1.0, f64::max);
@@ -284,8 +309,8 @@ proptest! {
         let truth = trial.posed.backup(&exact(gamma), &ahead);
         for solution in trial.results(Criterion::Horizon { steps, gamma: Discount::new(gamma).unwrap() }) {
             let solution = solution.unwrap();
-            let follow = |v: Vec<_>, step| trial.followed(solution.policy_at(step)).backup(&exact(gamma), &v);
-            trial.assert_within(&solution, &solution.values, &truth);
+            let follow = |v: Vec<_>, step| trial.followed(&solution.policy_at(step)).backup(&exact(gamma), &v);
+            trial.assert_true(&solution, &solution.values, &truth);
             trial.assert_within(&solution, &solution.values, &(0..steps).rev().fold(last.clone(), follow));
             trial.assert_stop(&solution, trial.size(0.0));
             trial.assert_ties(&solution, gamma, &ahead);

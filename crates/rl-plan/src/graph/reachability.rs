@@ -1,0 +1,98 @@
+//! Which states can end the episode, and policies that do. Such a policy is called *proper*.
+
+use super::components::moves;
+use super::{Components, EndComponents, Graph, Partition, entrances, owners};
+use crate::model::Model;
+use crate::numbers::NONE;
+
+/// Gives each state without an action an `allowed` pair that leads toward the states that have
+/// one, or toward the end of the episode. A state with no such path stays without.
+///
+/// Any pair that may come one step closer would arrive in the end, but perhaps only after
+/// exponentially many steps. So among those it takes the one with the least expected distance.
+pub(crate) fn steer(model: &Model, policy: &mut [u32], allowed: impl Fn(usize) -> bool) {
+    let lost: Vec<_> = model.open_states().filter(|&state| policy[state] == NONE).collect();
+    if lost.is_empty() {
+        return;
+    }
+    let pairs = |state| model.pairs(state).filter(|&pair| allowed(pair));
+    let edges = lost.iter().flat_map(|&state| {
+        pairs(state).flat_map(|pair| model.row(pair).next).map(move |&next| (next, state as u32))
+    });
+    let arrived =
+        |&state: &usize| policy[state] != NONE || pairs(state).any(|pair| model.may_end(pair));
+    let sources = Graph::from_edges(model.states(), edges);
+    let distance = sources.distances((0..model.states()).filter(arrived));
+    for state in lost {
+        let mut least = f64::INFINITY;
+        for pair in pairs(state) {
+            let (mut expected, mut closer) = (0.0, model.may_end(pair));
+            for (next, p) in model.row(pair).iter() {
+                expected += p * (f64::from(distance[next]) + 1.0);
+                closer |= distance[next] < distance[state];
+            }
+            if closer && expected < least {
+                (least, policy[state]) = (expected, pair as u32);
+            }
+        }
+    }
+}
+
+/// The states from which a policy has no path to the end of the episode, or to a state in which it
+/// takes no action.
+pub(crate) fn never_ending(model: &Model, policy: &[u32]) -> Vec<u32> {
+    let (mut endless, mut ends) = (Vec::new(), vec![false; policy.len()]);
+    Components::default().of_policy(model, policy, |members| {
+        let leaves = |pair: u32| {
+            let onward = || moves(model, pair).iter().any(|&next| ends[next as usize]);
+            pair == NONE || model.may_end(pair as usize) || onward()
+        };
+        if members.iter().any(|&state| leaves(policy[state as usize])) {
+            members.iter().for_each(|&state| ends[state as usize] = true);
+        } else {
+            endless.extend(members);
+        }
+    });
+    endless
+}
+
+/// Changes a policy where it never ends the episode, so that it does. Every state must be able to.
+pub(crate) fn make_proper(model: &Model, policy: &mut [u32]) {
+    never_ending(model, policy).into_iter().for_each(|state| policy[state as usize] = NONE);
+    steer(model, policy, |_| true);
+}
+
+/// The states from which no policy is sure to end the episode or to reach one of the `havens`. A
+/// state without pairs is one of them.
+pub(crate) fn cannot_surely_end(model: &Model, havens: &Partition) -> Vec<bool> {
+    // With each end component as one state there are no loops left. Such a state is lost once
+    // every pair that leaves it may lead to a lost one.
+    let ends = EndComponents::new(model, |_| true);
+    let sets = ends.sets.completed(|_| true);
+    let mut hopeful: Vec<_> = ends.inside.iter().map(|inside| !inside).collect();
+    let (entrances, owner) = (entrances(model, |pair| !ends.inside[pair]), owners(model));
+    let hopes = |&state: &u32| {
+        let exits = hopeful[model.pairs(state as usize)].iter().filter(|&&exit| exit).count();
+        exits + usize::from(havens.contains(state as usize))
+    };
+    let mut left: Vec<usize> =
+        sets.members.lists().map(|set| set.iter().map(hopes).sum()).collect();
+    let mut lost: Vec<_> = (0..left.len()).filter(|&set| left[set] == 0).collect();
+    while let Some(set) = lost.pop() {
+        for &pair in sets.members.of(set).iter().flat_map(|&state| entrances.of(state as usize)) {
+            if std::mem::take(&mut hopeful[pair as usize]) {
+                let from = sets.part[owner[pair as usize] as usize] as usize;
+                left[from] -= 1;
+                lost.extend((left[from] == 0).then_some(from));
+            }
+        }
+    }
+    sets.part.iter().map(|&set| left[set as usize] == 0).collect()
+}
+
+/// The states from which some policy may reach one of the `targets`, in order.
+pub(crate) fn reaching(model: &Model, targets: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let edges = (0..model.states()).flat_map(|s| model.successors(s).map(move |to| (to, s as u32)));
+    let distance = Graph::from_edges(model.states(), edges).distances(targets);
+    (0..model.states()).filter(|&state| distance[state] != NONE).collect()
+}
