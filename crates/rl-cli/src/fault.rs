@@ -81,7 +81,6 @@ impl Span {
 
     /// The part of a quoted text here that is at `range` in its content. Where escapes make the two
     /// differ, it is the whole text.
-    #[allow(dead_code, reason = "for errors that point into an expression")]
     pub(crate) fn inside(&self, content: &str, range: Range<usize>) -> Self {
         match self.text().find(content) {
             Some(start) => self.part(start + range.start..start + range.end),

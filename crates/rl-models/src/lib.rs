@@ -46,3 +46,4 @@ pub use results::{read_features, read_policies, read_policy, read_q, read_values
 pub use results::{write_policies, write_policy, write_q, write_values};
 pub use strays::stray_notes;
 pub use table::{Cells, Columns, Frame, Role};
+pub use table::{Parameter, ParameterOptions, read_parameter};

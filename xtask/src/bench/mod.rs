@@ -2,6 +2,7 @@
 
 #![allow(clippy::print_stdout)]
 
+mod equations;
 mod families;
 mod learn;
 mod physics;
@@ -49,6 +50,8 @@ enum Table {
     Extremes,
     /// The Python package beside QuantEcon. That Python must also have the package.
     Python,
+    /// Building and solving models of equations.
+    Equations,
     /// The learners on the standard workloads.
     Learn,
     /// Every kind of learner, on problems of many shapes.
@@ -65,6 +68,7 @@ pub(crate) fn run(options: &Options) -> Result {
             Table::Crossover => plan::crossover(),
             Table::Extremes => plan::extremes()?,
             Table::Python => python::against_quantecon(options)?,
+            Table::Equations => equations::run(options)?,
             Table::Learn => learn::against_peers(options)?,
             Table::Learners => learn::width(options)?,
         }

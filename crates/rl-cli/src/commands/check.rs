@@ -25,8 +25,10 @@ pub(super) struct Check {
 impl Check {
     pub(super) fn run(self) -> Result<(), Error> {
         self.threads.apply()?;
-        let experiment = self.model.config()?.resolve()?;
+        let (line, observer) = super::progress::bar();
+        let experiment = self.model.config()?.resolve_observed(&observer)?;
         let [plans, learners] = Session::new(&experiment)?.counts();
+        drop(line);
         let mut out = Text::default();
         out.heading(format_args!("{} is valid", self.model.path.display()));
         if self.model.is_config() {
@@ -99,5 +101,9 @@ fn explain(problem: &Problem, out: &mut Text) {
         (if costs { "Total cost (γ = 1)" } else { "Total reward (γ = 1)" }, total),
     ];
     out.gap();
-    out.table("l", rows.map(|(name, value)| vec![name.into(), value]));
+    let variables =
+        [("State variable", mdp.state_labels()), ("Action variable", mdp.action_labels())];
+    let variables =
+        variables.into_iter().flat_map(|(what, labels)| views::variables::ranges(what, labels));
+    out.table("l", variables.chain(rows.map(|(name, value)| vec![name.into(), value])));
 }

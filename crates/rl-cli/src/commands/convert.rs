@@ -42,7 +42,9 @@ impl Convert {
             }
         };
         check_free(&self.out, self.force)?;
-        let experiment = self.model.config()?.model_only()?.resolve()?;
+        let (line, observer) = super::progress::bar();
+        let experiment = self.model.config()?.model_only()?.resolve_observed(&observer)?;
+        drop(line);
         let problem = &experiment.cases[0].problem;
         spare(problem, &self.out)?;
         if problem.bandit.as_ref().is_some_and(|bandit| !matches!(bandit.source(), Means::Fixed(_)))

@@ -14,7 +14,7 @@ const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/shipped.rs"
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rl new cliff && rl run cliff.toml\n  rl new zhao/two-by-two")]
 pub(super) struct New {
-    /// grid, cliff, machine, bandit, sweep, an example from `rl list configs`, or a built-in problem
+    /// grid, cliff, machine, equations, bandit, sweep, an example from `rl list configs`, or a built-in problem
     #[arg(default_value = "grid")]
     name: String,
     /// The file to write, or - to print it [default: the last part of the name, with .toml]

@@ -1,12 +1,11 @@
 //! `rl solve`.
 
 use super::model::{ModelArgs, spare};
-use super::{Shown, Threads, emit, print, tell};
+use super::{Shown, Threads, emit, print, progress, tell};
 use crate::store::{check_free, write_file};
 use crate::views::json::PlanObject;
 use crate::views::{self, files};
 use crate::{Error, Options};
-use rl_core::Observer;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -19,8 +18,8 @@ use std::time::Instant;
     rl solve machine.csv --gamma 0.95 --policy mine.csv"
 )]
 pub(super) struct Solve {
-    /// Evaluate this policy and do not optimise. A CSV file is also graded against the optimum
-    #[arg(long, value_name = "uniform|FILE")]
+    /// Evaluate this policy and do not optimise. A CSV file, or a formula like "order = 10 - stock", is also graded against the optimum
+    #[arg(long, value_name = "uniform|FILE|FORMULA")]
     policy: Option<String>,
     /// Plan for this many steps. The discount factor is the model's, or else 1
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
@@ -71,6 +70,9 @@ pub(super) struct Solve {
     /// Also print any of: q, system, inverse, sweeps, occupancy, stationary
     #[arg(long, value_name = "WHAT,...", value_delimiter = ',', help_heading = "Output")]
     show: Vec<String>,
+    /// Also add up these expressions of the model's names under the policy
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Output")]
+    report: Vec<String>,
     /// Also print this many sample trajectories
     #[arg(long, value_name = "N", help_heading = "Output")]
     trajectories: Option<String>,
@@ -80,6 +82,9 @@ pub(super) struct Solve {
     /// Write the values to a CSV file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     save_values: Option<PathBuf>,
+    /// Write each state's variables, value and action to a CSV file, with a column for each
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    save_table: Option<PathBuf>,
     /// Replace those files if they exist
     #[arg(long, help_heading = "Output")]
     force: bool,
@@ -99,14 +104,19 @@ fn methods() -> String {
 impl Solve {
     pub(super) fn run(self) -> Result<(), Error> {
         self.threads.apply()?;
-        let saved = || [&self.save_policy, &self.save_values].into_iter().flatten();
+        let saved =
+            || [&self.save_policy, &self.save_values, &self.save_table].into_iter().flatten();
         saved().try_for_each(|path| check_free(path, self.force))?;
-        if self.save_policy.is_some() && self.save_policy == self.save_values {
-            return Err(Error::input("--save-policy and --save-values need two files"));
+        if saved().enumerate().any(|(at, path)| saved().take(at).any(|other| other == path)) {
+            return Err(Error::input(
+                "--save-policy, --save-values and --save-table each need a file of their own",
+            ));
         }
         let start = Instant::now();
-        let cell = self.model.open()?.solve(&self.options(), &Observer::default())?;
-        let load_seconds = Some(start.elapsed().as_secs_f64() - cell.seconds);
+        let (line, observer) = progress::bar();
+        let (cell, loaded) = self.model.open()?.solve_timed(&self.options(), &observer)?;
+        drop(line);
+        let load_seconds = Some((loaded - start).as_secs_f64());
         let (problem, plan) = (&cell.problem, &cell.result);
         saved().try_for_each(|path| spare(problem, path))?;
 
@@ -132,6 +142,9 @@ impl Solve {
             write_file(path, self.force, |out| {
                 rl_models::write_values(problem.mdp(), &plan.values, out).map_err(io::Error::other)
             })?;
+        }
+        if let Some(path) = &self.save_table {
+            write_file(path, self.force, |out| views::variables::write_states(problem, plan, out))?;
         }
         plan.trouble().map_or(Ok(()), |trouble| Err(Error::Failed(trouble)))
     }
@@ -162,6 +175,7 @@ impl Solve {
         }
         options.flag("average", self.average);
         options.flag("in_place", self.in_place);
+        options.list("report", &self.report);
         options.list("show", &self.show);
         options
     }

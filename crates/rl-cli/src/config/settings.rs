@@ -79,7 +79,7 @@ impl Config {
     pub(crate) fn check(&self) -> Result<Checked, Error> {
         let spec = self.spec()?;
         let mut inherited = self.root.clone();
-        for name in ["model", "plan", "learn"] {
+        for name in ["model", "plan", "learn", "report"] {
             inherited.remove(name);
         }
         let check = |key: &Key| {

@@ -6,6 +6,7 @@ use crate::results::Problem;
 use rl_core::{
     Discount, Log, Mdp, Objective, Observer, Policy, Probability, Simulator, Space, Transition,
 };
+use rl_equations::Formulas;
 use rl_plan::{Criterion, Planner, Solution};
 use std::any::Any;
 use std::borrow::Cow;
@@ -93,6 +94,12 @@ impl Case {
 
     pub(crate) fn space(&self) -> &Space {
         self.problem.mdp().space()
+    }
+
+    /// The names that expressions about the problem can use.
+    pub(super) fn formulas(&self) -> Result<Formulas, Error> {
+        let plain = || Formulas::new(self.problem.mdp()).map_err(Error::input);
+        self.problem.formulas.clone().map_or_else(plain, Ok)
     }
 
     /// A model as learners meet it. They always maximise, so it pays costs as negative rewards.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod case;
+mod equations;
 mod external;
 mod features;
 mod figures;
@@ -14,6 +15,7 @@ mod model;
 mod names;
 mod plan;
 mod policy;
+mod quantities;
 mod run;
 mod score;
 
@@ -61,12 +63,23 @@ impl Config {
     /// Resolves with an observer, which can follow and cancel the building and the experiment.
     /// Progress in `"runs"` is that of the whole experiment, in which a plan counts as one run.
     pub fn resolve_observed(&self, observer: &Observer) -> Result<Experiment, Error> {
-        let Checked { spec, models, plans, learners } = self.check()?;
+        self.resolve_with(observer, plan::DETAILED)
+    }
+
+    /// Plans draw trajectories unasked on models of up to `detailed` states.
+    fn resolve_with(&self, observer: &Observer, detailed: usize) -> Result<Experiment, Error> {
+        let checked = self.check()?;
+        equations::check_parameters(&checked, &self.root.span.source.text)?;
+        let Checked { spec, models, plans, learners } = checked;
+        let only_values = learners.is_empty()
+            && !plans.is_empty()
+            && plans.iter().all(|plan| plan.spec.detail.trajectories.is_none());
         let case = |setting: &crate::config::Setting<_>| {
             observer.check()?;
             let mut builder = model::Builder {
                 inputs: Inputs::default(),
                 given: self.model.as_deref(),
+                sampled: if only_values { detailed } else { usize::MAX },
                 observer,
             };
             let problem = builder.problem(setting)?;

@@ -1,7 +1,7 @@
 //! Building the problem of a `[model]`.
 
-use super::Inputs;
 use super::policy::find_all;
+use super::{Inputs, equations};
 use crate::Error;
 use crate::config::{self, BanditSpec, ChangingMaze, GridSpec, Kind, LogSpec, Map, ModelSpec};
 use crate::config::{Name, Parsing, Reading, Rewards, Row, Setting, Start};
@@ -20,6 +20,8 @@ pub(super) struct Builder<'a> {
     pub(super) inputs: Inputs,
     /// The model of `kind = "in-memory"`.
     pub(super) given: Option<&'a Problem>,
+    /// Outcomes may be sampled from a model of up to this many states.
+    pub(super) sampled: usize,
     pub(super) observer: &'a Observer,
 }
 
@@ -29,6 +31,7 @@ impl Builder<'_> {
         let mut file = |key, name| self.inputs.file(name, setting.at(key));
         let model = match &setting.spec.kind {
             Kind::Grid(spec) => grid(spec),
+            Kind::Equations(equations) => return self.equations(equations, setting),
             Kind::Table(spec) => {
                 let rows: Vec<_> = spec.transitions.iter().map(cells).collect();
                 rl_models::read_rows(&rows, &read_options(&spec.reading))
@@ -126,7 +129,9 @@ impl Builder<'_> {
         let model = &mut problem.model;
         model.gamma = spec.gamma.map(Discount::new).transpose()?.or(model.gamma);
         model.max_episode_steps = spec.max_episode_steps.or(model.max_episode_steps);
-        if let Some(start) = &spec.start {
+        let started =
+            matches!(&spec.kind, Kind::Equations(own) if equations::start(own, spec).is_some());
+        if let Some(start) = spec.start.as_ref().filter(|_| !started) {
             let (labels, at) = (model.mdp.state_labels(), setting.at("start"));
             let (states, weights) = match start {
                 Start::States(names) => {
@@ -134,6 +139,9 @@ impl Builder<'_> {
                 }
                 Start::Weights(rows) => {
                     (find_all(labels, "states", rows.keys(), at)?, rows.values().copied().collect())
+                }
+                Start::Variables(_) => {
+                    return Err(at.span.fault("each state needs a number as its weight").into());
                 }
             };
             let started = problem.model.mdp.with_start(states.into_iter().zip(weights));

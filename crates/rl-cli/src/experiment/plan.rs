@@ -1,23 +1,25 @@
 //! Running one `[[plan]]`.
 
+use super::equations::locate;
 use super::history::Recorder;
 use super::policy::{self, find_all};
 use super::run::{self, Job, Work};
-use super::{Case, Inputs};
+use super::{Case, Inputs, quantities};
 use crate::Error;
 use crate::config::{
-    Algorithm, Config, Options, Paths, PlanSpec, PolicySpec, Setting, Span, Trajectories,
+    Algorithm, Config, Node, Options, Paths, PlanSpec, PolicySpec, Setting, Span, Trajectories,
 };
-use crate::results::{self, Cell, Choices, Path, Plan, Show, System, Task};
+use crate::results::{self, Cell, Choices, Path, Plan, Rule, Show, System, Task};
 use rl_core::{
     Discount, Generator, Observer, Policy, Probability, Progress, Simulator, Trajectory,
     discounted_return,
 };
+use rl_equations::Formulas;
 use rl_plan::{Criterion, Method, Planner, Solution};
 use std::time::{Duration, Instant};
 
 /// Up to this many states, `rl run` adds trajectories, action values and the course of the method.
-const DETAILED: usize = 10_000;
+pub(super) const DETAILED: usize = 10_000;
 
 /// Up to this many states, `rl run` adds the linear system.
 const TINY: usize = 16;
@@ -30,6 +32,8 @@ struct Request<'a> {
     spec: &'a PlanSpec,
     /// Where the plan was written.
     span: &'a Span,
+    /// The names of the expressions to report, and where those were written.
+    report: Option<(Formulas, &'a Node)>,
     epsilon: Option<Probability>,
     case: &'a Case,
     criterion: Criterion,
@@ -71,8 +75,17 @@ impl Config {
     /// result's time is that of solving and certifying. An answer that is not to be trusted says so
     /// in [`Plan::trouble`].
     pub fn solve(&self, options: &Options, observer: &Observer) -> Result<Cell<Plan>, Error> {
+        Ok(self.solve_timed(options, observer)?.0)
+    }
+
+    /// The same, with the moment at which the model was ready.
+    pub(crate) fn solve_timed(
+        &self,
+        options: &Options,
+        observer: &Observer,
+    ) -> Result<(Cell<Plan>, Instant), Error> {
         let (config, note) = self.asking(options)?;
-        let experiment = config.resolve_observed(observer)?;
+        let experiment = config.resolve_with(observer, 0)?;
         let (entry, case) = (&experiment.plans[0], &experiment.cases[0]);
         let start = Instant::now();
         let mut request = Request::new(&entry.setting, case, &mut Inputs::default(), options)?;
@@ -80,7 +93,7 @@ impl Config {
         request.keep_q = request.spec.horizon.is_some();
         let (mut plan, solved) = request.run(false)?;
         plan.notes.extend(note);
-        Ok(run::cell(entry, case).with((solved - start).as_secs_f64(), plan))
+        Ok((run::cell(entry, case).with((solved - start).as_secs_f64(), plan), start))
     }
 }
 
@@ -114,9 +127,22 @@ impl<'a> Request<'a> {
             None => Criterion::Discounted(gamma.map_or_else(|| case.gamma(), Ok)?),
         };
         let mut schedule = given.policy("policy").unwrap_or_default();
-        if let (Some(policy), true) = (&spec.policy, schedule.is_empty()) {
-            schedule = policy::schedule(policy, setting.at("policy"), case, criterion, inputs)?;
+        match spec.policy.as_ref().filter(|_| schedule.is_empty()) {
+            Some(PolicySpec::Formula(formula)) if !spec.parameters.is_empty() => {
+                let at = setting.at("policy");
+                schedule
+                    .push((0, policy::from_formula(formula, &names(setting, case, formula)?, at)?));
+            }
+            Some(policy) => {
+                setting.refuse("parameters", "is for a policy that is a formula")?;
+                schedule = policy::schedule(policy, setting.at("policy"), case, criterion, inputs)?;
+            }
+            None => {}
         }
+        let report = spec.report.as_ref().map(|expressions| {
+            let (formulas, at) = (case.formulas()?, setting.at("report"));
+            quantities::check(&formulas, expressions, at).map(|()| (formulas, at))
+        });
         if let Some(epsilon) = epsilon {
             // An exploring agent meets every tie, so the optimum is taken with its ties split evenly.
             if let (Some(PolicySpec::Optimal), [(_, policy)], true) =
@@ -167,6 +193,7 @@ impl<'a> Request<'a> {
             from: states(from, "trajectories.from")?,
             until: states(until, "trajectories.until")?,
             keep_q: false,
+            report: report.transpose()?,
             span,
             epsilon,
             spec,
@@ -275,6 +302,24 @@ impl<'a> Request<'a> {
                     .push(format!("the policy is not graded, since no optimum was found: {error}"));
                 None
             }),
+            rules: Rule::all(mdp, policy),
+            reported: match spec.report.as_ref().zip(self.report.as_ref()) {
+                Some((expressions, (formulas, at))) => quantities::report(
+                    self.case,
+                    formulas,
+                    (expressions, at),
+                    self.criterion,
+                    &solution,
+                )?,
+                None => Vec::new(),
+            },
+            edges: quantities::edges(&self.case.problem, self.criterion, &solution).unwrap_or_else(
+                |error| {
+                    notes
+                        .push(format!("the time at the edges of the ranges is not known: {error}"));
+                    Vec::new()
+                },
+            ),
             history: recorder.finish(),
             paths: self.paths(&trajectories, &solution)?,
             show: spec.show.clone(),
@@ -400,6 +445,17 @@ fn later_changes(solution: &Solution) -> Vec<(usize, Choices)> {
         (step, changes)
     };
     solution.schedule().skip(1).map(changes).collect()
+}
+
+/// The model's names and the plan's own parameters, all of which its `formula` must use.
+fn names(setting: &Setting<PlanSpec>, case: &Case, formula: &str) -> Result<Formulas, Error> {
+    setting.spec.parameters.iter().try_fold(case.formulas()?, |names, (name, &value)| {
+        let at = setting.at(&format!("parameters.{name}"));
+        if formula.split(|c: char| !c.is_alphanumeric() && c != '_').all(|word| word != name) {
+            return Err(at.span.fault(format!("the policy does not use `{name}`")).into());
+        }
+        names.with_parameter(name, value).map_err(|error| locate(error, |_| at))
+    })
 }
 
 /// Every action that ties for best.

@@ -1,10 +1,12 @@
 //! Turning the policies, values and names that a config writes down into those of a model.
 
+use super::equations::locate;
 use super::{Case, Inputs};
 use crate::Error;
 use crate::config::{Choice, Fault, Node, PolicySpec, Values};
 use indexmap::IndexMap;
 use rl_core::{Labels, Mdp, Policy, Probability};
+use rl_equations::Formulas;
 use rl_models::Layout;
 use rl_models::problems::Blackjack;
 use rl_models::text::Encoding;
@@ -43,11 +45,11 @@ fn file(spec: &PolicySpec, at: &Node, inputs: &mut Inputs) -> Result<Option<Path
     match spec {
         PolicySpec::File(name) => inputs.file(name, at).map(Some).map_err(|fault| {
             fault.help(
-                "a policy is \"uniform\", \"optimal\", a CSV file, a picture of arrows, or a table \
-                 of state = action",
+                "a policy is \"uniform\", \"optimal\", a CSV file, a picture of arrows, a table \
+                 of state = action, or a formula like \"order = 10 - stock\"",
             )
         }),
-        PolicySpec::Picture(name) => Ok(inputs.file(name, at).ok()),
+        PolicySpec::Picture(name) | PolicySpec::Formula(name) => Ok(inputs.file(name, at).ok()),
         _ => Ok(None),
     }
 }
@@ -73,6 +75,7 @@ pub(super) fn policy(
             from_picture(picture, mdp, case.problem.model.layout.as_ref())
                 .map_err(|why| at.span.fault(why))?
         }
+        PolicySpec::Formula(formula) => from_formula(formula, &case.formulas()?, at)?,
         PolicySpec::Table(rows) => from_table(rows, mdp, at)?,
     })
 }
@@ -110,6 +113,10 @@ pub(super) fn schedule(
 /// Policies and values are taken to be saved as the model's own file is.
 pub(super) fn encoding(case: &Case) -> Option<Encoding> {
     case.problem.settings.get("encoding")?.as_str()?.parse().ok()
+}
+
+pub(super) fn from_formula(formula: &str, names: &Formulas, at: &Node) -> Result<Policy, Error> {
+    names.policy(formula).map_err(|error| locate(error, |_| at))
 }
 
 fn from_picture(picture: &str, mdp: &Mdp, layout: Option<&Layout>) -> Result<Policy, String> {

@@ -19,6 +19,7 @@ mod own;
 mod page;
 mod plan;
 mod problem;
+mod quantities;
 mod ranking;
 mod slider;
 mod states;
@@ -120,7 +121,11 @@ fn sections(results: &Results, page: &mut Page<'_>) -> Vec<(&'static str, &'stat
     let mut sections = vec![
         ("problem", "Problem", problem::section(page, results)),
         ("planning", "Planning", plan::section(page, &results.plans)),
-        ("study", "Parameter study", study::section(page, results, ranking, styles)),
+        (
+            "study",
+            "Parameter study",
+            html! { (study::section(page, results, ranking, styles)) (quantities::changes(results)) },
+        ),
         ("curves", "Learning curves", curves::section(page, learners, ranking, styles)),
         ("comparison", "Comparison", compare::section(page, learners, ranking)),
         ("learned", "What was learned", learned::section(page, learners, ranking, styles)),

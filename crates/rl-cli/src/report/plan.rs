@@ -4,7 +4,7 @@ use super::draw::{Axis, Picture, Span, Style};
 use super::page::{self, Page, brief, fold, group_by, name, number, row, table};
 use super::states::{self, Listing, Marks, Shape, States, value_word};
 use super::table::Lookup;
-use super::{convergence, equations};
+use super::{convergence, equations, quantities};
 use crate::results::{Cell, Choices, Grade, Order, Path, Plan, Problem, Show, Stop, Task};
 use crate::views::number::{bound, count, format_for, grouped};
 use crate::views::plan::{headline, origin, verdict};
@@ -101,6 +101,7 @@ fn article(page: &mut Page<'_>, cell: &Cell<Plan>, sliders: usize, among: usize)
                 (policy(page, cell, states))
                 (improvement(page, cell, states))
             }
+            (quantities::of_plan(problem, plan))
             (fold("Table of states", few, listing.show(page, 500_000 / among)))
             @if let Some(grade) = &plan.grade { (fold("Grade", true, graded(page, cell, states, grade))) }
             (convergence::show(page, cell, states, sliders))

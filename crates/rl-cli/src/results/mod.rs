@@ -1,16 +1,23 @@
 //! What an experiment found, as plain data. Files, terminal text and the report are views of this.
 
+mod changes;
 mod learning;
 mod linear;
 mod plan;
 mod problem;
+mod rules;
 mod variables;
 
 pub use crate::config::{Show, View};
+pub use changes::PolicyChange;
 pub use learning::{Curve, Estimate, Learning, Scores};
 pub use linear::{Fit, Limits, Linear};
-pub use plan::{Choices, Criterion, Frame, Grade, History, Method, Path, Plan, Stop, System, Task};
+pub use plan::{
+    Choices, Criterion, Edge, Frame, Grade, History, Method, Path, Plan, Reported, Stop, System,
+    Task,
+};
 pub use problem::Problem;
+pub use rules::Rule;
 pub(crate) use variables::{Coordinates, Order};
 
 use crate::config::{FigureSpec, LearnSpec, PlanSpec, Settings, Swept, typed};

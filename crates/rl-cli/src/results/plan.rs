@@ -1,5 +1,6 @@
 //! What a planner found.
 
+use super::Rule;
 use crate::Error;
 use crate::config::Show;
 use rl_core::{Mdp, Policy, Space, bellman};
@@ -48,6 +49,12 @@ pub struct Plan {
     pub stationary: Option<Vec<f64>>,
     /// How the evaluated policy compares with the optimum.
     pub grade: Option<Grade>,
+    /// The policy as a rule, for each action variable that follows a simple one exactly.
+    pub rules: Vec<Rule>,
+    /// The expressions that were asked for, under the policy.
+    pub reported: Vec<Reported>,
+    /// For a model of equations, the policy's time at the ends of each numeric variable.
+    pub edges: Vec<Edge>,
     /// The way there, for a named method or a horizon.
     pub history: History,
     /// Sample trajectories of the policy.
@@ -106,6 +113,11 @@ impl Plan {
         std::iter::once((0, self.policy.clone())).chain(later)
     }
 
+    /// The value of an expression that the plan reports.
+    pub fn reported(&self, name: &str) -> Option<f64> {
+        self.reported.iter().find(|one| one.name == name).map(|one| one.value)
+    }
+
     /// Why the answer is not to be trusted, if it is not.
     pub fn trouble(&self) -> Option<String> {
         let Self { method, iterations, error_bound, .. } = self;
@@ -121,6 +133,30 @@ impl Plan {
             )
         })
     }
+}
+
+/// An expression, added up under a policy as the criterion adds up rewards.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reported {
+    /// The expression.
+    pub name: String,
+    /// Its expected total or long-run mean, from where the plan's own value is taken.
+    pub value: f64,
+    /// The value is no further than this from the truth.
+    pub error_bound: f64,
+}
+
+/// The share of its time that a policy spends at each end of a variable's range.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Edge {
+    /// The variable.
+    pub variable: String,
+    /// The ends of a state variable. Those of an action are what each state offers.
+    pub range: Option<[f64; 2]>,
+    /// The share at the lower end.
+    pub lowest: f64,
+    /// The share at the upper end.
+    pub highest: f64,
 }
 
 /// What a planner was asked.

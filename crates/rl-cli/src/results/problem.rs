@@ -3,6 +3,7 @@
 use crate::External;
 use crate::config::{ModelSpec, Settings, typed};
 use rl_core::{Bandit, Log, Mdp, Objective, Outcome};
+use rl_equations::Formulas;
 use rl_models::Model;
 use std::path::PathBuf;
 
@@ -23,6 +24,8 @@ pub struct Problem {
     /// The environment that learners meet, if there is no model of it. `model` then only names the
     /// states and actions.
     pub external: Option<External>,
+    /// The names that expressions can use, if the model is one of equations.
+    pub formulas: Option<Formulas>,
     /// What a user should know about how the model was read.
     pub notes: Vec<String>,
     /// The table's settings, with the defaults filled in.
@@ -34,8 +37,8 @@ pub struct Problem {
 impl From<Model> for Problem {
     fn from(model: Model) -> Self {
         let (objective, notes, settings, files) = Default::default();
-        let (change, bandit, log, external) = Default::default();
-        Self { model, objective, change, bandit, log, external, notes, settings, files }
+        let (change, bandit, log, external, formulas) = Default::default();
+        Self { model, objective, change, bandit, log, external, formulas, notes, settings, files }
     }
 }
 
@@ -72,9 +75,17 @@ impl Problem {
         let mut take = |words: &mut Vec<u64>| {
             hasher.update(&words.drain(..).flat_map(u64::to_le_bytes).collect::<Vec<_>>()).count()
         };
-        for pair in self.mdp().space().iter() {
+        let (mdp, mut rows_done) = (self.mdp(), vec![false; self.mdp().rows()]);
+        for pair in mdp.space().iter() {
+            let row = mdp.csr().row_index(pair.index);
+            // A shared row is spelled out for its first pair only.
+            let again = std::mem::replace(&mut rows_done[row], true);
+            if mdp.shares_rows() {
+                words.extend([pair.state, pair.action, row].map(|index| index as u64));
+                words.push(mdp.pair_reward(pair.index).to_bits());
+            }
             for Outcome { next, probability, reward, noise, terminated } in
-                self.mdp().outcomes(pair.index)
+                mdp.outcomes(pair.index).take_while(|_| !again)
             {
                 words.extend([
                     pair.state as u64,
@@ -102,6 +113,16 @@ impl Problem {
     /// The name of a state.
     pub fn state(&self, state: usize) -> String {
         self.mdp().state_labels().get(state).to_string()
+    }
+
+    /// A state for a sentence: its name or, if it has variables, `stock = 3, price = 7`.
+    pub fn described(&self, state: usize) -> String {
+        let Some(variables) = self.mdp().state_labels().variables() else {
+            return self.state(state);
+        };
+        let settings =
+            variables.columns().iter().map(|one| format!("{} = {}", one.name, one.value(state)));
+        settings.collect::<Vec<_>>().join(", ")
     }
 
     /// The name of the action of the pair with this index.

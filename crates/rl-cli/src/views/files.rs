@@ -1,6 +1,6 @@
 //! The files of a results folder.
 
-use super::{json, linear};
+use super::{json, linear, variables};
 use crate::results::{Cell, Choices, Criterion, Estimate, Learning, Plan, Problem, Results};
 use crate::store::Output;
 use rl_core::Mdp;
@@ -76,9 +76,16 @@ pub(crate) fn outputs<'a>(results: &'a Results, build: &'a str, seconds: f64) ->
                 output(format!("tables/{stem}-policy.csv"), |out| write_policy(problem, plan, out))
             }
         });
+        if mdp.state_labels().variables().is_some() {
+            let name = format!("tables/{stem}-states.csv");
+            outputs.push(output(name, |out| variables::write_states(problem, plan, out)));
+        }
         outputs.extend(plan.q.iter().map(|q| {
             output(format!("tables/{stem}-q.csv"), |out| rl_models::write_q(mdp, q, out))
         }));
+    }
+    if results.plans.iter().any(|cell| !cell.swept.is_empty()) {
+        outputs.push(output("plans.csv", |out| variables::write_plans(&results.plans, out)));
     }
     for Cell { name, problem, result, .. } in &results.learners {
         let (mdp, stem) = (problem.mdp(), slugs.make(&format!("learn {name}")));

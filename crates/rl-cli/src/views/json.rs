@@ -1,7 +1,7 @@
 //! Results as JSON. Long lists are written as they are walked, never built.
 
 use crate::results::{Cell, Choices, Estimate, Fit, Learning, Plan, Problem, Results, Show};
-use rl_core::Label;
+use rl_core::{Label, Value, Variables};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Value as Json, json};
 use std::sync::Arc;
@@ -24,6 +24,29 @@ impl Serialize for Name<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.collect_str(&self.0)
     }
+}
+
+/// The value of a variable. Whole numbers have no decimals.
+struct Level<'a>(Value<'a>);
+
+impl Serialize for Level<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Number(x) if x == x as i64 as f64 => out.serialize_i64(x as i64),
+            Value::Number(x) => out.serialize_f64(x),
+            Value::Name(name) => out.serialize_str(name),
+        }
+    }
+}
+
+/// A list for each variable, with its value in each of the given states or actions.
+fn columns(
+    variables: &Variables,
+    indices: impl Iterator<Item = Option<usize>> + Clone,
+) -> impl Serialize {
+    Object(variables.columns().iter().map(move |variable| {
+        (&variable.name, List(indices.clone().map(|index| Some(Level(variable.value(index?))))))
+    }))
 }
 
 struct List<I>(I);
@@ -67,9 +90,22 @@ impl Serialize for PlanObject<'_> {
         if self.load_seconds.is_none() {
             map.serialize_entry("name", name)?;
         }
+        if !self.cell.swept.is_empty() {
+            map.serialize_entry("swept", &Object(self.cell.swept.iter().cloned()))?;
+        }
         map.serialize_entry("states", &List(states.clone().map(state)))?;
+        if let Some(variables) = mdp.state_labels().variables() {
+            map.serialize_entry("state_variables", &columns(variables, states.clone().map(Some)))?;
+        }
         map.serialize_entry("values", &numbers(&plan.values))?;
         map.serialize_entry("policy", &policy(problem, &plan.policy))?;
+        if let Some(variables) = mdp.action_labels().variables() {
+            let chosen = |state| plan.policy.likeliest(space, state).map(|pair| space.action(pair));
+            map.serialize_entry(
+                "action_variables",
+                &columns(variables, states.clone().map(chosen)),
+            )?;
+        }
         if states.clone().any(|state| plan.policy.of(space, state).nth(1).is_some()) {
             let shares = |state| {
                 Object(plan.policy.of(space, state).map(move |(pair, p)| (action(pair), p)))
@@ -148,6 +184,17 @@ fn extras(problem: &Problem, plan: &Plan) -> Vec<(&'static str, Json)> {
         let (gaps, start_gap) = (numbers(&grade.gaps), grade.start_gap.map(Number));
         extras.push(("grade", json!({ "optimal": grade.optimal, "error_bound": Number(grade.error_bound), "wrong_states": wrong, "gaps": gaps, "start_gap": start_gap })));
     }
+    extras.extend((!plan.rules.is_empty()).then(|| ("rules", json!(plan.rules))));
+    if !plan.reported.is_empty() {
+        let reported = plan.reported.iter().map(|one| {
+            (
+                &one.name,
+                json!({ "value": Number(one.value), "error_bound": Number(one.error_bound) }),
+            )
+        });
+        extras.push(("report", json!(Object(reported))));
+    }
+    extras.extend((!plan.edges.is_empty()).then(|| ("edges", json!(plan.edges))));
     if !plan.paths.is_empty() {
         let paths = plan.paths.iter().map(|path| {
             let states: Vec<_> = path.states.iter().map(|&state| problem.state(state)).collect();
@@ -228,6 +275,14 @@ impl Serialize for Summary<'_> {
             "plan",
             &List(plans.iter().map(|cell| PlanObject { cell, load_seconds: None })),
         )?;
+        let changes = self.0.policy_changes();
+        if !changes.is_empty() {
+            let changes = changes.iter().map(|change| {
+                let plans = change.plans.map(|cell| &cell.name);
+                json!({ "key": change.key, "between": change.between, "plans": plans, "states": change.states })
+            });
+            map.serialize_entry("policy_changes", &List(changes))?;
+        }
         map.serialize_entry("learn", &List(learners.iter().map(learner)))?;
         map.serialize_entry(
             "failed",

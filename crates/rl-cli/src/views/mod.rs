@@ -8,6 +8,7 @@ pub(crate) mod linear;
 pub(crate) mod number;
 pub(crate) mod plan;
 pub(crate) mod text;
+pub(crate) mod variables;
 
 use crate::results::{Cell, Plan, Problem, Results};
 use number::count;
@@ -40,6 +41,7 @@ pub(crate) fn summary(results: &Results, mut out: Text) -> Text {
         out.gap();
         plan::table(&results.plans, &mut out);
     }
+    variables::changes(results).iter().for_each(|table| table.show(&mut out));
     linear::show(&results.learners, &mut out);
     learners::show(&results.learners, &mut out);
     out

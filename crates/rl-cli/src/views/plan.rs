@@ -3,6 +3,7 @@
 use super::grid::Grid;
 use super::number::{bound, count, grouped, plain};
 use super::text::Text;
+use super::variables::{self, cells, titles};
 use crate::results::{
     Cell, Choices, Criterion, Grade, Method, Path, Plan, Problem, Show, Stop, Task,
 };
@@ -85,6 +86,10 @@ pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
         out,
     );
 
+    variables::quantities(problem, plan, |x| out.number(x))
+        .iter()
+        .for_each(|table| table.show(out));
+
     let (what, value) = match plan.gain {
         Some(gain) => ("Gain", settled(gain)),
         None => ("Value", start_value(plan)),
@@ -97,6 +102,7 @@ pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
     if plan.stationary.is_some() && problem.mdp().start().is_none() {
         out.line("The stationary shares are for a start that is equally likely in every state with an action.");
     }
+    variables::rules(plan).iter().for_each(|rules| out.line(rules));
     if !plan.later.is_empty() {
         out.line(format_args!(
             "This is the first step. The policy changes at {}.",
@@ -124,15 +130,16 @@ pub(super) fn states(
         return grid.policy(choices, out);
     }
     let writers: Vec<_> = columns.iter().map(|(_, values)| out.format_for(values)).collect();
-    let header =
-        ["state"].into_iter().chain(columns.iter().map(|column| column.0)).chain(["action"]);
+    let (labels, chosen) = (problem.mdp().state_labels(), problem.mdp().action_labels());
+    let numbers = columns.iter().map(|column| column.0.into()).collect();
+    let header = [titles(labels, "state"), numbers, titles(chosen, "action")];
     let row = |state| {
         let numbers = columns.iter().zip(&writers).map(|((_, values), write)| write(values[state]));
         let pairs = choices.of(problem.mdp().space(), state).map(|(pair, _)| pair);
-        [problem.state(state)].into_iter().chain(numbers).chain([actions(problem, pairs)]).collect()
+        [cells(labels.get(state)), numbers.collect(), action_cells(problem, pairs)].concat()
     };
-    let align = format!("l{}l", "r".repeat(columns.len()));
-    listing(&align, header.map(String::from).collect(), problem.mdp().states(), row, out);
+    let align = format!("{}{}l", "l".repeat(header[0].len()), "r".repeat(columns.len()));
+    listing(&align, header.concat(), problem.mdp().states(), row, out);
 }
 
 /// A table of `len` rows, with the middle of a long one left out.
@@ -159,10 +166,20 @@ pub(super) fn listing(
     }
 }
 
+/// The actions of some pairs, with a cell for each action variable.
+fn action_cells(problem: &Problem, pairs: impl Iterator<Item = usize>) -> Vec<String> {
+    let (labels, space) = (problem.mdp().action_labels(), problem.mdp().space());
+    let mut rows: Vec<_> =
+        pairs.take(9).map(|pair| cells(labels.get(space.action(pair)))).collect();
+    rows.iter_mut().skip(8).for_each(|ninth| ninth.fill("…".into()));
+    let Some(first) = rows.first() else { return vec!["(terminal)".into()] };
+    (0..first.len())
+        .map(|at| rows.iter().map(|row| &*row[at]).collect::<Vec<_>>().join(", "))
+        .collect()
+}
+
 fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> String {
-    let mut names: Vec<_> = pairs.take(9).map(|pair| problem.action(pair)).collect();
-    names.get_mut(8).into_iter().for_each(|ninth| *ninth = "…".into());
-    if names.is_empty() { "(terminal)".into() } else { names.join(", ") }
+    action_cells(problem, pairs).join(" | ")
 }
 
 fn action_values(problem: &Problem, q: &[f64], out: &mut Text) {
@@ -294,7 +311,7 @@ pub(crate) fn verdict(problem: &Problem, Grade { grade, optimal, .. }: &Grade) -
 fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
     out.gap();
     out.line(verdict(problem, grade));
-    let write = out.format_for(&grade.gaps);
+    let (write, labels) = (out.format_for(&grade.gaps), problem.mdp().state_labels());
     let row = |index: usize| {
         let state = grade.mistakes[index];
         let best: Vec<_> =
@@ -305,11 +322,18 @@ fn grade(problem: &Problem, plan: &Plan, grade: &Grade, out: &mut Text) {
             true => "the same now, but another at a later step".into(),
             false => actions(problem, best.iter().copied()),
         };
-        vec![problem.state(state), write(grade.gaps[state]), actions(problem, taken), best]
+        [cells(labels.get(state)), vec![write(grade.gaps[state]), actions(problem, taken), best]]
+            .concat()
     };
     if !grade.mistakes.is_empty() {
-        let header = ["state", "loses", "takes", "best"].map(String::from);
-        listing("lrl", header.into(), grade.mistakes.len(), row, out);
+        let header = [titles(labels, "state"), ["loses", "takes", "best"].map(String::from).into()];
+        listing(
+            &("l".repeat(header[0].len()) + "rl"),
+            header.concat(),
+            grade.mistakes.len(),
+            row,
+            out,
+        );
     }
 }
 
@@ -330,7 +354,7 @@ fn trajectory(problem: &Problem, path: &Path) -> Vec<String> {
 }
 
 /// The gain or value from the start or, with no start, the mean value.
-fn start_value(plan: &Plan) -> f64 {
+pub(super) fn start_value(plan: &Plan) -> f64 {
     let mean = || plan.values.iter().sum::<f64>() / plan.values.len() as f64;
     plan.gain.or(plan.start_value).unwrap_or_else(mean)
 }
@@ -351,6 +375,7 @@ pub(super) fn table(plans: &[Cell<Plan>], out: &mut Text) {
     let meanings: Vec<_> = plans.iter().map(meaning).collect();
     let alike = meanings.iter().all(|other| *other == meanings[0]);
     let values: Vec<_> = plans.iter().map(|cell| out.number(start_value(&cell.result))).collect();
+    let further = variables::plan_columns(plans, |x| out.number(x));
     let row = |index: usize| {
         let Cell { name, result: plan, .. } = &plans[index];
         let lead = [
@@ -360,9 +385,14 @@ pub(super) fn table(plans: &[Cell<Plan>], out: &mut Text) {
             bound(plan.error_bound),
         ];
         let meaning = (!alike).then(|| meanings[index].clone());
-        lead.into_iter().chain([values[index].clone()]).chain(meaning).collect()
+        let further = further.iter().map(|column| column.1[index].clone());
+        lead.into_iter().chain([values[index].clone()]).chain(meaning).chain(further).collect()
     };
     let header = ["plan", "stop", "iterations", "error ≤", if alike { &meanings[0] } else { "" }];
     out.heading("Plans");
-    listing("llrrrl", header.map(String::from).into(), plans.len(), row, out);
+    let header = header
+        .into_iter()
+        .chain((!alike).then_some(""))
+        .chain(further.iter().map(|column| &*column.0));
+    listing("llrrrl", header.map(String::from).collect(), plans.len(), row, out);
 }

@@ -94,7 +94,7 @@ fn shipped_configs_point_to_the_schema() {
 #[test]
 fn every_template_runs() {
     let scratch = Scratch::new();
-    for template in ["grid", "cliff", "machine", "bandit", "sweep"] {
+    for template in ["grid", "cliff", "machine", "bandit", "sweep", "equations"] {
         scratch.ok(&format!("new {template}"));
         scratch.ok(&format!("run {template}.toml --set runs=4"));
     }

@@ -2,6 +2,7 @@
 
 mod browser;
 mod docs;
+mod equations;
 mod errors;
 mod figures;
 mod files;

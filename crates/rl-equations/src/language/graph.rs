@@ -218,6 +218,37 @@ impl Graph {
         }
     }
 
+    /// A sum or difference in which the terms without `random` variables are added up first, if
+    /// they stand apart. `demand - stock - order` then depends on the one number `stock + order`.
+    pub(crate) fn regrouped(&mut self, op: Binary, a: Id, b: Id, random: Set) -> Option<Id> {
+        let is_random = |id| self.uses(id) & random != 0;
+        if !is_random(a) && !is_random(b) {
+            return None;
+        }
+        // The term without a random variable and the term with one, each with its sign.
+        let split = |id: Id, sign: f64| match self.op(id) {
+            _ if !is_random(id) => Some([Some((id, sign)), None]),
+            Op::Binary(op @ (Binary::Add | Binary::Subtract), p, q)
+                if is_random(p) != is_random(q) =>
+            {
+                let terms =
+                    [Some((p, sign)), Some((q, if op == Binary::Add { sign } else { -sign }))];
+                Some(if is_random(q) { terms } else { [terms[1], terms[0]] })
+            }
+            _ => None,
+        };
+        let sign =
+            [(Binary::Add, 1.0), (Binary::Subtract, -1.0)].iter().find(|known| known.0 == op)?.1;
+        let (left, right) = (split(a, 1.0)?, split(b, sign)?);
+        let [certain, drawn] = [0, 1].map(|kind| {
+            let zero = self.constant(0.0);
+            [left[kind], right[kind]].into_iter().flatten().fold(zero, |sum, (term, sign)| {
+                self.binary(if sign > 0.0 { Binary::Add } else { Binary::Subtract }, sum, term)
+            })
+        });
+        Some(self.binary(Binary::Add, certain, drawn))
+    }
+
     /// `a`, combined with a constant.
     pub(crate) fn with(&mut self, op: Binary, a: Id, number: f64) -> Id {
         let b = self.constant(number);

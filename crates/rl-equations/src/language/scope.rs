@@ -298,7 +298,8 @@ impl Scope {
             }
             _ => (a.number()?, b.number()?),
         };
-        Ok(self.graph.binary(op, a, b))
+        let random = self.set(&[Role::Draw]);
+        Ok(self.graph.regrouped(op, a, b, random).unwrap_or_else(|| self.graph.binary(op, a, b)))
     }
 
     /// The position in `to` of the name at `position` in `from`, or −1 if it is not there.

@@ -93,8 +93,8 @@ const TWO_SHOPS: &str = r#"
     state = { a = "0..29", b = "0..29" }
     action.move = "-min(b, 29 - a)..min(a, 29 - b)"
     random = { left = "poisson(2)", right = "binomial(3, 0.5)" }
-    next = { a = "max(a - move - left, 0)", b = "min(b + move + right, 29)" }
-    cost = "abs(move) + 3 * (max(left - (a - move), 0) + right)"
+    next = { a = "max(a - left - move, 0)", b = "min(b + move + right, 29)" }
+    cost = "abs(move) + 3 * (max(left - a + move, 0) + right)"
 "#;
 
 #[test]

@@ -1,14 +1,14 @@
 //! Ordering stock against random demand.
 
-use super::{check, check_probability, check_size, model};
+use super::{build, check, check_probability, check_size, model};
 use crate::{Error, Model, limits};
-use rl_core::{Labels, Outcome, Rows};
+use rl_equations::{Equations, Options};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A shop orders stock, which arrives at once, and then meets what it can of a random demand.
 ///
-/// The state is the stock, 0 at the start, and the action is the number of units ordered. Unmet
+/// The state is the `stock`, 0 at the start, and the action is the size of the `order`. Unmet
 /// demand is lost. The task never ends. γ = 0.9.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -50,29 +50,22 @@ impl Inventory {
         let total = self.demand.iter().fold(0.0, |sum, p| sum + p);
         check("demand", "chances that sum to 1", total, 1.0 - 1e-5..=1.0 + 1e-5)?;
         let states = self.capacity as f64 + 1.0;
-        check_size(
-            "capacity",
-            states,
-            states * states / 2.0 * states.min(self.demand.len() as f64),
-        )?;
+        check_size("capacity", states, states * states / 2.0)?;
 
-        // Any demand of at least the stock sells all of it, so those are one outcome.
-        let sold_out: Vec<f64> =
-            (0..=self.capacity).map(|stock| self.demand.iter().skip(stock).sum()).collect();
-        let levels = Labels::indices(self.capacity + 1);
-        let mut rows = Rows::new(levels.clone(), levels);
-        for state in 0..=self.capacity {
-            for (order, stock) in (state..=self.capacity).enumerate() {
-                let cost = self.order_cost * f64::from(order > 0)
-                    + self.unit_cost * order as f64
-                    + self.holding_cost * stock as f64;
-                let sales = self.demand.iter().copied().take(stock).enumerate();
-                let outcome = |(sold, p): (usize, f64)| {
-                    Outcome::to(stock - sold).probability(p).reward(self.price * sold as f64 - cost)
-                };
-                rows.push(state, order, sales.chain([(stock, sold_out[stock])]).map(outcome));
-            }
-        }
-        model(rows.build()?.with_start([(0, 1.0)])?, 0.9)
+        let equations = Equations::default()
+            .parameter("capacity", self.capacity as f64)
+            .parameter("chances", self.demand.clone())
+            .parameter("costs", [self.order_cost, self.unit_cost, self.holding_cost])
+            .parameter("price", self.price)
+            .state("stock", "0..capacity")
+            .action("order", "0..capacity - stock")
+            .random("demand", "categorical(chances)")
+            .define(
+                "cost",
+                "costs[0] * (order > 0) + costs[1] * order + costs[2] * (stock + order)",
+            )
+            .next("stock", "max(stock + order - demand, 0)")
+            .reward("price * min(stock + order, demand) - cost");
+        model(build(&equations, &Options::default())?.with_start([(0, 1.0)])?, 0.9)
     }
 }

@@ -40,11 +40,21 @@ pub use taxi::Taxi;
 
 use crate::{Cell, Error, Grid, Model, limits};
 use rl_core::{Discount, Mdp, Outcome, Rows};
+use rl_equations::{Equations, Options};
 use std::ops::RangeBounds;
 
 /// Gives a problem its default discount.
 fn model(problem: impl Into<Model>, gamma: f64) -> Result<Model, Error> {
     Ok(Model { gamma: Some(Discount::new(gamma)?), ..problem.into() })
+}
+
+/// The model of a problem that is written as equations.
+fn build(equations: &Equations, options: &Options) -> Result<Mdp, Error> {
+    match equations.build_with(options) {
+        Ok(built) => Ok(built.mdp),
+        Err(rl_equations::Error::Model(error)) => Err(error.into()),
+        Err(error) => Err(rl_core::Error::Invalid(error.to_string()).into()),
+    }
 }
 
 /// Checks that a parameter lies in `range`, which `allowed` puts in words.

@@ -9,6 +9,7 @@
 mod block;
 mod frame;
 mod header;
+mod parameter;
 mod record;
 mod roles;
 mod schema;
@@ -19,6 +20,7 @@ mod unused;
 pub(crate) use block::Block;
 pub use frame::{Cells, Frame};
 pub(crate) use header::Header;
+pub use parameter::{Parameter, ParameterOptions, read_parameter};
 pub(crate) use record::{Record, address};
 pub use roles::{Columns, Role};
 pub(crate) use roles::{DONE, among, listed, plain};

@@ -1,6 +1,7 @@
 //! The claims, one module for each source.
 
 mod gymnasium;
+mod inventory_theory;
 mod mdp_toolbox;
 mod papers;
 mod puterman;
@@ -23,7 +24,7 @@ mod prelude {
     pub(super) use rl_learn::Metric;
 }
 
-const SOURCES: [&Source; 8] = [
+const SOURCES: [&Source; 9] = [
     &worked_examples::SOURCE,
     &zhao::SOURCE,
     &sutton_barto::SOURCE,
@@ -31,6 +32,7 @@ const SOURCES: [&Source; 8] = [
     &mdp_toolbox::SOURCE,
     &gymnasium::SOURCE,
     &puterman::SOURCE,
+    &inventory_theory::SOURCE,
     &papers::SOURCE,
 ];
 

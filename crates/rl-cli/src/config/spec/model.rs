@@ -3,6 +3,7 @@
 use super::{Name, Sweep};
 use crate::config::Settings;
 use indexmap::IndexMap;
+use rl_equations::{Entry, Equations};
 use rl_models::problems::*;
 use rl_models::{Cell, Direction};
 use schemars::JsonSchema;
@@ -22,7 +23,8 @@ pub struct ModelSpec {
     /// With "minimize", the model's numbers are costs. By default they are rewards, unless the
     /// model itself calls them costs.
     pub objective: Option<Objective>,
-    /// Where episodes start, in place of the model's own start.
+    /// Where episodes start, in place of the model's own start. For equations, a value for each
+    /// state variable; only the states that it reaches are built.
     pub start: Option<Start>,
     /// The step limit that learners inherit. Planners ignore it.
     #[schemars(range(min = 1))]
@@ -35,8 +37,12 @@ pub struct ModelSpec {
 }
 
 impl From<Kind> for ModelSpec {
-    fn from(kind: Kind) -> Self {
-        let (gamma, objective, start, max_episode_steps, change, sweep) = Default::default();
+    fn from(mut kind: Kind) -> Self {
+        let start = match &mut kind {
+            Kind::Equations(equations) => equations.start.take().map(Start::Variables),
+            _ => None,
+        };
+        let (gamma, objective, max_episode_steps, change, sweep) = Default::default();
         Self { kind, gamma, objective, start, max_episode_steps, change, sweep }
     }
 }
@@ -49,6 +55,8 @@ impl From<Kind> for ModelSpec {
 pub enum Kind {
     /// A grid world drawn as a map.
     Grid(GridSpec),
+    /// Variables, something random and a law of motion, written as expressions.
+    Equations(Box<Equations>),
     /// Transitions listed in the config.
     Table(TableSpec),
     /// A model file: a CSV table, a workbook, NumPy arrays or Gymnasium JSON.
@@ -130,13 +138,15 @@ pub enum Objective {
 /// Where episodes start.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
-#[schemars(title = "a state, a list of states, or a table of state = weight")]
+#[schemars(title = "a state, a list of states, or a table of state = weight or variable = value")]
 #[non_exhaustive]
 pub enum Start {
     /// In any of these states, all equally likely.
     States(Vec<Name>),
     /// In each state in proportion to its weight.
     Weights(IndexMap<String, f64>),
+    /// In a model of equations, where each state variable has this value.
+    Variables(IndexMap<String, Entry>),
 }
 
 /// A change of the model during a run.

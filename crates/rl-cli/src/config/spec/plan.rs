@@ -1,7 +1,8 @@
 //! `[[plan]]`: an exact answer to work out.
 
 use super::ranges::positive;
-use super::{Name, PolicySpec, Sweep, Values};
+use super::{Expressions, Name, PolicySpec, Sweep, Values};
+use indexmap::IndexMap;
 use rl_plan::Planner;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,9 @@ pub struct PlanSpec {
     pub method: Algorithm,
     /// The policy to evaluate. Without it, the plan finds the best one.
     pub policy: Option<PolicySpec>,
+    /// Numbers that a formula in `policy` refers to by name. They can be swept.
+    #[schemars(extend("needs" = "policy"))]
+    pub parameters: IndexMap<String, f64>,
     /// The chance of a random action: the plan finds the best ε-greedy policy, or makes `policy`
     /// ε-greedy ("optimal" with its ties split evenly).
     #[schemars(range(min = 0, max = 1))]
@@ -40,6 +44,8 @@ pub struct PlanSpec {
     pub average: bool,
     /// What to print beside the values and the policy.
     pub show: Vec<Show>,
+    /// Expressions in the model's names. Each is added up under the policy as rewards are.
+    pub report: Option<Expressions>,
     /// What it may inherit from the top level.
     #[serde(flatten)]
     pub detail: Detail,

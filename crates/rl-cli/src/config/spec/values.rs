@@ -52,6 +52,9 @@ pub enum PolicySpec {
     /// In blackjack, stick on 20 and 21 only.
     #[serde(rename = "stick-on-20")]
     StickOn20,
+    /// A formula in the model's variables, such as `order = max(0, 16 - stock)`.
+    #[serde(untagged, deserialize_with = "formula")]
+    Formula(String),
     /// A picture of a grid's moves, such as `RRD / U#D / ULS`.
     #[serde(untagged, deserialize_with = "picture")]
     Picture(String),
@@ -74,6 +77,16 @@ pub enum Choice {
     Mixed(IndexMap<String, f64>),
 }
 
+/// A formula starts by naming an action variable. A file's name may do so too, but for its ending.
+fn formula<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let name = text.split_once('=').map_or("", |(name, _)| name.trim());
+    let named = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let drawn = text.chars().all(|c| " \n/=#.".contains(c) || PolicySpec::direction(c).is_some());
+    let is_formula = named && !drawn && Format::of(text.as_ref()).is_none();
+    if is_formula { Ok(text) } else { Err(de::Error::custom("no formula")) }
+}
+
 /// Walls and terminal cells may show any character, so most cells, not all, are arrows.
 fn picture<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let text = String::deserialize(deserializer)?;
@@ -93,6 +106,27 @@ impl PolicySpec {
             'R' | '>' => Some(Direction::Right),
             'S' | 'o' => Some(Direction::Stay),
             _ => Direction::ALL.into_iter().find(|direction| direction.arrow() == symbol),
+        }
+    }
+}
+
+/// Expressions in a model's names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(title = "an expression or a list of expressions")]
+pub enum Expressions {
+    /// One.
+    One(String),
+    /// Any number.
+    Several(Vec<String>),
+}
+
+impl Expressions {
+    /// All of them.
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(one) => std::slice::from_ref(one),
+            Self::Several(all) => all,
         }
     }
 }

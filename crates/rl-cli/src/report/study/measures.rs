@@ -7,6 +7,7 @@ use crate::report::page::group_by;
 use crate::report::ranking::Ranking;
 use crate::report::styles::Styles;
 use crate::results::{Cell, Estimate, Learning, Method, Plan, Stop};
+use crate::views::variables::{reported_as, reported_names};
 use rl_core::Objective;
 
 /// Something that is measured in each cell.
@@ -66,7 +67,7 @@ pub(super) fn of_learners<'a>(
 /// The numbers in which the plans differ.
 pub(super) fn of_plans<'a>(plans: &'a [Cell<Plan>]) -> Vec<Measure<'a>> {
     let mut measures = Vec::new();
-    let mut add = |label: &str, caption: &str, value: fn(&Plan) -> Option<f64>| {
+    let mut add = |label: &str, caption: &str, value: &dyn Fn(&Plan) -> Option<f64>| {
         let sample = |(index, cell): (usize, &'a Cell<Plan>)| {
             Some(Sample::new(index, cell, Estimate::new(value(&cell.result)?, f64::NAN, 1)))
         };
@@ -90,21 +91,26 @@ pub(super) fn of_plans<'a>(plans: &'a [Cell<Plan>]) -> Vec<Measure<'a>> {
     let origin = plans.first().map_or("", |cell| cell.problem.start_words());
     let label =
         if origin == "mean over all states" { "Mean value" } else { "Value from the start" };
-    add(label, &format!("The value of each plan, {origin}"), |plan| {
+    add(label, &format!("The value of each plan, {origin}"), &|plan| {
         plan.start_value.filter(|_| plan.gain.is_none())
     });
-    add("Gain", "The long-run average per step of each plan", |plan| plan.gain);
-    add("Mean value", "Over all states, for each plan", |plan| {
+    add("Gain", "The long-run average per step of each plan", &|plan| plan.gain);
+    add("Mean value", "Over all states, for each plan", &|plan| {
         let mean = plan.values.iter().sum::<f64>() / plan.values.len() as f64;
         plan.start_value.or(plan.gain).is_none().then_some(mean)
     });
-    add("Loss from the start", "Against the optimum", |plan| plan.grade.as_ref()?.start_gap);
-    add("Iterations", "Sweeps, or rounds of improvement", |plan| {
+    add("Loss from the start", "Against the optimum", &|plan| plan.grade.as_ref()?.start_gap);
+    add("Iterations", "Sweeps, or rounds of improvement", &|plan| {
         Some(plan.iterations as f64)
             .filter(|_| plan.method != Method::Auto && plan.stop != Stop::Sweeps)
     });
-    add("Error bound", "Where each plan was stopped", |plan| {
+    add("Error bound", "Where each plan was stopped", &|plan| {
         matches!(plan.stop, Stop::Sweeps | Stop::Theta).then_some(plan.error_bound)
     });
+    for name in reported_names(plans) {
+        let total = plans.iter().find(|cell| cell.result.reported(name).is_some());
+        let total = total.map_or("", |cell| reported_as(cell.result.criterion));
+        add(name, &format!("The {total} under each plan's policy"), &|plan| plan.reported(name));
+    }
     measures
 }
