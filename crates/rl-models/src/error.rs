@@ -101,7 +101,7 @@ pub(crate) const TERMINAL_PAYS: &str = "A terminal state is worth 0: give the re
     transitions that enter the state, or to an action there that leads on to a terminal state";
 
 /// How far from 1 a sum of probabilities with two decimals may well be.
-const ROUNDING: f64 = 0.025;
+pub(crate) const ROUNDING: f64 = 0.025;
 
 /// One of `all` the faults in a model's rows, with the ways to mend it. `acting` names the states
 /// that have rows.

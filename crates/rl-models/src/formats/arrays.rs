@@ -74,7 +74,9 @@ fn find(
     role: Role,
     more: &str,
 ) -> Result<Option<String>, Error> {
-    if let Some(name) = options.columns.0.get(&role).map(|name| name.trim()) {
+    let elsewhere = options.rewards.is_some() && [Role::Reward, Role::Cost].contains(&role);
+    if let Some(name) = options.columns.0.get(&role).filter(|_| !elsewhere).map(|name| name.trim())
+    {
         return name
             .split_terminator('+')
             .try_fold(None, |_, part| archive.require(part).map(|_| Some(name.into())));

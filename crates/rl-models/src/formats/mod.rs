@@ -7,6 +7,7 @@ mod memory;
 mod npy;
 mod npz;
 mod rewards;
+mod second_pass;
 mod sparse;
 pub(crate) mod transitions;
 pub(crate) mod variables;

@@ -46,6 +46,10 @@ pub(super) fn from_table(
         block.each(
             |record| Ok((place(&lookup, record), amounts(record, &actions)?)),
             |paid, _, (place, amounts)| {
+                // A row without a number may be of no state at all, such as a wall.
+                if amounts.is_empty() {
+                    return Ok(());
+                }
                 let [state, action, next] = place.map_err(|name| lookup.explain(name))?;
                 for (own, amount) in amounts {
                     let ends = by[0] && mdp.space().is_terminal(state);
@@ -54,8 +58,10 @@ pub(super) fn from_table(
                         return Err(format!(
                             "{place} is terminal but has a reward. {TERMINAL_PAYS}"
                         ));
-                    } else if paid.insert([state, own.unwrap_or(action), next], amount).is_some() {
-                        return Err("an earlier row gives the same reward or cost".into());
+                    } else if *paid.entry([state, own.unwrap_or(action), next]).or_insert(amount)
+                        != amount
+                    {
+                        return Err("an earlier row gives another number for the same case".into());
                     }
                 }
                 Ok(())

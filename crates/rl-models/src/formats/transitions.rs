@@ -1,11 +1,13 @@
 //! Models from tables. Every layout is reduced to one stream of transitions.
 
+use super::second_pass::{self, check_strays, locate};
 use super::{ReadOptions, rewards, variables};
-use crate::error::{TERMINAL_PAYS, explain};
-use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide};
-use crate::text::{is_missing, is_slip, nearest};
-use crate::{Error, Flaw, Model, strays};
-use rl_core::{Fault, Key, Labels, Mdp, Names, Outcome, Place};
+use crate::error::TERMINAL_PAYS;
+use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide, listed};
+use crate::text::is_missing;
+use crate::{Error, Model};
+use foldhash::HashSet;
+use rl_core::{Fault, Key, Mdp, Outcome};
 
 const ROLES: [Role; 7] = [
     Role::State,
@@ -48,6 +50,17 @@ pub(super) fn read_one(source: Source, options: &ReadOptions) -> Result<Model, E
 
 /// Reads the transitions of all parts. If the rewards are `elsewhere`, they are left at 0.
 pub(super) fn read(parts: &[Part], elsewhere: bool, options: &ReadOptions) -> Result<Model, Error> {
+    read_with_exits(parts, elsewhere, options, &[])
+}
+
+/// Like [`read`], with the one row of each of the [`exits`](second_pass::exits) ending the episode.
+fn read_with_exits(
+    parts: &[Part],
+    elsewhere: bool,
+    options: &ReadOptions,
+    exits: &[String],
+) -> Result<Model, Error> {
+    let ending: HashSet<_> = exits.iter().map(|state| Key::from(&**state)).collect();
     let mut options = options.clone();
     if elsewhere {
         options.columns.0.retain(|role, _| ![Role::Reward, Role::Cost, Role::Value].contains(role));
@@ -67,7 +80,11 @@ pub(super) fn read(parts: &[Part], elsewhere: bool, options: &ReadOptions) -> Re
             block.all(
                 new,
                 |record, batch| batch.parse(record, action),
-                |builder, Batch { transitions, terminal }| {
+                |builder, Batch { mut transitions, terminal }| {
+                    for (_, _, exit) in transitions.iter_mut().filter(|row| ending.contains(&row.0))
+                    {
+                        (exit.probability, exit.terminated) = (1.0, true);
+                    }
                     builder.add_all(&transitions);
                     terminal.into_iter().for_each(|state| _ = builder.terminal(state));
                 },
@@ -91,12 +108,21 @@ pub(super) fn read(parts: &[Part], elsewhere: bool, options: &ReadOptions) -> Re
     let again = !matches!(parts[0].0, Source::File(path, _) if !path.is_file());
     let mdp = match options.build(builder) {
         Err(Error::Model(rl_core::Error::Faults(faults))) if again => {
+            if exits.is_empty() && faults.iter().any(|fault| matches!(fault, Fault::Sum(_, 0.0))) {
+                let exits = second_pass::exits(parts, &schema)?;
+                if !exits.is_empty() {
+                    return read_with_exits(parts, elsewhere, &options, &exits);
+                }
+            }
             return Err(Error::Input { file: None, flaws: locate(parts, &schema, &faults)? });
         }
         built => built?,
     };
     if again && !first.is_wide() && first.variables(Role::State).is_empty() {
         check_strays(parts, &schema, &mdp)?;
+    }
+    if !exits.is_empty() {
+        reading.push(format!("A lone row of probability 0 ends the episode in {}", listed(exits)));
     }
     let mdp = variables::named(mdp, &first.variables(Role::State), &first.variables(Role::Action))?;
     Ok(Model { objective: first.objective(), reading, ..mdp.into() })
@@ -117,18 +143,22 @@ fn describe(table: &Table, source: Source, action: &str) -> Vec<String> {
     [format!("{place} with {layout}{only}")].into_iter().chain(table.header.reading()).collect()
 }
 
-type Transition<'a> = (Key<'a>, Key<'a>, Outcome<Key<'a>>);
+pub(super) type Transition<'a> = (Key<'a>, Key<'a>, Outcome<Key<'a>>);
 
 /// What some rows say.
 #[derive(Default)]
-struct Batch<'a> {
-    transitions: Vec<Transition<'a>>,
+pub(super) struct Batch<'a> {
+    pub(super) transitions: Vec<Transition<'a>>,
     terminal: Vec<Key<'a>>,
 }
 
 impl<'a> Batch<'a> {
     #[inline(always)]
-    fn parse(&mut self, record: &mut Record<'_, 'a>, action: &'a str) -> Result<(), String> {
+    pub(super) fn parse(
+        &mut self,
+        record: &mut Record<'_, 'a>,
+        action: &'a str,
+    ) -> Result<(), String> {
         let state = record.key(Role::State)?;
         let action = match record.has(Role::Action) {
             true if record.is_blank(Role::Action) => return self.parse_terminal(record, state),
@@ -231,104 +261,5 @@ pub(crate) fn successor<'a>(
     record.key(Role::Next).map_err(|fault| match record.is_blank(Role::Next) {
         true => format!("{fault}, which it may be only where a column `terminated` is true"),
         false => fault,
-    })
-}
-
-/// Reads the parts again, and shows each transition with its part and line. This spares the first
-/// pass from keeping lines.
-fn revisit<'a, S: Send>(
-    parts: &[Part<'a>],
-    schema: &Schema,
-    state: S,
-    visit: impl Fn(&mut S, (Source<'a>, u64), &Transition) + Sync,
-) -> Result<S, Error> {
-    parts.iter().try_fold(state, |state, &Part(source, action)| {
-        Table::open(source, schema)?.scan(state, |block| {
-            block.each(
-                |record| {
-                    let mut batch = Batch::default();
-                    batch.parse(record, action).map(|()| batch.transitions)
-                },
-                |state, line, transitions| {
-                    transitions.iter().for_each(|one| visit(state, (source, line), one));
-                    Ok(())
-                },
-            );
-        })
-    })
-}
-
-fn flaw(found: Option<(Source, u64)>, message: String) -> Flaw {
-    let message = found.map(|(source, _)| source.prefix()).unwrap_or_default() + &message;
-    Flaw { line: found.map(|(_, line)| line), message }
-}
-
-/// Refuses a stray state whose name is plainly a slip for another's.
-fn check_strays(parts: &[Part], schema: &Schema, mdp: &Mdp) -> Result<(), Error> {
-    let Labels::Names(names) = mdp.state_labels() else { return Ok(()) };
-    let meant = |stray: usize| {
-        let mut others = strays::owners(mdp, stray).map(|state| &names[state]);
-        let meant = others.find(|name| is_slip(&names[stray], name))?;
-        Some((Key::from(&*names[stray]), meant, None, false))
-    };
-    // Nothing needs to lead to the first state, where episodes often start.
-    let sources = strays::sources(mdp).filter(|&state| state > 0);
-    let strays: Vec<_> = sources.filter_map(meant).collect();
-    if strays.is_empty() {
-        return Ok(());
-    }
-    let strays = revisit(parts, schema, strays, |strays, place, (state, _, outcome)| {
-        for (stray, _, first, named) in strays {
-            *first = first.or((*state == *stray).then_some(place));
-            *named |= outcome.next == *stray;
-        }
-    })?;
-    Error::check(strays.into_iter().filter(|stray| !stray.3).map(|(stray, meant, place, _)| {
-        let fix = "If it is a state of its own, lead to it by a row of probability 0";
-        flaw(place, format!("no row leads to state `{stray}`; did you mean `{meant}`? {fix}"))
-    }))
-}
-
-/// Finds the line of each fault.
-fn locate(parts: &[Part], schema: &Schema, faults: &[Fault]) -> Result<Vec<Flaw>, Error> {
-    let keys =
-        |Place { state, action }: &Place| (Key::from(state.clone()), action.clone().map(Key::from));
-    let sought: Vec<_> = faults.iter().map(|fault| (fault, keys(fault.place()), None)).collect();
-    let start = (sought, Names::default());
-    let (sought, acting) =
-        revisit(parts, schema, start, |(sought, acting), place, (from, by, outcome)| {
-            for (fault, (state, action), found) in sought {
-                let in_place =
-                    *from == *state && action.as_ref().is_none_or(|action| *by == *action);
-                let here = match fault {
-                    Fault::NoActions(_) => outcome.next == *state && !outcome.terminated,
-                    Fault::Reward(_, reward) => in_place && outcome.reward == *reward,
-                    _ => in_place,
-                };
-                *found = found.or(here.then_some(place));
-            }
-            acting.id(from);
-        })?;
-    let (acting, _) = acting.finish();
-    let explained = |&(fault, _, place): &(&Fault, _, _)| {
-        flaw(place, torn(fault, faults).unwrap_or_else(|| explain(fault, faults, &acting)))
-    };
-    let mut flaws: Vec<_> = sought.iter().map(explained).collect();
-    flaws.sort_by_key(|flaw| flaw.line);
-    Ok(flaws)
-}
-
-/// A slip in a state or action tears one row into two, whose sums add up to 1.
-fn torn(fault: &Fault, faults: &[Fault]) -> Option<String> {
-    let Fault::Sum(place, sum) = fault else { return None };
-    let alike = |other: &Place| {
-        let states_alike = || nearest(&place.state, [&other.state]).is_some();
-        if place.action == other.action { states_alike() } else { place.state == other.state }
-    };
-    faults.iter().find_map(|other| match other {
-        Fault::Sum(other, rest) if (sum + rest - 1.0).abs() < 1e-5 && alike(other) => {
-            Some(format!("{fault}; the rest is under {other}, so is one of the names misspelt?"))
-        }
-        _ => None,
     })
 }

@@ -1,6 +1,7 @@
 //! Policies as `[step,]state,action[,probability]`.
 
 use super::{Lookup, pair_cells};
+use crate::error::ROUNDING;
 use crate::table::{Record, Role, Table};
 use crate::text::{Decimal, Encoding, byte_order_mark};
 use crate::{Error, Flaw, limits};
@@ -100,7 +101,7 @@ fn choices(mut table: Table, lookup: &Lookup) -> Result<Vec<Choice>, Error> {
 
     let shares = || choices.iter().filter_map(|choice| choice.value);
     let sums_to_one = |row: &[Choice]| {
-        (row.iter().filter_map(|choice| choice.value).sum::<f64>() - 1.0).abs() <= 0.025
+        (row.iter().filter_map(|choice| choice.value).sum::<f64>() - 1.0).abs() <= ROUNDING
     };
     if table.header.is_wide()
         && shares().all(|share| (0.0..=1.0).contains(&share))

@@ -111,13 +111,14 @@ impl<'a> Table<'a> {
         let open = || match source {
             Source::File(path, encoding) => {
                 let input = Box::new(text::open(path, encoding)?);
-                let mut stream = Stream { input, rest: Vec::new(), ended: false };
+                let mut stream = Stream { input, rest: Vec::new(), ended: false, numbered: None };
                 stream.fill()?;
                 let top = Top::of_text(schema, &stream.rest, stream.ended)?;
                 let (start, separator) = (top.start, top.separator.unwrap_or(b','));
+                let numbered = top.numbered.then_some(0);
                 let header = header(top)?;
                 let above = line_ends(stream.rest.drain(..start).as_slice());
-                Ok((header, Body::Text(stream, separator), above))
+                Ok((header, Body::Text(Stream { numbered, ..stream }, separator), above))
             }
             Source::Sheet(_, rows) => {
                 let top = Top::of_sheet(schema, rows)?;
@@ -202,6 +203,8 @@ struct Stream {
     /// What is read but in no block yet. If any is left at the end, a row was too long.
     rest: Vec<u8>,
     ended: bool,
+    /// If each row is to get its number as a first cell, the number of the next.
+    numbered: Option<u64>,
 }
 
 impl Stream {
@@ -222,7 +225,24 @@ impl Stream {
             if self.ended { Some(self.rest.len()) } else { whole_rows(&self.rest, separator) };
         Ok(length.filter(|&length| length > 0).map(|length| {
             let rest = self.rest.split_off(length);
-            std::mem::replace(&mut self.rest, rest)
+            let block = std::mem::replace(&mut self.rest, rest);
+            match &mut self.numbered {
+                Some(next) => with_numbers(&block, separator, next),
+                None => block,
+            }
         }))
     }
+}
+
+/// The rows of a matrix, each with its number in front.
+fn with_numbers(rows: &[u8], separator: u8, next: &mut u64) -> Vec<u8> {
+    let mut numbered = Vec::with_capacity(rows.len());
+    for line in rows.split_inclusive(|byte| b"\n\r".contains(byte)) {
+        if line.iter().any(|&byte| byte != separator && !byte.is_ascii_whitespace()) {
+            numbered.extend(next.to_string().bytes().chain([separator]));
+            *next += 1;
+        }
+        numbered.extend(line);
+    }
+    numbered
 }

@@ -1,11 +1,13 @@
 //! Finding the header among the first lines of a table, below any title.
 
 use super::roles::{Role, among, plain};
-use super::schema::{Schema, Titles};
+use super::schema::{Schema, Titles, Wide};
 use super::split::Splitter;
 use super::{Row, cell, filled};
 use crate::Error;
+use crate::error::ROUNDING;
 use crate::text::{self, NOT_UTF8, line_ends, parse_number};
+use foldhash::HashSet;
 
 /// How many lines may stand above the header.
 const PREAMBLE: usize = 100;
@@ -23,6 +25,8 @@ pub(super) struct Top<'a> {
     pub(super) separator: Option<u8>,
     /// The first rows.
     pub(super) rows: Vec<Row<'a>>,
+    /// Whether the rows have no names, so that each gets its number as a first cell.
+    pub(super) numbered: bool,
 }
 
 impl<'a> Top<'a> {
@@ -74,6 +78,11 @@ impl<'a> Top<'a> {
                 splitter.row(&mut cells).is_ok_and(|closed| closed || ended || rows.is_empty());
             rows.extend((whole && filled(&cells) > 0).then(|| cells.clone()));
         }
+        if complete.is_none()
+            && let Some(top) = Self::of_matrix(schema, &first, &rows, [start, below])
+        {
+            return Ok(Self { line: line_at(start), separator: Some(separator), ..top });
+        }
         if separator == b' ' && cell(&first, 0) == "#" {
             first.remove(0);
         }
@@ -84,6 +93,53 @@ impl<'a> Top<'a> {
             first.insert(0, "".into());
         }
         Ok(Self::new(schema, first, rows, line_at(start), [start, below], Some(separator)))
+    }
+
+    /// Takes nothing but numbers, as `np.savetxt` writes them, for a matrix whose rows and columns
+    /// count from 0: if the rows sum to 1 where they are probabilities, and if the first column
+    /// cannot be states where the columns are actions.
+    fn of_matrix(
+        schema: &Schema,
+        first: &Row<'a>,
+        rest: &[Row<'a>],
+        bounds: [usize; 2],
+    ) -> Option<Self> {
+        // `0,1` is a row, and no header, if the matrix is square with it.
+        let square = matches!(schema.wide, Wide::Successors) && rest.len() + 1 == first.len();
+        let (width, titled) = (first.len(), counts_columns(first) && !square);
+        let rows = || [first].into_iter().skip(titled.into()).chain(rest);
+        let numbers = |row: &Row| row.iter().map(|cell| parse_number(cell).ok()).collect();
+        let numbers: Vec<Vec<f64>> = rows().map(numbers).collect::<Option<_>>()?;
+        let names = numbers.iter().map(|row| row[0]).filter(|x| x.fract() == 0.0 && *x >= 0.0);
+        let fits = match schema.wide {
+            Wide::Never => false,
+            Wide::Successors => {
+                numbers.iter().all(|row| (row.iter().sum::<f64>() - 1.0).abs() <= ROUNDING)
+            }
+            Wide::Actions(find) => {
+                (0..=width).all(|action| find(&action.to_string()).is_some() == (action < width))
+                    && names.map(f64::to_bits).collect::<HashSet<_>>().len() < numbers.len()
+            }
+        };
+        if !fits
+            || by_position(schema)
+            || numbers.is_empty()
+            || rows().any(|row| row.len() != width)
+        {
+            return None;
+        }
+        let titles: Vec<_> =
+            ["state".into()].into_iter().chain((0..width).map(|n| n.to_string())).collect();
+        let named = |(n, row): (usize, &Row<'a>)| [&[n.to_string().into()], &row[..]].concat();
+        let (rows, start) = (rows().enumerate().map(named).collect(), bounds[usize::from(titled)]);
+        Some(Self {
+            titles: Titles::new(&titles),
+            line: 1,
+            start,
+            separator: None,
+            rows,
+            numbered: true,
+        })
     }
 
     /// Finds the header among the rows of a sheet.
@@ -110,10 +166,24 @@ impl<'a> Top<'a> {
         separator: Option<u8>,
     ) -> Self {
         let Some(titles) = absent_titles(schema, &first) else {
-            return Self { titles: Titles::new(&first), line, start: bounds[1], separator, rows };
+            return Self {
+                titles: Titles::new(&first),
+                line,
+                start: bounds[1],
+                separator,
+                rows,
+                numbered: false,
+            };
         };
         rows.insert(0, first);
-        Self { titles: Titles::new(&titles), line, start: bounds[0], separator, rows }
+        Self {
+            titles: Titles::new(&titles),
+            line,
+            start: bounds[0],
+            separator,
+            rows,
+            numbered: false,
+        }
     }
 }
 
@@ -132,6 +202,12 @@ fn separators(text: &str, splits: impl Fn(u8) -> usize) -> Vec<u8> {
         separators.insert(0, b' ');
     }
     separators
+}
+
+/// Whether a row is 0, 1, 2, …, as pandas titles the columns of a frame that has no titles.
+fn counts_columns(row: &Row) -> bool {
+    let mut cells = row.iter().filter(|cell| !cell.is_empty()).zip(0..);
+    row.len() > 1 && cells.all(|(cell, n)| cell.parse() == Ok(n))
 }
 
 fn by_position(schema: &Schema) -> bool {
@@ -165,16 +241,14 @@ fn likeliest(schema: &Schema, lines: &[Row]) -> Option<usize> {
 /// table of rewards with nothing but a state and a number in each row.
 fn absent_titles(schema: &Schema, first: &Row) -> Option<Vec<String>> {
     let number = |slot: usize| parse_number(cell(first, slot)).is_ok();
-    // pandas numbers the columns of a frame that has no titles.
-    let numbered = first.iter().filter(|cell| !cell.is_empty()).zip(0..);
-    let numbered = first.len() > 3 && numbered.into_iter().all(|(cell, n)| cell.parse() == Ok(n));
     if by_position(schema) {
         let positions =
             Titles::new(&(1..=first.len()).map(|n| format!("#{n}")).collect::<Vec<_>>());
         let numeric = [Role::Probability, Role::Reward, Role::Cost];
         let mut numeric =
             numeric.iter().filter_map(|role| positions.find(schema.columns.0.get(role)?));
-        return (numeric.any(number) && !numbered).then_some(positions.written);
+        return (numeric.any(number) && !(first.len() > 3 && counts_columns(first)))
+            .then_some(positions.written);
     }
     let rewards = !schema.binding && schema.roles.contains(&Role::Reward);
     let state = !cell(first, 0).is_empty() && !among(&plain(cell(first, 0)), "state");

@@ -143,7 +143,7 @@ impl Header {
             }
             _ => "may change the answer",
         };
-        let ignore = shell_word(&names[..names.len().min(12)].join(","));
+        let ignore = shell_word(&names[..names.len().min(100)].join(","));
         format!(
             "the column{s} {} {is} not used, but {risk}.{slip} Say what {it} {is} with `--columns \
              ROLE=NAME` (`a+b` for a state in two columns) or, if {it} {is} of no concern, give \
@@ -171,7 +171,7 @@ impl Header {
                 let (joined, name) = (excerpt(&joined), self.titles.name(slot));
                 return Err(format!(
                     "`{joined}` may be one number that spills into the unused column `{name}`: if \
-                     so, put it in quotes or drop the comma. If it is two cells, say what `{name}` \
+                     so, put it in quotes. If it is two cells, say what `{name}` \
                      is with `--columns` or `--ignore`"
                 ));
             }

@@ -198,3 +198,33 @@ fn a_frame_is_read_like_a_file() {
     ones[9000] = f64::NAN;
     assert_refused(read(&ones, "reward"), &["row 9001:", "is empty"]);
 }
+
+#[test]
+fn matrices_without_names_count_from_zero() {
+    for matrix in
+        ["0,1\r\n\r\n0.25,0.75\r\n", "0,1\n0,1\n0.25,0.75", "0.0e+00 1.0e+00\n2.5e-01 7.5e-01\n"]
+    {
+        let mdp =
+            load_two(("P.txt", matrix), ("R.csv", "0,4\n1,0\n"), options("", "")).unwrap().mdp;
+        assert_close(&values(&mdp, 0.5), &[40.0 / 9.0, 8.0 / 9.0]);
+    }
+    let table = "s,a,sp,p\n0,0,0,1\n0,1,1,1\n1,0,1,1\n1,1,0,1\n";
+    let paid =
+        |rewards| load_two(("m.csv", table), ("R.csv", rewards), options("", "")).unwrap().mdp;
+    assert_eq!(paid("-1,2\n3,4\n").csr().reward, [-1.0, 2.0, 3.0, 4.0]);
+    assert_eq!(paid("1,2\n0,4\n").csr().reward, [4.0, 4.0, 2.0, 2.0], "these are states");
+}
+
+#[test]
+fn a_lone_row_of_probability_zero_is_an_exit() {
+    let read = |rows: &str| {
+        let table = format!("s,a,sp,p\nhall,go,door,1\ndoor,exit,door,0\n{rows}");
+        load_two(
+            ("m.csv", table),
+            ("r.csv", "hall,-1\nwall,None\ndoor,6\ndoor,6\n"),
+            options("", ""),
+        )
+    };
+    assert_close(&values(&read("").unwrap().mdp, 0.5), &[2.0, 6.0]);
+    assert_refused(read("door,back,hall,1\n"), &["m.csv:3:", "sum to 0"]);
+}
