@@ -6,7 +6,7 @@ use crate::Error;
 use crate::store::{check_free, write_file};
 use crate::views::text::printable;
 use rl_core::Means;
-use rl_models::{Axes, Format, Model};
+use rl_models::{Axes, Format};
 use std::io;
 use std::path::PathBuf;
 
@@ -53,10 +53,9 @@ impl Convert {
                 "a bandit whose means are new in each run is no one model; give it `means`",
             ));
         }
-        let model = Model { objective: Some(problem.objective), ..problem.model.clone() };
         let mut refusal = None;
         let written = write_file(&self.out, self.force, |out| {
-            match rl_models::write(&model, format, &mut *out) {
+            match rl_models::write(&problem.model, format, &mut *out) {
                 Err(rl_models::Error::Io(error)) => Err(error),
                 Err(other) => Err(io::Error::other(refusal.insert(Error::from(other)).clone())),
                 Ok(losses) => Ok(losses),

@@ -127,6 +127,7 @@ impl Builder<'_> {
             if problem.objective == Objective::Minimize { "minimize" } else { "maximize" };
         problem.settings.insert("objective".into(), objective.into());
         let model = &mut problem.model;
+        model.objective = Some(problem.objective);
         model.gamma = spec.gamma.map(Discount::new).transpose()?.or(model.gamma);
         model.max_episode_steps = spec.max_episode_steps.or(model.max_episode_steps);
         let started =

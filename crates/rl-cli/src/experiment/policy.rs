@@ -63,7 +63,7 @@ pub(super) fn policy(
 ) -> Result<Policy, Error> {
     let mdp = case.problem.mdp();
     if let Some(path) = file(spec, at, inputs)? {
-        return Ok(rl_models::read_policy(path, mdp, case.problem.objective, encoding(case))?);
+        return Ok(rl_models::read_policy(path, &case.problem.model, encoding(case))?);
     }
     Ok(match spec {
         PolicySpec::Uniform => Policy::uniform(mdp.space()),
@@ -95,8 +95,7 @@ pub(super) fn schedule(
     let Some(path) = file(spec, at, inputs)? else {
         return Ok(vec![(0, policy(spec, at, case, inputs)?)]);
     };
-    let policies =
-        rl_models::read_policies(path, case.problem.mdp(), case.problem.objective, encoding(case))?;
+    let policies = rl_models::read_policies(path, &case.problem.model, encoding(case))?;
     let steps = policies.len();
     if steps > 1
         && !matches!(criterion, Criterion::Horizon { steps: horizon, .. } if horizon == steps)
@@ -234,7 +233,7 @@ pub(super) fn values(
             Err(at.span.fault(message).into())
         }
         Values::File(name) if by_pair => {
-            Ok(rl_models::read_q(inputs.file(name, at)?, mdp, encoding(case))?)
+            Ok(rl_models::read_q(inputs.file(name, at)?, &case.problem.model, encoding(case))?)
         }
         Values::File(name) => {
             Ok(rl_models::read_values(inputs.file(name, at)?, mdp, encoding(case))?)

@@ -33,7 +33,7 @@ pub(super) fn from_table(
     let schema = Schema {
         roles: &ROLES,
         required: &[&KEYS, &ROLES[3..]],
-        wide: Wide::Actions(&|title| lookup.action_titled(title)),
+        wide: Wide::Actions(&|title| lookup.action_titled(title), Some(mdp.action_labels())),
         concern: Concern::Model { rescaled: false },
         columns: &columns,
         binding: false,
@@ -114,7 +114,9 @@ fn amounts(record: &mut Record, actions: &[usize]) -> Result<Vec<(Option<usize>,
     if record.header.is_wide() {
         let entries = record.entries(actions)?.into_iter();
         Ok(entries.map(|(action, amount)| (Some(action), amount)).collect())
-    } else if ROLES[3..].iter().flat_map(|&role| record.texts(role)).all(absent) {
+    } else if !record.has(Role::Next)
+        && ROLES[3..].iter().flat_map(|&role| record.texts(role)).all(absent)
+    {
         Ok(Vec::new())
     } else {
         Ok(vec![(None, record.reward()? + record.number(Role::Value)?)])

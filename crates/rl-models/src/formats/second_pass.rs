@@ -37,8 +37,14 @@ fn flaw(found: Option<(Source, u64)>, message: String) -> Flaw {
     Flaw { line: found.map(|(_, line)| line), message }
 }
 
-/// Refuses a stray state whose name is plainly a slip for another's.
-pub(super) fn check_strays(parts: &[Part], schema: &Schema, mdp: &Mdp) -> Result<(), Error> {
+/// Refuses a stray state whose name is plainly a slip for another's. One that has a column of its
+/// own among the `successors` is no slip.
+pub(super) fn check_strays(
+    parts: &[Part],
+    schema: &Schema,
+    mdp: &Mdp,
+    successors: &[(usize, String)],
+) -> Result<(), Error> {
     let Labels::Names(names) = mdp.state_labels() else { return Ok(()) };
     let meant = |stray: usize| {
         let mut others = strays::owners(mdp, stray).map(|state| &names[state]);
@@ -46,7 +52,8 @@ pub(super) fn check_strays(parts: &[Part], schema: &Schema, mdp: &Mdp) -> Result
         Some((Key::from(&*names[stray]), meant, None, false))
     };
     // Nothing needs to lead to the first state, where episodes often start.
-    let sources = strays::sources(mdp).filter(|&state| state > 0);
+    let sources = strays::sources(mdp)
+        .filter(|&state| state > 0 && successors.iter().all(|(_, name)| *name != names[state]));
     let strays: Vec<_> = sources.filter_map(meant).collect();
     if strays.is_empty() {
         return Ok(());
@@ -58,7 +65,12 @@ pub(super) fn check_strays(parts: &[Part], schema: &Schema, mdp: &Mdp) -> Result
         }
     })?;
     Error::check(strays.into_iter().filter(|stray| !stray.3).map(|(stray, meant, place, _)| {
-        let fix = "If it is a state of its own, lead to it by a row of probability 0";
+        let way = if successors.is_empty() {
+            "lead to it by a row of probability 0"
+        } else {
+            "give it a column"
+        };
+        let fix = format!("If it is a state of its own, {way}");
         flaw(place, format!("no row leads to state `{stray}`; did you mean `{meant}`? {fix}"))
     }))
 }

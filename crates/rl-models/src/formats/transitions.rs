@@ -66,7 +66,7 @@ fn read_with_exits(
         options.columns.0.retain(|role, _| ![Role::Reward, Role::Cost, Role::Value].contains(role));
     }
     let (schema, mut builder) = (schema(&options, elsewhere), Mdp::builder());
-    let (mut headers, mut reading) = (Vec::new(), Vec::new());
+    let (mut headers, mut reading, mut bare) = (Vec::new(), Vec::new(), Vec::new());
     for &Part(source, action) in parts {
         let mut table = Table::open(source, &schema)?;
         if elsewhere && (table.header.has(Role::Reward) || table.header.has(Role::Cost)) {
@@ -75,18 +75,24 @@ fn read_with_exits(
             )));
         }
         table.header.wide.iter().for_each(|(_, state)| _ = builder.state(&**state));
-        builder = table.scan(builder, |block| {
+        (builder, bare) = table.scan((builder, bare), |block| {
             let new = |rows| Batch { transitions: Vec::with_capacity(rows), terminal: Vec::new() };
             block.all(
                 new,
                 |record, batch| batch.parse(record, action),
-                |builder, Batch { mut transitions, terminal }| {
+                |(builder, bare), Batch { mut transitions, terminal }| {
                     for (_, _, exit) in transitions.iter_mut().filter(|row| ending.contains(&row.0))
                     {
                         (exit.probability, exit.terminated) = (1.0, true);
                     }
                     builder.add_all(&transitions);
-                    terminal.into_iter().for_each(|state| _ = builder.terminal(state));
+                    for (state, alone) in terminal {
+                        if alone {
+                            bare.push(state.to_string())
+                        } else {
+                            _ = builder.terminal(state)
+                        }
+                    }
                 },
             );
         })?;
@@ -102,6 +108,11 @@ fn read_with_exits(
             "the sheets mix rewards with costs, or counts with probabilities",
         ));
     }
+    // A name alone in its row is a terminal state if other rows know it, and else a remark.
+    let (terminal, remarks): (Vec<String>, _) =
+        bare.into_iter().partition(|name| builder.has_state(&**name));
+    terminal.into_iter().for_each(|state| _ = builder.terminal(state));
+    reading.extend((!remarks.is_empty()).then(|| format!("Ignored rows: {}", listed(remarks))));
     builder.normalize(options.normalize || first.counts());
 
     // Lines are found by reading again, which a pipe does not allow.
@@ -118,8 +129,8 @@ fn read_with_exits(
         }
         built => built?,
     };
-    if again && !first.is_wide() && first.variables(Role::State).is_empty() {
-        check_strays(parts, &schema, &mdp)?;
+    if again && first.variables(Role::State).is_empty() {
+        check_strays(parts, &schema, &mdp, &first.wide)?;
     }
     if !exits.is_empty() {
         reading.push(format!("A lone row of probability 0 ends the episode in {}", listed(exits)));
@@ -149,7 +160,8 @@ pub(super) type Transition<'a> = (Key<'a>, Key<'a>, Outcome<Key<'a>>);
 #[derive(Default)]
 pub(super) struct Batch<'a> {
     pub(super) transitions: Vec<Transition<'a>>,
-    terminal: Vec<Key<'a>>,
+    /// The states without an action, each with whether its name is alone in its row.
+    terminal: Vec<(Key<'a>, bool)>,
 }
 
 impl<'a> Batch<'a> {
@@ -235,9 +247,11 @@ impl<'a> Batch<'a> {
         if leaves {
             return Err(format!("state `{state}`: {}", record.refuse(Role::Action, "is empty")));
         } else if pays(record)? {
-            return Err(format!("state `{state}` has a reward but no action. {TERMINAL_PAYS}"));
+            return Err(format!(
+                "state `{state}` has a reward but no action. If the row is a total, remove it. {TERMINAL_PAYS}"
+            ));
         }
-        self.terminal.push(state);
+        self.terminal.push((state, record.has_only(Role::State)));
         Ok(())
     }
 }

@@ -24,7 +24,7 @@ pub fn read_features(
     let schema = Schema {
         roles: &[Role::State],
         required: &[&[Role::State]],
-        wide: Wide::Actions(&feature),
+        wide: Wide::Actions(&feature, None),
         concern: Concern::Nothing,
         columns: &lookup.columns,
         binding: false,

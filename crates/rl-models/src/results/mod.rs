@@ -14,7 +14,7 @@ pub use values::{read_q, read_values, write_q, write_values};
 use crate::formats::with_table;
 use crate::table::{Columns, Concern, Header, Record, Role, Schema, Table, Wide};
 use crate::text::{Encoding, LabelCell, did_you_mean, excerpt};
-use crate::{Error, ReadOptions};
+use crate::{Error, Layout, Model, ReadOptions};
 use rl_core::{Labels, Mdp, Pair};
 use std::fmt;
 use std::path::Path;
@@ -52,6 +52,15 @@ impl<'a> Lookup<'a> {
         }
     }
 
+    /// Also knows the actions of a grid by their directions, where they are only numbered.
+    fn of_model(model: &'a Model) -> Self {
+        let lookup = Self::new(&model.mdp);
+        let directions = model.layout.as_ref().map_or(&[][..], Layout::directions);
+        let direction = move |name: &str| directions.iter().position(|d| d.name() == name);
+        let named = lookup.actions;
+        Self { actions: Box::new(move |name| named(name).or_else(|| direction(name))), ..lookup }
+    }
+
     /// Calls `read` on a file's table about the model. If it may have a row for each action, it may
     /// have a column for each instead.
     fn open<T>(
@@ -62,7 +71,12 @@ impl<'a> Lookup<'a> {
         read: impl FnOnce(Table) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let titled = |title: &str| self.action_titled(title);
-        let wide = if roles.contains(&Role::Action) { Wide::Actions(&titled) } else { Wide::Never };
+        let actions = self.mdp.action_labels();
+        let wide = if roles.contains(&Role::Action) {
+            Wide::Actions(&titled, Some(actions))
+        } else {
+            Wide::Never
+        };
         let (concern, columns) = (Concern::Nothing, &self.columns);
         let schema =
             Schema { roles, required, wide, concern, columns, binding: false, ignore: &[] };

@@ -4,7 +4,7 @@ use super::{Lookup, pair_cells};
 use crate::error::ROUNDING;
 use crate::table::{Record, Role, Table};
 use crate::text::{Decimal, Encoding, byte_order_mark};
-use crate::{Error, Flaw, limits};
+use crate::{Error, Flaw, Model, limits};
 use rl_core::{Fault, Mdp, Objective, Pair, Policy, SUM_TOLERANCE};
 use std::borrow::Borrow;
 use std::io::{BufWriter, Write};
@@ -27,18 +27,14 @@ struct Choice {
 /// policy: the first action of the highest value or, for costs, the lowest.
 pub fn read_policy(
     path: impl AsRef<Path>,
-    mdp: &Mdp,
-    objective: Objective,
+    model: &Model,
     encoding: Option<Encoding>,
 ) -> Result<Policy, Error> {
-    let [policy] =
-        read_policies(&path, mdp, objective, encoding)?.try_into().map_err(|all: Vec<_>| {
-            let fault = format!(
-                "this is a policy for each of {} steps, which needs that horizon",
-                all.len()
-            );
-            Error::input(fault).in_file(path.as_ref())
-        })?;
+    let [policy] = read_policies(&path, model, encoding)?.try_into().map_err(|all: Vec<_>| {
+        let fault =
+            format!("this is a policy for each of {} steps, which needs that horizon", all.len());
+        Error::input(fault).in_file(path.as_ref())
+    })?;
     Ok(policy)
 }
 
@@ -46,15 +42,14 @@ pub fn read_policy(
 /// whole numbers. A file without that column gives one policy, as in [`read_policy`].
 pub fn read_policies(
     path: impl AsRef<Path>,
-    mdp: &Mdp,
-    objective: Objective,
+    model: &Model,
     encoding: Option<Encoding>,
 ) -> Result<Vec<Policy>, Error> {
-    let lookup = Lookup::new(mdp);
+    let (mdp, lookup) = (&model.mdp, Lookup::of_model(model));
     let read = |table: Table| {
         let mut choices = choices(table, &lookup)?;
         choices.sort_by_key(|choice| (choice.step, choice.pair.index));
-        keep_greedy(&mut choices, objective);
+        keep_greedy(&mut choices, model.objective.unwrap_or_default());
         if let Some(gap) = choices.windows(2).find(|two| two[1].step - two[0].step > 1) {
             return Err(Error::input(format!("step {} has no rows", gap[0].step + 1)));
         } else if choices.is_empty() {

@@ -1,9 +1,9 @@
 //! State values as `state,value`, and action values as `state,action,value`.
 
 use super::{Lookup, Unknown, pair_cells};
-use crate::Error;
 use crate::table::{Record, Role, Table};
 use crate::text::{Decimal, Encoding, LabelCell, byte_order_mark};
+use crate::{Error, Model};
 use rl_core::{Mdp, Place};
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -35,10 +35,10 @@ pub fn read_values(
 /// for each state and a column for each action.
 pub fn read_q(
     path: impl AsRef<Path>,
-    mdp: &Mdp,
+    model: &Model,
     encoding: Option<Encoding>,
 ) -> Result<Vec<f64>, Error> {
-    let lookup = Lookup::new(mdp);
+    let (mdp, lookup) = (&model.mdp, Lookup::of_model(model));
     lookup.open((path.as_ref(), encoding), &ROLES, &REQUIRED, |table| {
         let actions = lookup.actions_of(&table.header);
         let parse = |record: &mut Record| {

@@ -3,13 +3,13 @@
 use super::roles::{COUNTS, DONE, Role, among, listed};
 use super::schema::{Schema, Slots, Titles, Wide};
 use super::unused::{Concern, Survey, Watch, shell_word};
+use super::wide::widen;
 use super::{Row, cell};
-use crate::text::{Mark, Numbers, clean_name, excerpt, parse_number, unescaped};
-use foldhash::HashSet;
+use crate::text::{Mark, Numbers, clean_name, parse_number};
 use rl_core::Objective;
 
 /// The roles whose cells are numbers.
-const NUMBERS: [Role; 4] = [Role::Probability, Role::Reward, Role::Cost, Role::Value];
+pub(super) const NUMBERS: [Role; 4] = [Role::Probability, Role::Reward, Role::Cost, Role::Value];
 
 /// Where a table keeps what a reader looks for.
 pub(crate) struct Header {
@@ -155,7 +155,7 @@ impl Header {
         let Self { titles, slots, .. } = self;
         let covered: &[Role] = match schema.wide {
             Wide::Successors if self.is_wide() => &[Role::Next, Role::Probability],
-            Wide::Actions(_) if self.is_wide() => &[Role::Action, Role::Value],
+            Wide::Actions(..) if self.is_wide() => &[Role::Action, Role::Value],
             _ => &[],
         };
         let missing = schema.missing(slots, covered);
@@ -189,6 +189,15 @@ impl Header {
                 option(other),
             ));
         }
+        let numeric =
+            |&&slot: &&usize| !titles.plain[slot].is_empty() && !Survey::new(rows, slot).is_text();
+        if let Wide::Actions(_, Some(actions)) = schema.wide
+            && (1..actions.len()).contains(&self.wide.len())
+            && let Some(&slot) = spare.iter().find(numeric)
+        {
+            let all = listed(actions.iter().map(|action| action.to_string()));
+            return Err(format!("the column `{}` is none of the actions {all}", titles.name(slot)));
+        }
         let (parts, next) = (slots[Role::State].len(), slots[Role::Next].len());
         if parts > 0 && next > 0 && parts != next {
             return Err(format!("the state has {parts} columns, but the next state has {next}"));
@@ -203,8 +212,15 @@ impl Header {
         let mut roles = missing.to_vec();
         let fault = format!("no column for {}", listed(missing.iter().map(|role| role.name())));
         if !schema.binding {
-            let wide = matches!(schema.wide, Wide::Actions(_));
-            let or = if wide { ", nor one for each of the model's actions" } else { "" };
+            let or = match schema.wide {
+                Wide::Actions(_, Some(all)) if missing != [Role::State] => {
+                    format!(
+                        ", nor one for each of the actions {}",
+                        listed(all.iter().map(|a| a.to_string()))
+                    )
+                }
+                _ => String::new(),
+            };
             return format!("the header has {fault}{or}: it has {header}");
         }
         if missing.contains(&Role::State) && !self.has(Role::Action) {
@@ -274,78 +290,4 @@ impl Header {
             && cells(Role::Probability).any(|p| parse_number(p).is_ok_and(|p| p > 1.0));
         self.comma_ids = comma_ids;
     }
-}
-
-/// The roles and the named columns of a table that has a column for each successor or action.
-type Widened = (Slots, Vec<(usize, String)>);
-
-/// Reads a table as a wide one, if its titles name states or actions. Those titles then have no
-/// other meaning, so a state may be called `R`.
-fn widen(
-    schema: &Schema,
-    titles: &Titles,
-    long: &Slots,
-    rows: &[Row],
-) -> Result<Option<Widened>, String> {
-    let name = |text: &str| clean_name(unescaped(text), false).ok().map(String::from);
-    let names: Vec<_> = titles.written.iter().map(|title| name(title)).collect();
-    // A table in a sheet may start in any column.
-    let filled = |&slot: &usize| rows.iter().any(|row| !cell(row, slot).is_empty());
-    let first = (0..names.len()).find(filled);
-    for corner in long[Role::State].first().copied().into_iter().chain(first) {
-        let states: HashSet<_> = rows.iter().filter_map(|row| name(cell(row, corner))).collect();
-        let is_name = |slot: usize| match (schema.wide, &names[slot]) {
-            (Wide::Successors, Some(name)) => states.contains(name),
-            (Wide::Actions(find), Some(name)) => find(name).is_some(),
-            _ => false,
-        };
-        let numeric = |slot: usize| !Survey::new(rows, slot).is_text();
-        let named: Vec<_> =
-            (0..names.len()).map(|slot| slot != corner && is_name(slot) && numeric(slot)).collect();
-        if !named.contains(&true)
-            || is_name(corner)
-            || parse_number(&titles.written[corner]).is_ok()
-        {
-            continue;
-        }
-        let mut slots = schema.assign(titles, &named)?;
-        let successors = matches!(schema.wide, Wide::Successors);
-        let is_long = |role| slots.has(role) && slots[role] != [corner];
-        if if successors {
-            is_long(Role::Next) || is_long(Role::Probability)
-        } else {
-            is_long(Role::Action)
-        } {
-            continue;
-        }
-        if among(&titles.plain[corner].replace(['\\', '/'], ""), "to tofrom next nextstate") {
-            return Err(
-                "the rows are successors: transpose the table, so that they are states".into()
-            );
-        }
-        if !slots.has(Role::State) {
-            Role::ALL.into_iter().for_each(|role| slots[role].retain(|&slot| slot != corner));
-            slots[Role::State].push(corner);
-        }
-        if !successors {
-            NUMBERS.into_iter().for_each(|role| slots[role].clear());
-        }
-        // A successor need not have rows, so any other column of numbers is one.
-        let declared: Vec<_> = schema.ignore.iter().filter_map(|name| titles.find(name)).collect();
-        let other = |slot: usize| {
-            successors && slot > corner && numeric(slot) && filled(&slot) && !slots.uses(slot)
-        };
-        let wide = (0..names.len())
-            .filter(|&slot| {
-                (named[slot] && !slots.uses(slot) || other(slot)) && !declared.contains(&slot)
-            })
-            .filter_map(|slot| Some((slot, names[slot].clone()?)));
-        let wide: Vec<_> = wide.collect();
-        let mut seen = HashSet::default();
-        if let Some((_, name)) = wide.iter().find(|(_, name)| !seen.insert(name)) {
-            return Err(format!("the header has two columns `{}`", excerpt(name)));
-        }
-        return Ok(Some((slots, wide)));
-    }
-    Ok(None)
 }

@@ -16,6 +16,7 @@ mod schema;
 mod split;
 mod top;
 mod unused;
+mod wide;
 
 pub(crate) use block::Block;
 pub use frame::{Cells, Frame};

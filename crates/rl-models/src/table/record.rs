@@ -58,6 +58,11 @@ impl<'r, 'a> Record<'r, 'a> {
         self.texts(role).all(str::is_empty)
     }
 
+    /// Whether no cell is filled but those of this role.
+    pub(crate) fn has_only(&self, role: Role) -> bool {
+        super::filled(self.cells) == self.header.slots[role].len()
+    }
+
     /// A role's text, without the apostrophe that keeps a spreadsheet from running it.
     pub(crate) fn literal(&self, role: Role) -> Cow<'r, str> {
         match self.header.slots[role][..] {

@@ -4,6 +4,7 @@ use super::roles::{COUNTS, Columns, DONE, Role, fits, listed, plain};
 use super::unused::Concern;
 use crate::text::{did_you_mean, excerpt};
 use foldhash::HashMap;
+use rl_core::Labels;
 use std::ops::{Index, IndexMut};
 
 /// What a reader looks for.
@@ -26,8 +27,8 @@ pub(crate) struct Schema<'a> {
 pub(crate) enum Wide<'a> {
     Never,
     Successors,
-    /// Those that this function finds by their titles.
-    Actions(&'a (dyn Fn(&str) -> Option<usize> + Sync)),
+    /// Those that the function finds by their titles, with all their names if they are known.
+    Actions(&'a (dyn Fn(&str) -> Option<usize> + Sync), Option<&'a Labels>),
 }
 
 /// The titles of a table.

@@ -116,7 +116,7 @@ impl<'a> Top<'a> {
             Wide::Successors => {
                 numbers.iter().all(|row| (row.iter().sum::<f64>() - 1.0).abs() <= ROUNDING)
             }
-            Wide::Actions(find) => {
+            Wide::Actions(find, _) => {
                 (0..=width).all(|action| find(&action.to_string()).is_some() == (action < width))
                     && names.map(f64::to_bits).collect::<HashSet<_>>().len() < numbers.len()
             }

@@ -82,9 +82,9 @@ fn read_all(wounds: &Wounds) {
 
     let table = "step,state,action,probability,value\n0,worn,run,1,2\n0,broken,scrap,1,3\n";
     with_file("t.csv", wounded(table, wounds), |path| {
-        errors.push(rl_models::read_policy(path, &mdp, Default::default(), None).err());
+        errors.push(rl_models::read_policy(path, &mdp.clone().into(), None).err());
         errors.push(rl_models::read_values(path, &mdp, None).err());
-        errors.push(rl_models::read_q(path, &mdp, None).err());
+        errors.push(rl_models::read_q(path, &mdp.clone().into(), None).err());
     });
     with_file("log.csv", wounded(LOG, wounds), |path| {
         errors.extend(

@@ -228,3 +228,19 @@ fn a_lone_row_of_probability_zero_is_an_exit() {
     assert_close(&values(&read("").unwrap().mdp, 0.5), &[2.0, 6.0]);
     assert_refused(read("door,back,hall,1\n"), &["m.csv:3:", "sum to 0"]);
 }
+
+#[test]
+fn a_wide_table_gains_no_state_by_a_slip_or_a_footer() {
+    let text = "state,action,low,high,r\nlow,order,0,1,5\nlow,wait,1,0,1\nhigh,wait,1,0,2\n";
+    let plain = load("m.csv", text).unwrap().mdp;
+    assert_eq!(load("m.csv", text.replacen("low,high", "LOW,HIGH", 1)).unwrap().mdp, plain);
+    let footed = load("m.csv", format!("{text}Source: stores,,,,\n")).unwrap();
+    assert_eq!(
+        (footed.mdp, footed.reading.last().unwrap().as_str()),
+        (plain, "Ignored rows: `Source: stores`")
+    );
+    assert_refused(
+        load("m.csv", text.replace("low,order", "Low,order")),
+        &["m.csv:2:", "mean `low`?"],
+    );
+}

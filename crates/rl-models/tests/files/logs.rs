@@ -141,7 +141,7 @@ fn a_state_in_several_columns_has_variables() {
         mdp.state_labels().variables().unwrap().columns().iter().map(|c| &*c.name).collect();
     assert_eq!((names, mdp.state_labels().find("1|sun")), (vec!["x", "y"], Some(0)));
     let q = with_file("q.csv", "y,x,Q(0)\nrain,0,7\nsun,1,8\n", |path| {
-        rl_models::read_q(path, &mdp, None)
+        rl_models::read_q(path, &mdp.clone().into(), None)
     });
     assert_eq!(q.unwrap(), [8.0, 7.0]);
 }

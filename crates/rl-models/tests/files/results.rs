@@ -1,10 +1,10 @@
 use crate::{assert_refused, machine, with_file};
-use rl_core::Objective::{Maximize, Minimize};
+use rl_core::Objective::Minimize;
 use rl_core::Policy;
-use rl_models::{Error, read_policies, read_policy, read_q, read_values};
+use rl_models::{Error, Model, read_policies, read_policy, read_q, read_values};
 
 fn policy(text: impl AsRef<[u8]>) -> Result<Policy, Error> {
-    with_file("p.csv", text, |path| read_policy(path, &machine(), Maximize, None))
+    with_file("p.csv", text, |path| read_policy(path, &machine().into(), None))
 }
 
 fn written(write: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>) -> String {
@@ -32,7 +32,7 @@ fn policies_read_back() {
     );
     let text = written(|out| rl_models::write_policies(&mdp, &steps, out));
     assert_eq!(
-        with_file("p.csv", &text, |path| read_policies(path, &mdp, Maximize, None)).unwrap(),
+        with_file("p.csv", &text, |path| read_policies(path, &machine().into(), None)).unwrap(),
         steps
     );
     assert_refused(policy(text), &["each of 2 steps"]);
@@ -72,7 +72,7 @@ fn values_read_back_bit_for_bit() {
     assert_refused(values("state,value\nnew,1\nnew,2\n"), &["v.csv:3:", "already"]);
 
     let text = written(|out| rl_models::write_q(&mdp, &q, out));
-    assert_eq!(with_file("q.csv", text, |path| read_q(path, &mdp, None)).unwrap(), q);
+    assert_eq!(with_file("q.csv", text, |path| read_q(path, &machine().into(), None)).unwrap(), q);
     assert_refused(rl_models::write_q(&mdp, &q[1..], Vec::new()), &["expected 5"]);
 }
 
@@ -80,17 +80,29 @@ fn values_read_back_bit_for_bit() {
 fn action_values_may_have_a_column_for_each_action() {
     let text =
         ",Run,Q(repair),replace,scrap\nnew,5,9,,\nworn,1,2,NA,\nbroken,,,-inf,4\ngone,0,0,0,0\n";
-    let q = with_file("q.csv", text, |path| read_q(path, &machine(), None));
+    let q = with_file("q.csv", text, |path| read_q(path, &machine().into(), None));
     assert_eq!(q.unwrap(), [5.0, 1.0, 2.0, f64::NEG_INFINITY, 4.0]);
 
+    let costs = Model { objective: Some(Minimize), ..machine().into() };
     let greedy = policy("State,Optimal_Action\nworn,repair\nbroken,scrap\n").unwrap();
     assert_eq!(policy(text).unwrap(), greedy);
     assert_eq!(policy("s,a,q\nworn,run,1\nworn,repair,2\nbroken,scrap,0\n").unwrap(), greedy);
     assert_eq!(
-        with_file("q.csv", text, |path| read_policy(path, &machine(), Minimize, None)).unwrap(),
+        with_file("q.csv", text, |path| read_policy(path, &costs, None)).unwrap(),
         policy("s,a\nworn,run\nbroken,replace\n").unwrap()
     );
+    assert_refused(policy(text.replace("Run", "Rnu")), &["`Rnu` is none of the actions"]);
     let shares = "s,run,repair,scrap\nworn,0.4,0.6,0\nbroken,0,0,1\n";
     assert_refused(policy(shares), &["probabilities or action values"]);
     assert_eq!(policy(shares.replace("0.4,0.6", "0,1")).unwrap(), greedy);
+}
+
+#[test]
+fn the_numbered_actions_of_a_grid_are_also_known_by_direction() {
+    let lake = rl_models::problems::FrozenLake::default().build().unwrap();
+    let rows: String = (0..16).map(|state| format!("{state},3,2,1,0\n")).collect();
+    let q = with_file("q.csv", format!("State,up,right,down,left\n{rows}"), |path| {
+        read_q(path, &lake, None)
+    });
+    assert_eq!(q.unwrap()[..4], [0.0, 1.0, 2.0, 3.0]);
 }
