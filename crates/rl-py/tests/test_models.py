@@ -219,6 +219,26 @@ def test_files_of_the_command_are_read_by_numpy(command):
     assert_array_equal(dense["R"], R)
 
 
+def test_dense_costs_suit_tools_that_maximise(folder, command):
+    (folder / "costs.csv").write_text("s,a,sp,p,cost\n0,0,1,1,2\n0,1,0,1,9\n1,1,0,1,2\n")
+    assert command("convert", "costs.csv", "costs.npz", "--dense", "ass").returncode == 0
+    z = np.load("costs.npz")
+    toolbox = mdptoolbox.mdp.PolicyIterationModified(z["P"], z["R"], 0.5, epsilon=1e-9)
+    toolbox.run()
+    assert toolbox.policy == (0, 1)
+    assert_allclose(DiscreteDP(z["R"], z["P"].transpose(1, 0, 2), 0.5).solve().v, [-4, -4])
+
+
+@pytest.mark.parametrize("kind", [sp.csr_array, sp.csc_matrix, sp.coo_array])
+def test_scipys_own_files(arrays, kind, command):
+    P, R = arrays
+    sp.save_npz("P.npz", kind(P.reshape(21, 7)))
+    np.save("R.npy", R)
+    options = "--rewards", "R.npy", "--layout", "sas", "--gamma", "0.9", "--json"
+    found = json.loads(command("solve", "P.npz", *options).stdout)
+    assert_allclose(found["values"], DiscreteDP(R, P, 0.9).solve().v, atol=1e-5)
+
+
 def test_gymnasiums_table_as_a_file(folder):
     env = gym.make("FrozenLake-v1").unwrapped
     keys = {"P": env.P, "initial_state_distrib": env.initial_state_distrib}
