@@ -10,6 +10,7 @@ seeds grows until a timing lasts about a second, and the best of three is printe
 of what was learned. THREADS defaults to 2.
 """
 
+import heapq
 import json
 import sys
 import time
@@ -21,7 +22,7 @@ import numba
 import numpy as np
 
 EPS, ARMS, PULLS, UCB_C = 0.1, 10, 1000, 2.0
-LAMBDA, TRACE_CUTOFF, TD_STEPS = 0.9, 1e-6, 100_000
+LAMBDA, TRACE_CUTOFF, TD_STEPS, PLANNING = 0.9, 1e-6, 100_000, 5
 
 # Inside compiled functions, numba infers the exact types of integers and arrays.
 Int = Any
@@ -168,6 +169,10 @@ class Control(NamedTuple):
     sarsa: bool = False
 
 
+CLIFF = Control("CliffWalking-v1", 0.5, 1.0, 500)
+LAKE = Control("FrozenLake8x8-v1", 0.1, 0.99, 5000, 200)
+
+
 def td_control(tuned: bool, settings: Control) -> Run:
     """Q-learning or SARSA. The curve is the return of each episode."""
     env, alpha, gamma, episodes, limit, sarsa = settings
@@ -278,11 +283,17 @@ def sarsa_lambda(tuned: bool) -> Run:
     return lazy if tuned else sparse
 
 
-def td0(tuned: bool) -> Run:
-    """TD(0) on a 3 by 3 grid with a jump. The curve is the final value of the first cell."""
-    nxt, alpha, gamma = grid_moves(3), 0.01, 0.9
+def jump_grid() -> tuple[Array, Array]:
+    """The moves and rewards of a 3 by 3 grid whose first cell jumps to the last."""
+    nxt = grid_moves(3)
     rew = np.where(nxt == np.arange(9)[:, None], -1.0, 0.0)
     nxt[0], rew[0] = 8, 10.0
+    return nxt, rew
+
+
+def td0(tuned: bool) -> Run:
+    """TD(0) on the grid with a jump. The curve is the final value of the first cell."""
+    (nxt, rew), alpha, gamma = jump_grid(), 0.01, 0.9
     states, width = nxt.shape
     below = choosers(width, tuned).below
 
@@ -299,23 +310,287 @@ def td0(tuned: bool) -> Run:
     return run
 
 
-CONTROL = {
-    "cliff-q": Control("CliffWalking-v1", 0.5, 1.0, 500),
-    "cliff-sarsa": Control("CliffWalking-v1", 0.5, 1.0, 500, sarsa=True),
-    "taxi-q": Control("Taxi-v4", 0.5, 0.99, 2000, 200),
-    "lake-q": Control("FrozenLake8x8-v1", 0.1, 0.99, 5000, 200),
-}
-OTHERS: dict[str, Callable[[bool], Run]] = {
-    "bandit-eps": lambda tuned: bandit(tuned, ucb=False),
-    "bandit-ucb": lambda tuned: bandit(tuned, ucb=True),
-    "grid-lambda": sarsa_lambda,
-    "grid-td0": td0,
+def double_q() -> Run:
+    """Double Q-learning on the cliff. It acts on the sum of its tables, which it keeps."""
+    env, alpha, gamma, episodes, limit, _ = CLIFF
+    nxt, rew, end, starts = gym_tables(env)
+    states, width, _ = nxt.shape
+    below, _, _, greedy, choose, _ = choosers(width, False)
+
+    def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
+        both, total_q, steps = np.zeros((2 * states, width)), np.zeros((states, width)), 0
+        for ep in range(episodes):
+            s, total = starts[0], 0.0
+            for _ in range(limit):
+                a, side = choose(total_q, s, z), below(z, 0, 2)
+                s2, r, own = nxt[s, a, 0], rew[s, a, 0], u32(2 * s + side)
+                ahead = both[u32(2 * s2 + 1 - side), greedy(both, u32(2 * s2 + side), z)]
+                both[own, a] += alpha * (r + gamma * ahead - both[own, a])
+                total_q[s, a] = both[u32(2 * s), a] + both[u32(2 * s + 1), a]
+                total, steps = total + r, steps + 1
+                if end[s, a, 0]:
+                    break
+                s = s2
+            curve[0, ep] += total
+        return steps
+
+    return run
+
+
+def n_step_sarsa() -> Run:
+    """4-step SARSA on the cliff, with the last steps in a ring."""
+    env, _, gamma, episodes, limit, _ = CLIFF
+    nxt, rew, end, starts = gym_tables(env)
+    (states, width, _), alpha, n = nxt.shape, 0.1, 4
+    choose = choosers(width, False).choose
+
+    def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
+        q, steps = np.zeros((states, width)), 0
+        flat, entries, rewards = q.ravel(), np.zeros(n, np.uint32), np.zeros(n)
+        for ep in range(episodes):
+            s, total = starts[0], 0.0
+            a = choose(q, s, z)
+            for t in range(limit):
+                s2, r = nxt[s, a, 0], rew[s, a, 0]
+                entries[u64(t) % u64(n)], rewards[u64(t) % u64(n)] = s * width + a, r
+                total, steps = total + r, steps + 1
+                if end[s, a, 0]:
+                    for first in range(max(t + 1 - n, 0), t + 1):
+                        g = 0.0
+                        for k in range(t, first - 1, -1):
+                            g = rewards[u64(k) % u64(n)] + gamma * g
+                        i = entries[u64(first) % u64(n)]
+                        flat[i] += alpha * (g - flat[i])
+                    break
+                s, a = s2, choose(q, s2, z)
+                if t + 1 >= n:
+                    g = q[s, a]
+                    for k in range(n):
+                        g = rewards[u64(t - k) % u64(n)] + gamma * g
+                    i = entries[u64(t + 1) % u64(n)]
+                    flat[i] += alpha * (g - flat[i])
+            curve[0, ep] += total
+        return steps
+
+    return run
+
+
+def monte_carlo() -> Run:
+    """First-visit Monte Carlo control with sample averages, on the slippery lake."""
+    env, _, gamma, episodes, limit, _ = LAKE
+    nxt, rew, end, starts = gym_tables(env)
+    states, width, outcomes = nxt.shape
+    below, _, scan, _, choose, _ = choosers(width, False)
+
+    def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
+        q, counts, steps = np.zeros((states, width)), np.zeros(states * width), 0
+        flat, entries, rewards = q.ravel(), np.zeros(limit, np.uint32), np.zeros(limit)
+        seen, first = np.full(states * width, -1), np.zeros(limit, np.bool_)
+        for ep in range(episodes):
+            s, t, done = starts[0], 0, False
+            while t < limit and not done:
+                a, k = choose(q, s, z), below(z, 2, outcomes)
+                i = u32(s * width + a)
+                entries[t], rewards[t], first[t] = i, rew[s, a, k], seen[i] != ep
+                seen[i], s, done, t = ep, nxt[s, a, k], end[s, a, k], t + 1
+            g = 0.0 if done else (1 - EPS) * scan(q, s)[0] + EPS * q[s].mean()
+            for back in range(t - 1, -1, -1):
+                g = rewards[u64(back)] + gamma * g
+                if first[u64(back)]:
+                    i = entries[u64(back)]
+                    counts[i] += 1
+                    flat[i] += (g - flat[i]) / counts[i]
+            curve[0, ep] += rewards[t - 1]
+            steps += t
+        return steps
+
+    return run
+
+
+def softmax_q() -> Run:
+    """Q-learning on the cliff, exploring by a softmax at temperature 1."""
+    env, alpha, gamma, episodes, limit, _ = CLIFF
+    nxt, rew, end, starts = gym_tables(env)
+    states, width, _ = nxt.shape
+    scan = choosers(width, False).scan
+
+    def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
+        q, sums, steps = np.zeros((states, width)), np.zeros(width), 0
+        for ep in range(episodes):
+            s, total = starts[0], 0.0
+            for _ in range(limit):
+                top, weight = scan(q, s)[0], 0.0
+                for b in range(width):
+                    weight += np.exp(q[s, b] - top)
+                    sums[b] = weight
+                point, a = np.random.random() * weight, u32(0)
+                for b in range(width - 1):
+                    a = u32(a + (sums[b] <= point))
+                s2, r = nxt[s, a, 0], rew[s, a, 0]
+                q[s, a] += alpha * (r + gamma * scan(q, s2)[0] - q[s, a])
+                total, steps = total + r, steps + 1
+                if end[s, a, 0]:
+                    break
+                s = s2
+            curve[0, ep] += total
+        return steps
+
+    return run
+
+
+def dyna_q() -> Run:
+    """Dyna-Q on the cliff, with five planned updates a step."""
+    env, alpha, gamma, episodes, limit, _ = CLIFF
+    nxt, rew, end, starts = gym_tables(env)
+    states, width, _ = nxt.shape
+    below, _, scan, _, choose, _ = choosers(width, False)
+
+    def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
+        q, steps, count = np.zeros((states, width)), 0, 0
+        flat, tried = q.ravel(), np.zeros(states * width, np.uint32)
+        model_next, model_reward = np.full(states * width, states, np.uint32), np.zeros_like(flat)
+        for ep in range(episodes):
+            s, total = starts[0], 0.0
+            for _ in range(limit):
+                a = choose(q, s, z)
+                s2, r, i = nxt[s, a, 0], rew[s, a, 0], u32(s * width + a)
+                flat[i] += alpha * (r + gamma * scan(q, s2)[0] - flat[i])
+                if model_next[i] == states:
+                    tried[count], count = i, count + 1
+                model_next[i], model_reward[i] = s2, r
+                for _ in range(PLANNING):
+                    j = tried[below(z, 0, count)]
+                    ahead = scan(q, model_next[j])[0]
+                    flat[j] += alpha * (model_reward[j] + gamma * ahead - flat[j])
+                total, steps = total + r, steps + 1
+                if end[s, a, 0]:
+                    break
+                s = s2
+            curve[0, ep] += total
+        return steps
+
+    return run
+
+
+def prioritized_sweeping() -> Run:
+    """Prioritized sweeping on the cliff, with full steps and at most five updates a step."""
+    env, _, gamma, episodes, limit, _ = CLIFF
+    nxt, rew, end, starts = gym_tables(env)
+    (states, width, _), threshold = nxt.shape, 1e-4
+    _, _, scan, _, choose, _ = choosers(width, False)
+    pairs = states * width
+
+    def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
+        q, steps = np.zeros((states, width)), 0
+        flat, priority, heap = q.ravel(), np.zeros(pairs), [(0.0, 0)][:0]
+        model_next, model_reward = np.full(pairs, states, np.uint32), np.zeros(pairs)
+        before, count = np.empty((states, pairs), np.uint32), np.zeros(states, np.uint32)
+        for ep in range(episodes):
+            s, total = starts[0], 0.0
+            for _ in range(limit):
+                a = choose(q, s, z)
+                s2, r, i = nxt[s, a, 0], rew[s, a, 0], u32(s * width + a)
+                if model_next[i] == states:
+                    before[s2, count[s2]] = i
+                    count[s2] += 1
+                model_next[i], model_reward[i] = s2, r
+                error = abs(r + gamma * scan(q, s2)[0] - flat[i])
+                if error > threshold and error > priority[i]:
+                    priority[i] = error
+                    heapq.heappush(heap, (-error, np.int64(i)))
+                left = PLANNING
+                while left and len(heap):
+                    key, j = heapq.heappop(heap)
+                    if -key != priority[j]:
+                        continue
+                    priority[j], left, state = 0.0, left - 1, u32(j // width)
+                    flat[j] = model_reward[j] + gamma * scan(q, model_next[j])[0]
+                    ahead = gamma * scan(q, state)[0]
+                    for p in range(count[state]):
+                        k = before[state, p]
+                        error = abs(model_reward[k] + ahead - flat[k])
+                        if error > threshold and error > priority[k]:
+                            priority[k] = error
+                            heapq.heappush(heap, (-error, np.int64(k)))
+                total, steps = total + r, steps + 1
+                if end[s, a, 0]:
+                    break
+                s = s2
+            curve[0, ep] += total
+        return steps
+
+    return run
+
+
+def td_lambda() -> Run:
+    """TD(lambda) on the grid with a jump. With nine states, dense traces are the fast way."""
+    (nxt, rew), alpha, gamma = jump_grid(), 0.01, 0.9
+    states, width = nxt.shape
+    below = choosers(width, False).below
+
+    def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
+        v, trace, s = np.zeros(states), np.zeros(states), u32(0)
+        for _ in range(TD_STEPS):
+            a = below(z, 0, width)
+            change = alpha * (rew[s, a] + gamma * v[nxt[s, a]] - v[s])
+            for i in range(states):
+                trace[i] = gamma * LAMBDA * trace[i] + (i == s)
+                v[i] += change * trace[i]
+            s = nxt[s, a]
+        curve[0] += v[0]
+        return TD_STEPS
+
+    return run
+
+
+def thompson() -> Run:
+    """Thompson sampling on the testbed, from the prior N(0, 1)."""
+    inverse = 1 / (np.arange(PULLS + 1) + 1)
+
+    def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
+        means, posterior, spread = gen.standard_normal(ARMS), np.zeros(ARMS), np.ones(ARMS)
+        count, best = np.zeros(ARMS, np.uint32), means.argmax()
+        for t in range(PULLS):
+            a, top = 0, -np.inf
+            for b in range(ARMS):
+                draw = posterior[b] + spread[b] * gen.standard_normal()
+                a, top = (b, draw) if draw > top else (a, top)
+            r = means[a] + gen.standard_normal()
+            count[a] += 1
+            posterior[a] += (r - posterior[a]) * inverse[count[a]]
+            spread[a] = np.sqrt(inverse[count[a]])
+            curve[0, t] += a == best
+            curve[1, t] += r
+        return PULLS
+
+    return run
+
+
+TAXI = Control("Taxi-v4", 0.5, 0.99, 2000, 200)
+# Each workload's length of curve, and its run. Only the first eight have a tuned form.
+WORKLOADS: dict[str, tuple[int, Callable[[bool], Run]]] = {
+    "bandit-eps": (PULLS, lambda tuned: bandit(tuned, ucb=False)),
+    "bandit-ucb": (PULLS, lambda tuned: bandit(tuned, ucb=True)),
+    "cliff-q": (CLIFF.episodes, lambda tuned: td_control(tuned, CLIFF)),
+    "cliff-sarsa": (CLIFF.episodes, lambda tuned: td_control(tuned, CLIFF._replace(sarsa=True))),
+    "taxi-q": (TAXI.episodes, lambda tuned: td_control(tuned, TAXI)),
+    "lake-q": (LAKE.episodes, lambda tuned: td_control(tuned, LAKE)),
+    "grid-lambda": (100, sarsa_lambda),
+    "grid-td0": (100, td0),
+    "cliff-double-q": (CLIFF.episodes, lambda _: double_q()),
+    "cliff-4-step": (CLIFF.episodes, lambda _: n_step_sarsa()),
+    "lake-monte-carlo": (LAKE.episodes, lambda _: monte_carlo()),
+    "grid-td-lambda": (100, lambda _: td_lambda()),
+    "cliff-softmax": (CLIFF.episodes, lambda _: softmax_q()),
+    "cliff-dyna": (CLIFF.episodes, lambda _: dyna_q()),
+    "cliff-sweeping": (CLIFF.episodes, lambda _: prioritized_sweeping()),
+    "bandit-thompson": (PULLS, lambda _: thompson()),
 }
 
 
 def measure(workload: str, tuned: bool, threads: int) -> dict[str, float]:
-    control = CONTROL.get(workload)
-    one_run = jit(td_control(tuned, control) if control else OTHERS[workload](tuned))
+    points, make = WORKLOADS[workload]
+    one_run = jit(make(tuned))
     nb.set_num_threads(threads)
 
     def all_runs(runs: int, gens: Any, curves: Array) -> int:
@@ -331,7 +606,7 @@ def measure(workload: str, tuned: bool, threads: int) -> dict[str, float]:
     gens = nb.typed.List([np.random.Generator(np.random.SFC64(i)) for i in range(threads)])
 
     def timed(runs: int) -> dict[str, float]:
-        curves = np.zeros((threads, 2, control.episodes if control else PULLS))
+        curves = np.zeros((threads, 2, points))
         start = time.perf_counter()
         steps = compiled(runs, gens, curves)
         seconds = time.perf_counter() - start
@@ -347,7 +622,7 @@ def measure(workload: str, tuned: bool, threads: int) -> dict[str, float]:
 
 def main() -> None:
     match sys.argv[1:]:
-        case [workload, "numba" | "numba-tuned" as peer, *threads] if workload in CONTROL | OTHERS:
+        case [workload, "numba" | "numba-tuned" as peer, *threads] if workload in WORKLOADS:
             report = measure(workload, peer == "numba-tuned", int(threads[0]) if threads else 2)
             print(json.dumps(report))
         case _:

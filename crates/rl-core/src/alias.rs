@@ -16,6 +16,9 @@ struct Column<T> {
 /// within 2⁻³².
 #[derive(Clone, Debug)]
 pub(crate) struct Alias<T> {
+    /// The columns in each row if all have the same number, or else 0. It saves a wait for memory.
+    width: u64,
+    /// Empty if there is such a width.
     rows: Vec<Span>,
     columns: Vec<Column<T>>,
 }
@@ -30,7 +33,7 @@ struct Span {
 impl<T: Copy> Alias<T> {
     /// Each row gives its items with probabilities that sum to 1. An empty row cannot be sampled.
     pub(crate) fn new<R: IntoIterator<Item = (T, f64)>>(rows: impl IntoIterator<Item = R>) -> Self {
-        let mut table = Self { rows: Vec::new(), columns: Vec::new() };
+        let mut table = Self { width: 0, rows: Vec::new(), columns: Vec::new() };
         let (mut shares, mut poor, mut rich) = (Vec::new(), Vec::new(), Vec::new());
         for row in rows {
             share_words(row, &mut shares);
@@ -54,12 +57,38 @@ impl<T: Copy> Alias<T> {
             table.rows.push(Span { first, width: shares.len() as u64 });
         }
         table.columns.shrink_to_fit();
+        table.even_out();
         table
+    }
+
+    /// Gives all rows the same width, if that at most doubles the columns, by splitting those of the
+    /// narrower rows. Every word still picks the same item.
+    fn even_out(&mut self) {
+        let width = self.rows.iter().map(|row| row.width).max().unwrap_or(0) as usize;
+        let total = width * self.rows.len();
+        if total > 2 * self.columns.len() || self.rows.iter().any(|row| row.width == 0) {
+            return;
+        } else if total > self.columns.len() {
+            let old = &self.columns;
+            let split = |&Span { first, width: own }| {
+                (0..width).map(move |slot| old[first + slot * own as usize / width])
+            };
+            let mut columns = Vec::with_capacity(total);
+            columns.extend(self.rows.iter().flat_map(split));
+            self.columns = columns;
+        }
+        (self.width, self.rows) = (width as u64, Vec::new());
     }
 
     #[inline(always)]
     pub(crate) fn sample(&self, row: usize, word: u32) -> &T {
-        let Span { first, width } = self.rows[row];
+        let Span { first, width } = match self.width {
+            0 => {
+                std::hint::cold_path();
+                self.rows[row]
+            }
+            width => Span { first: row * width as usize, width },
+        };
         let column = &self.columns[first + ((u64::from(word) * width) >> 32) as usize];
         &column.items[usize::from(word >= column.threshold)]
     }

@@ -1,6 +1,6 @@
 //! Multi-armed bandits: one state, and an action for each arm.
 
-use crate::{Environment, Error, Generator, Pair, Space, Step};
+use crate::{BuiltIn, Environment, Error, Generator, Pair, Space, Step};
 
 /// How an arm's reward scatters around its mean.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,6 +112,7 @@ impl Bandit {
         &self.means
     }
 
+    #[cold]
     fn wander(&mut self) {
         for mean in &mut self.means {
             *mean += self.drift * self.walk.normal();
@@ -182,6 +183,10 @@ impl Environment for Bandit {
     #[inline]
     fn is_sound(&self) -> bool {
         true
+    }
+
+    fn built_in(&self) -> Option<BuiltIn<'_>> {
+        Some(BuiltIn::Bandit(self))
     }
 
     fn reward_scale(&self) -> f64 {

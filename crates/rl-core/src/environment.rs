@@ -1,6 +1,6 @@
 //! What a learner needs of a problem.
 
-use crate::{Error, Generator, Pair, Space};
+use crate::{Bandit, Error, Generator, Pair, Simulator, Space};
 use std::fmt::Debug;
 
 /// What an agent sees of a state: its number, or else something such as a position and a velocity.
@@ -43,6 +43,16 @@ pub struct Step<S = usize> {
     pub next: S,
     /// Whether the episode ended by itself. A step limit is the runner's business, not this flag's.
     pub terminated: bool,
+}
+
+/// One of this crate's environments.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum BuiltIn<'a> {
+    /// The simulator of a model.
+    Simulator(&'a Simulator),
+    /// A bandit.
+    Bandit(&'a Bandit),
 }
 
 /// A problem that can be sampled: a [`Simulator`](crate::Simulator) of a model, a
@@ -93,6 +103,11 @@ pub trait Environment<S: Observation = usize> {
     #[inline]
     fn is_sound(&self) -> bool {
         false
+    }
+
+    /// The built-in environment that this is, if any. Some learners have a faster way on those.
+    fn built_in(&self) -> Option<BuiltIn<'_>> {
+        None
     }
 
     /// The size of the largest rewards. Estimates that dwarf it count as diverged.

@@ -58,7 +58,7 @@ pub use arrays::Arrays;
 pub use bandit::{Bandit, Means, Payout};
 pub use builder::Builder;
 pub use chain::Chain;
-pub use environment::{Environment, Observation, Step};
+pub use environment::{BuiltIn, Environment, Observation, Step};
 pub use error::{Error, Fault, Place};
 pub use features::{Basis, FeatureMatrix, Features};
 pub use labels::{Label, Labels};

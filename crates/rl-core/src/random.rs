@@ -1,8 +1,10 @@
 //! Random words, with separate streams for each run.
 
+use fearless_simd::{Level, dispatch, prelude::*, u64x8};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng, TryRng};
 use rand_distr::{Distribution, StandardNormal};
+use std::array::from_fn;
 use std::convert::Infallible;
 use std::hint::cold_path;
 
@@ -32,12 +34,43 @@ pub enum Stream {
 pub struct Generator {
     /// The place of the next word in the buffer.
     next: usize,
-    /// Words are made in bulk, while the source's state stays in registers.
     buffer: [u32; BUFFER],
-    source: Xoshiro256PlusPlus,
+    /// The sources take turns, so that vector instructions can advance them together. They are made
+    /// from the seed when the first word is needed, since many streams are never used.
+    sources: Option<Sources>,
+    seed: u64,
 }
 
-const BUFFER: usize = 128;
+const BUFFER: usize = 256;
+const SOURCES: usize = 8;
+
+/// The four state words of xoshiro256++, for each of several generators.
+#[derive(Clone, Debug)]
+struct Sources([[u64; SOURCES]; 4]);
+
+impl Sources {
+    fn new(seed: u64) -> Self {
+        let mut seeder = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut states = [[0; SOURCES]; 4];
+        states.as_flattened_mut().fill_with(|| seeder.next_u64());
+        Self(states)
+    }
+
+    /// The library's generator makes one number at a time, which takes five times as long.
+    #[inline(always)]
+    fn fill<S: Simd>(&mut self, simd: S, words: &mut [u32; BUFFER]) {
+        let [mut a, mut b, mut c, mut d] = self.0.map(|state| u64x8::load_array(simd, state));
+        for words in words.as_chunks_mut::<{ 2 * SOURCES }>().0 {
+            let (sum, shifted) = (a + d, b << 17);
+            let bits = (((sum << 23) | (sum >> 41)) + a).to_array();
+            (c, d) = (c ^ a, d ^ b);
+            (a, b) = (a ^ d, b ^ c);
+            (c, d) = (c ^ shifted, (d << 45) | (d >> 19));
+            *words = from_fn(|i| (bits[i / 2] >> (32 * (i % 2))) as u32);
+        }
+        self.0 = [a, b, c, d].map(|state| state.to_array());
+    }
+}
 
 impl Generator {
     /// The number of different words, 2³².
@@ -45,7 +78,7 @@ impl Generator {
 
     /// A generator for a loop of your own.
     pub fn new(seed: u64) -> Self {
-        Self { next: BUFFER, buffer: [0; BUFFER], source: Xoshiro256PlusPlus::seed_from_u64(seed) }
+        Self { next: BUFFER, buffer: [0; BUFFER], sources: None, seed }
     }
 
     /// One stream of one run. Each starts at its own pseudo-random place in a cycle of 2²⁵⁶ numbers.
@@ -66,10 +99,8 @@ impl Generator {
     /// Fills the buffer, and takes its first word.
     #[cold]
     fn refill(&mut self) -> u32 {
-        for words in self.buffer.as_chunks_mut().0 {
-            let bits = self.source.next_u64();
-            *words = [bits as u32, (bits >> 32) as u32];
-        }
+        let sources = self.sources.get_or_insert_with(|| Sources::new(self.seed));
+        dispatch!(Level::new(), simd => sources.fill(simd, &mut self.buffer));
         self.next = 1;
         self.buffer[0]
     }
@@ -97,6 +128,15 @@ impl Generator {
     pub fn normal(&mut self) -> f64 {
         StandardNormal.sample(self)
     }
+
+    /// Fills a slice as [`normal`](Self::normal) would one by one, but faster.
+    pub fn normals(&mut self, numbers: &mut [f64]) {
+        // Through a second reference the sampler has this one caller, and is compiled into the loop.
+        let mut rng = self;
+        for number in numbers {
+            *number = StandardNormal.sample(&mut rng);
+        }
+    }
 }
 
 impl TryRng for Generator {
@@ -107,9 +147,10 @@ impl TryRng for Generator {
         Ok(self.word())
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        if let Some(&[low, high]) = self.buffer.get(self.next..).and_then(<[_]>::first_chunk) {
+        if self.next < BUFFER - 1 {
+            let (low, high) = (self.buffer[self.next], self.buffer[self.next + 1]);
             self.next += 2;
             return Ok(u64::from(high) << 32 | u64::from(low));
         }
@@ -119,6 +160,32 @@ impl TryRng for Generator {
 
     #[inline]
     fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        self.source.try_fill_bytes(bytes)
+        for four in bytes.chunks_mut(4) {
+            four.copy_from_slice(&self.word().to_le_bytes()[..four.len()]);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_source_is_the_library_s_xoshiro_at_every_vector_width() {
+        for level in [Level::baseline(), Level::new()] {
+            let (mut sources, mut words) = (Sources::new(3), [0; BUFFER]);
+            let mut expected: [_; SOURCES] = from_fn(|source| {
+                let state = sources.0.map(|word| word[source].to_le_bytes());
+                Xoshiro256PlusPlus::from_seed(state.as_flattened().try_into().unwrap())
+            });
+            for _ in 0..3 {
+                dispatch!(level, simd => sources.fill(simd, &mut words));
+                for (turn, &[low, high]) in words.as_chunks().0.iter().enumerate() {
+                    let bits = u64::from(high) << 32 | u64::from(low);
+                    assert_eq!(bits, expected[turn % SOURCES].next_u64());
+                }
+            }
+        }
     }
 }

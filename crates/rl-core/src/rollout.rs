@@ -4,16 +4,22 @@ use crate::alias::Alias;
 use crate::{
     Discount, Environment, Error, Generator, Observation, Pair, Policy, Space, discounted_return,
 };
+use std::hint::cold_path;
 use std::sync::Arc;
 
 /// Draws a policy's actions in constant time, with one random word each. Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct PolicySampler(Arc<Choices>);
+pub struct PolicySampler {
+    /// The first pair and the number of pairs in each state, if the policy always chooses evenly among
+    /// neighbours, as a uniform or a deterministic one does. Otherwise empty.
+    even: Arc<[[u32; 2]]>,
+    choices: Arc<Choices>,
+}
 
 #[derive(Debug)]
 struct Choices {
     policy: Policy,
-    /// For each state, the indices of its pairs.
+    /// For each state, the indices of its pairs. It has no rows if the choices are even.
     pairs: Alias<u32>,
 }
 
@@ -21,27 +27,45 @@ impl PolicySampler {
     /// Prepares a policy for sampling.
     pub fn new(policy: &Policy) -> Self {
         let row = |state| policy.choices(state).map(|(pair, p)| (pair.index as u32, p));
-        let pairs = Alias::new((0..policy.space().states()).map(row));
-        Self(Arc::new(Choices { policy: policy.clone(), pairs }))
+        let span = |state| {
+            let Some((first, share)) = row(state).next() else { return Some([0, 0]) };
+            let count = row(state).count() as u32;
+            row(state)
+                .eq((first..first + count).map(|pair| (pair, share)))
+                .then_some([first, count])
+        };
+        let states = 0..policy.space().states();
+        let even: Arc<[_]> = states.clone().map(span).collect::<Option<_>>().unwrap_or_default();
+        let pairs = Alias::new(states.skip(even.len()).map(row));
+        Self { even, choices: Arc::new(Choices { policy: policy.clone(), pairs }) }
     }
 
     /// Draws an action in a state, which must not be terminal.
     #[inline(always)]
     pub fn sample<S: Observation>(&self, state: S, rng: &mut Generator) -> Pair<S> {
         let word = rng.word();
-        self.space().pair_in(state, *self.0.pairs.sample(state.index(), word) as usize)
+        let index = match self.even.get(state.index()) {
+            Some(&[first, count]) => {
+                u64::from(first) + ((u64::from(word) * u64::from(count)) >> 32)
+            }
+            None => {
+                cold_path();
+                u64::from(*self.choices.pairs.sample(state.index(), word))
+            }
+        };
+        self.space().pair_in(state, index as usize)
     }
 
     /// The policy that is sampled.
     #[inline]
     pub fn policy(&self) -> &Policy {
-        &self.0.policy
+        &self.choices.policy
     }
 
     /// The states and actions that the policy covers.
     #[inline]
     pub fn space(&self) -> &Space {
-        self.0.policy.space()
+        self.choices.policy.space()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Sampling a model.
 
 use crate::alias::Alias;
-use crate::{Environment, Error, Generator, Mdp, Outcome, Pair, Space, Step};
+use crate::{BuiltIn, Environment, Error, Generator, Mdp, Outcome, Pair, Space, Step};
 use std::hint::cold_path;
 use std::sync::Arc;
 
@@ -13,6 +13,9 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Simulator {
     space: Space,
+    /// Short cuts to the moves of `now`, if they are of these kinds and never change.
+    certain: Arc<[Certain]>,
+    random: Option<Arc<Alias<Move>>>,
     now: Arc<Dynamics>,
     change: Option<Change>,
     steps: u64,
@@ -36,12 +39,11 @@ struct Dynamics {
 
 /// The outcomes of a model, in the simplest form that holds them.
 #[derive(Debug)]
-#[repr(u8)]
 enum Moves {
     /// One for each pair.
-    Certain(Vec<Step>),
+    Certain(Arc<[Certain]>),
     /// A row for each pair.
-    Random(Alias<Move>),
+    Random(Arc<Alias<Move>>),
     General(General),
 }
 
@@ -64,6 +66,11 @@ struct Move {
     terminated: bool,
 }
 
+/// A move, with a size that makes it cheap to find.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
+struct Certain(Move);
+
 impl Move {
     fn new(outcome: Outcome) -> Self {
         Self { reward: outcome.reward, next: outcome.next as u32, terminated: outcome.terminated }
@@ -81,9 +88,9 @@ impl Moves {
         let by_pair = || (0..mdp.pairs()).map(|pair| mdp.outcomes(pair));
         let by_row = || (0..mdp.rows()).map(|row| mdp.row_outcomes(row, 0.0));
         if !mdp.has_noise() && by_row().all(|row| row.len() == 1) {
-            return Self::Certain(by_pair().flatten().map(|o| Move::new(o).step()).collect());
+            return Self::Certain(by_pair().flatten().map(|o| Certain(Move::new(o))).collect());
         } else if !mdp.has_noise() && !mdp.shares_rows() {
-            return Self::Random(Alias::new(by_pair().map(|row| row.map(weighted))));
+            return Self::Random(Alias::new(by_pair().map(|row| row.map(weighted))).into());
         }
         let pair = |pair| (mdp.csr().row_index(pair) as u32, mdp.pair_reward(pair));
         let noise = || Alias::new(by_row().map(|row| row.map(|o| (o.noise, o.probability))));
@@ -94,14 +101,13 @@ impl Moves {
         })
     }
 
-    #[inline(always)]
-    fn sample(&self, pair: usize, rng: &mut Generator) -> Step {
+    fn sample(&self, pair: usize, rng: &mut Generator) -> Move {
         match self {
-            Self::Certain(steps) => steps[pair],
-            Self::Random(moves) => moves.sample(pair, rng.word()).step(),
+            Self::Certain(moves) => moves[pair].0,
+            Self::Random(moves) => *moves.sample(pair, rng.word()),
             Self::General(General { pairs, moves, noise }) => {
                 let ((row, reward), word) = (pairs[pair], rng.word());
-                let mut step = moves.sample(row as usize, word).step();
+                let mut step = *moves.sample(row as usize, word);
                 step.reward += reward;
                 let deviation = noise.as_ref().map_or(0.0, |all| *all.sample(row as usize, word));
                 if deviation > 0.0 {
@@ -133,7 +139,13 @@ impl Simulator {
     /// Prepares a model for sampling, in time and memory linear in its pairs and its stored
     /// transitions.
     pub fn new(mdp: &Mdp) -> Self {
-        Self { space: mdp.space().clone(), now: Dynamics::new(mdp), change: None, steps: 0 }
+        let now = Dynamics::new(mdp);
+        let (certain, random) = match &now.moves {
+            Moves::Certain(moves) => (Arc::clone(moves), None),
+            Moves::Random(moves) => (Arc::default(), Some(Arc::clone(moves))),
+            Moves::General(_) => Default::default(),
+        };
+        Self { space: mdp.space().clone(), certain, random, now, change: None, steps: 0 }
     }
 
     /// The same simulator, following the model `after` once a run has taken `at` steps, even in
@@ -146,7 +158,20 @@ impl Simulator {
         }
         let before = self.change.map_or(self.now, |change| change.before);
         let change = Change { at, before, after: Dynamics::new(after) };
-        Ok(Self { space: self.space, now: change.first(), change: Some(change), steps: 0 })
+        let (certain, now) = (Arc::default(), change.first());
+        Ok(Self { space: self.space, certain, random: None, now, change: Some(change), steps: 0 })
+    }
+
+    #[inline(never)]
+    fn general_step(&mut self, pair: usize, rng: &mut Generator) -> Move {
+        let step = self.now.moves.sample(pair, rng);
+        if let Some(change) = &self.change {
+            self.steps += 1;
+            if self.steps == change.at {
+                self.now = Arc::clone(&change.after);
+            }
+        }
+        step
     }
 }
 
@@ -169,15 +194,13 @@ impl Environment for Simulator {
 
     #[inline(always)]
     fn step(&mut self, pair: Pair, rng: &mut Generator) -> Step {
-        let step = self.now.moves.sample(pair.index, rng);
-        if let Some(change) = &self.change {
-            cold_path();
-            self.steps += 1;
-            if self.steps == change.at {
-                self.now = Arc::clone(&change.after);
-            }
+        if let Some(Certain(only)) = self.certain.get(pair.index) {
+            return only.step();
+        } else if let Some(moves) = &self.random {
+            return moves.sample(pair.index, rng.word()).step();
         }
-        step
+        cold_path();
+        self.general_step(pair.index, rng).step()
     }
 
     fn start(&mut self, _: &mut Generator) {
@@ -197,6 +220,10 @@ impl Environment for Simulator {
     #[inline]
     fn is_sound(&self) -> bool {
         true
+    }
+
+    fn built_in(&self) -> Option<BuiltIn<'_>> {
+        Some(BuiltIn::Simulator(self))
     }
 
     fn reward_scale(&self) -> f64 {

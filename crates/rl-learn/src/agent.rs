@@ -1,5 +1,6 @@
 //! What the runner needs of a learner.
 
+use crate::Kernel;
 use rl_core::{Error, Generator, Mdp, Pair, Policy, Space, Transition};
 
 /// A table of values, learned or exact.
@@ -130,6 +131,11 @@ pub trait Agent<S = usize> {
     #[inline(always)]
     fn is_sound(&self) -> bool {
         false
+    }
+
+    /// A faster way to play the same runs, if there is one.
+    fn kernel(&self) -> Option<Kernel> {
+        None
     }
 }
 

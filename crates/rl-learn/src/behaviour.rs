@@ -2,7 +2,7 @@
 
 use crate::parts::greedy::maximum;
 use crate::parts::schedule::require;
-use crate::parts::softmax::{Softmax, weight};
+use crate::parts::softmax::Softmax;
 use crate::{ActionValues, Among, Rate, Schedule, Values, rules};
 use rl_core::{Error, Generator, Observation, Pair, Policy, PolicySampler, Space};
 
@@ -33,6 +33,16 @@ pub trait Behaviour<V: Values> {
 
     /// Whether it was made for these states and actions.
     fn fits(&self, space: &Space) -> bool;
+
+    /// The policy, if it is a fixed one. A [`Kernel`](crate::Kernel) needs this or the next.
+    fn fixed(&self) -> Option<&PolicySampler> {
+        None
+    }
+
+    /// ε, if the policy is ε-greedy and that never changes.
+    fn epsilon(&self) -> Option<f64> {
+        None
+    }
 }
 
 impl<V: Values> Behaviour<V> for PolicySampler {
@@ -48,6 +58,10 @@ impl<V: Values> Behaviour<V> for PolicySampler {
 
     fn fits(&self, space: &Space) -> bool {
         self.space() == space
+    }
+
+    fn fixed(&self) -> Option<&PolicySampler> {
+        Some(self)
     }
 }
 
@@ -107,6 +121,8 @@ pub struct Explorer {
     rate: Rate,
     /// `None` for ε-greedy.
     softmax: Option<Softmax>,
+    /// If ε is constant, the words below this explore.
+    threshold: Option<u32>,
     states: usize,
 }
 
@@ -124,34 +140,66 @@ impl Explorer {
                 require((0.0..=1.0).contains(&epsilon), "epsilon", "between 0 and 1", epsilon)?;
             }
         }
-        Ok(Self { rate: Rate::new(schedule, states)?, softmax, states })
+        let threshold = threshold(first).filter(|_| exploration == Exploration::epsilon(first));
+        Ok(Self { rate: Rate::new(schedule, states)?, softmax, threshold, states })
     }
+
+    /// The index of the pair that a word chooses, when there is no fixed threshold.
+    #[inline(never)]
+    fn choose_by_rate<Q: ActionValues>(&mut self, q: &Q, state: Q::State, word: u32) -> usize {
+        let rate = self.rate.visit_often(state.index());
+        let pair = match &mut self.softmax {
+            Some(softmax) => {
+                q.pair(state, q.with_row(state, |row| softmax.choose(row, rate, word)))
+            }
+            None => epsilon_greedy(q, state, f64::from(word) < rate * Generator::WORDS, word),
+        };
+        pair.index
+    }
+}
+
+/// The words below this explore; `None` if all do.
+pub(crate) fn threshold(epsilon: f64) -> Option<u32> {
+    u32::try_from((epsilon * Generator::WORDS).ceil() as u64).ok()
+}
+
+/// (1 − ε)·max Q + ε·mean Q, or 0 in a terminal state.
+#[inline(always)]
+pub(crate) fn epsilon_greedy_value(row: &[f64], epsilon: f64) -> f64 {
+    (1.0 - epsilon) * maximum(row) + epsilon / row.len().max(1) as i64 as f64 * rules::sum(row)
+}
+
+/// The word's size has said whether to explore, and its remainder picks among the candidates.
+#[inline(always)]
+pub(crate) fn epsilon_greedy<Q: ActionValues>(
+    q: &Q,
+    state: Q::State,
+    explores: bool,
+    word: u32,
+) -> Pair<Q::State> {
+    q.pick(state, if explores { Among::All } else { Among::Greedy }, word)
 }
 
 impl<Q: ActionValues> Behaviour<Q> for Explorer {
     #[inline(always)]
     fn choose(&mut self, q: &Q, state: Q::State, rng: &mut Generator) -> Pair<Q::State> {
-        let (word, rate) = (rng.word(), self.rate.visit(state.index()));
-        if let Some(softmax) = &mut self.softmax {
-            q.with_row(state, |row| softmax.weigh(row, rate));
-            return q.pair(state, softmax.draw(word));
+        let word = rng.word();
+        match self.threshold {
+            Some(threshold) => epsilon_greedy(q, state, word < threshold, word),
+            None => {
+                std::hint::cold_path();
+                q.space().pair_in(state, self.choose_by_rate(q, state, word))
+            }
         }
-        let explores = f64::from(word) < rate * Generator::WORDS;
-        q.pick(state, if explores { Among::All } else { Among::Greedy }, word)
     }
 
-    #[inline]
+    #[inline(always)]
     fn expected(&self, state: usize, row: &[f64]) -> f64 {
-        let (rate, max) = (self.rate.peek(state), maximum(row));
-        if row.is_empty() {
-            0.0
-        } else if self.softmax.is_some() {
-            let weighted = row.iter().map(|&q| (weight(q, max, rate), q));
-            let (sum, total) = weighted.fold((0.0, 0.0), |(s, t), (w, q)| (s + w * q, t + w));
-            sum / total
-        } else {
-            (1.0 - rate) * max + rate / row.len() as i64 as f64 * rules::sum(row)
+        let rate = self.rate.peek(state);
+        if self.softmax.is_none() || row.is_empty() {
+            return epsilon_greedy_value(row, rate);
         }
+        Softmax::mean(row, rate)
     }
 
     #[inline(always)]
@@ -161,5 +209,9 @@ impl<Q: ActionValues> Behaviour<Q> for Explorer {
 
     fn fits(&self, space: &Space) -> bool {
         self.states == space.states()
+    }
+
+    fn epsilon(&self) -> Option<f64> {
+        self.threshold.and(self.rate.constant())
     }
 }

@@ -1,7 +1,7 @@
 //! An agent in three parts: an update rule, the values that it updates, and a way of acting.
 
-use crate::{Agent, Behaviour, Explorer, Table, TabularQ, Transition, Values};
-use rl_core::{Generator, Observation, Pair, Policy, Space};
+use crate::{Agent, Behaviour, Explorer, Kernel, Table, TabularQ, Transition, Values};
+use rl_core::{Generator, Pair, Policy, Space};
 
 /// An update rule for values `V`, learned while acting by `B`. Only [`learn`](Self::learn) is required.
 pub trait Method<V: Values, B> {
@@ -14,9 +14,9 @@ pub trait Method<V: Values, B> {
         rng: &mut Generator,
     );
 
-    /// The action to take in a state, if the method has settled it, as SARSA does.
+    /// The index of the pair to take in a state, if the method has settled it, as SARSA does.
     #[inline(always)]
-    fn chosen(&mut self, _state: V::State, _rng: &mut Generator) -> Option<Pair<V::State>> {
+    fn chosen(&mut self, _state: V::State, _rng: &mut Generator) -> Option<usize> {
         None
     }
 
@@ -36,6 +36,11 @@ pub trait Method<V: Values, B> {
     /// See [`Agent::needs_episodes`].
     fn needs_episodes(&self) -> bool {
         false
+    }
+
+    /// See [`Agent::kernel`].
+    fn kernel(&self, _values: &V, _policy: &B) -> Option<Kernel> {
+        None
     }
 }
 
@@ -93,8 +98,8 @@ impl<M: Method<V, B>, V: Values, B: Behaviour<V>> Agent<V::State> for Learner<M,
     #[inline(always)]
     fn act(&mut self, state: V::State, rng: &mut Generator) -> Pair<V::State> {
         match self.method.chosen(state, rng) {
-            Some(pair) if pair.state.index() == state.index() => pair,
-            _ => self.policy.choose(&self.values, state, rng),
+            Some(index) => self.values.space().pair_in(state, index),
+            None => self.policy.choose(&self.values, state, rng),
         }
     }
 
@@ -138,6 +143,10 @@ impl<M: Method<V, B>, V: Values, B: Behaviour<V>> Agent<V::State> for Learner<M,
 
     fn needs_episodes(&self) -> bool {
         self.method.needs_episodes()
+    }
+
+    fn kernel(&self) -> Option<Kernel> {
+        self.method.kernel(&self.values, &self.policy)
     }
 
     fn fits(&self, space: &Space) -> bool {

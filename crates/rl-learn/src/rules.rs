@@ -23,7 +23,11 @@ pub fn toward(estimate: f64, target: f64, alpha: f64) -> f64 {
 /// leaves no trace of the initial estimate, not even in the last digit.
 #[inline(always)]
 pub(crate) fn average(estimate: f64, reward: f64, alpha: f64) -> f64 {
-    if alpha == 1.0 { reward } else { toward(estimate, reward, alpha) }
+    if alpha == 1.0 {
+        std::hint::cold_path();
+        return reward;
+    }
+    toward(estimate, reward, alpha)
 }
 
 /// The sum of a slice, in an order that lets the additions of a long one overlap.

@@ -36,14 +36,14 @@ impl Job {
 }
 
 /// A workload that `learn_peers.py` has too.
-struct Workload {
+pub(super) struct Workload {
     name: &'static str,
     job: fn() -> Result<Job>,
     /// What was learned, measured as the peers measure it, and how far from theirs it may be.
     quality: (fn(&Results) -> f64, f64),
 }
 
-const STANDARD: [Workload; 8] = [
+pub(super) const STANDARD: [Workload; 8] = [
     Workload {
         name: "bandit-eps",
         job: || testbed(10, |arms| averaging(arms, Exploration::epsilon(0.1))),
@@ -61,14 +61,7 @@ const STANDARD: [Workload; 8] = [
         job: || control(Taxi.build()?, episodes(1500, 2000, Some(200)), 0.99, 0.5, QLearning::new),
         quality: (late, 0.3),
     },
-    Workload {
-        name: "lake-q",
-        job: || {
-            let lake = FrozenLake { size: Some(8), ..FrozenLake::default() }.build()?;
-            control(lake, episodes(384, 5000, Some(200)), 0.99, 0.1, QLearning::new)
-        },
-        quality: (late, 0.03),
-    },
+    Workload { name: "lake-q", job: || lake(QLearning::new), quality: (late, 0.03) },
     Workload {
         name: "grid-lambda",
         job: || control(field(100)?, episodes(300, 20, Some(5000)), 0.99, 0.1, sarsa_lambda),
@@ -76,10 +69,61 @@ const STANDARD: [Workload; 8] = [
     },
     Workload {
         name: "grid-td0",
-        job: jump_grid,
+        job: || jump_grid(4096, Td::new),
         quality: (|results| results.values[0].mean, 0.05),
     },
 ];
+
+pub(super) const OTHER: [Workload; 8] = [
+    Workload { name: "cliff-double-q", job: || cliff(DoubleQ::new), quality: (late, 1.0) },
+    Workload {
+        name: "cliff-4-step",
+        job: || cliff(|space, c| NStep::sarsa(space, &with_alpha(c, Schedule::Constant(0.1)), 4)),
+        quality: (late, 1.0),
+    },
+    Workload {
+        name: "lake-monte-carlo",
+        job: || {
+            lake(|space, c| {
+                MonteCarlo::control(space, &with_alpha(c, Schedule::AVERAGE), Visits::First)
+            })
+        },
+        quality: (late, 0.05),
+    },
+    Workload {
+        name: "grid-td-lambda",
+        job: || jump_grid(2048, |settings| TdLambda::new(settings, traces()?)),
+        quality: (|results| results.values[0].mean, 0.05),
+    },
+    Workload {
+        name: "cliff-softmax",
+        job: || cliff_with(|c| c.exploration = Exploration::Softmax(Schedule::Constant(1.0))),
+        quality: (late, 1.0),
+    },
+    Workload {
+        name: "cliff-dyna",
+        job: || cliff(|space, c| Dyna::new(space, c, 5)),
+        quality: (late, 1.0),
+    },
+    Workload {
+        name: "cliff-sweeping",
+        job: || {
+            cliff(|space, c| {
+                PrioritizedSweeping::new(space, &with_alpha(c, Schedule::Constant(1.0)), 5, 1e-4)
+            })
+        },
+        quality: (late, 1.0),
+    },
+    Workload {
+        name: "bandit-thompson",
+        job: || testbed(10, |arms| Thompson::gaussian(arms, 0.0, 1.0, 1.0)),
+        quality: (late, 0.02),
+    },
+];
+
+fn with_alpha(settings: &Control, alpha: Schedule) -> Control {
+    Control { alpha, ..settings.clone() }
+}
 
 /// The last curve's average over its last hundred points.
 fn late(results: &Results) -> f64 {
@@ -135,6 +179,11 @@ fn cliff<A: Agent + Clone + Sync + 'static>(new: fn(&Space, &Control) -> Made<A>
     control(CliffWalking::default().build()?, episodes(10_000, 500, None), 1.0, 0.5, new)
 }
 
+fn lake<A: Agent + Clone + Sync + 'static>(new: fn(&Space, &Control) -> Made<A>) -> Result<Job> {
+    let lake = FrozenLake { size: Some(8), ..FrozenLake::default() }.build()?;
+    control(lake, episodes(384, 5000, Some(200)), 0.99, 0.1, new)
+}
+
 /// An open square, to be crossed from corner to corner at a cost of 1 a step.
 fn field(side: usize) -> Result<Model> {
     let mut map = vec![".".repeat(side); side].join("\n");
@@ -144,30 +193,31 @@ fn field(side: usize) -> Result<Model> {
     Ok(Grid { step_reward: -1.0, ..Grid::new(map) }.cell("G", goal).build()?)
 }
 
-fn jump_grid() -> Result<Job> {
+fn jump_grid<A: Agent + Clone + Sync + 'static>(
+    runs: usize,
+    new: fn(&Prediction) -> Made<A>,
+) -> Result<Job> {
     let jump =
         Cell { on_leave: Some(Jump { to: "B".into(), reward: Some(10.0) }), ..Cell::default() };
     let mdp =
         Grid { bump_reward: Some(-1.0), ..Grid::new("A..\n...\n..B") }.cell("A", jump).build()?.mdp;
-    let agent = Td::new(&Prediction::new(Policy::uniform(mdp.space()), Discount::new(0.9)?, 0.01))?;
-    Job::new(Experiment::new(4096, Budget::Steps(100_000)), agent, Simulator::new(&mdp))
+    let agent = new(&Prediction::new(Policy::uniform(mdp.space()), Discount::new(0.9)?, 0.01))?;
+    Job::new(Experiment::new(runs, Budget::Steps(100_000)), agent, Simulator::new(&mdp))
 }
 
-/// The standard workloads on two threads and on one.
-pub(super) fn against_peers(options: &Options) -> Result {
-    let ours = "Workload | Two threads | One thread";
-    header(&format!("{ours}{}", if options.peers { " | numba | numba-tuned" } else { "" }));
-    let mut ratios = [Vec::new(), Vec::new()];
+/// Some workloads on two threads and on one, beside these peers if they are asked for.
+pub(super) fn against_peers(workloads: &[Workload], peers: &[&str], options: &Options) -> Result {
+    let peers = if options.peers { peers } else { &[] };
+    header(&[&["Workload", "Two threads", "One thread"], peers].concat().join(" | "));
+    let mut ratios = vec![Vec::new(); peers.len()];
     for Workload { name, job, quality: (quality, allowed) } in
-        options.select(&STANDARD, |w| w.name)?
+        options.select(workloads, |w| w.name)?
     {
         let job = job()?;
         let (speed, results) = job.speed(2, |_| {})?;
         let single = job.speed(1, |experiment| experiment.runs /= 2)?.0;
         let mut row = format!("| {name} | {speed:.0} | {single:.0} |");
-        for (peer, ratios) in
-            ["numba", "numba-tuned"].iter().zip(&mut ratios).filter(|_| options.peers)
-        {
+        for (peer, ratios) in peers.iter().zip(&mut ratios) {
             let report = options.peer("learn_peers.py", &[name.as_ref(), peer.as_ref()])?;
             let number = |key: &str| report[key].as_f64().ok_or("the peer printed no such figure");
             let (theirs, learned) = (number("steps_per_s")? / 1e6, number("quality")?);
@@ -218,7 +268,11 @@ fn cliff_with(change: fn(&mut Control)) -> Result<Job> {
     let (mdp, mut settings) =
         (CliffWalking::default().build()?.mdp, Control::new(Discount::ONE, 0.5));
     change(&mut settings);
-    Job::new(episodes(1, 1, None), QLearning::new(mdp.space(), &settings)?, Simulator::new(&mdp))
+    Job::new(
+        episodes(10_000, 500, None),
+        QLearning::new(mdp.space(), &settings)?,
+        Simulator::new(&mdp),
+    )
 }
 
 type Case = (&'static str, fn() -> Result<Job>);

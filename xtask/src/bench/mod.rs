@@ -54,6 +54,8 @@ enum Table {
     Equations,
     /// The learners on the standard workloads.
     Learn,
+    /// The other learning methods, each on one workload.
+    OtherMethods,
     /// Every kind of learner, on problems of many shapes.
     Learners,
 }
@@ -69,7 +71,10 @@ pub(crate) fn run(options: &Options) -> Result {
             Table::Extremes => plan::extremes()?,
             Table::Python => python::against_quantecon(options)?,
             Table::Equations => equations::run(options)?,
-            Table::Learn => learn::against_peers(options)?,
+            Table::Learn => {
+                learn::against_peers(&learn::STANDARD, &["numba", "numba-tuned"], options)?
+            }
+            Table::OtherMethods => learn::against_peers(&learn::OTHER, &["numba"], options)?,
             Table::Learners => learn::width(options)?,
         }
         println!();

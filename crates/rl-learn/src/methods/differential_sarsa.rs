@@ -2,7 +2,7 @@
 
 use crate::parts::schedule::require;
 use crate::{ActionValues, Behaviour, Bootstrap, Control, Learner, Method, Rate, Sarsa, Schedule};
-use rl_core::{Error, Generator, Pair, Space, Transition};
+use rl_core::{Error, Generator, Space, Transition};
 
 /// Differential SARSA: δ = r − R̄ + Q(s′, a′) − Q(s, a), then R̄ ← R̄ + βδ and Q(s, a) ← Q(s, a) + αδ.
 ///
@@ -44,8 +44,8 @@ impl<Q: ActionValues, B: Behaviour<Q>> Method<Q, B> for DifferentialSarsa<Q::Sta
     }
 
     #[inline(always)]
-    fn chosen(&mut self, _: Q::State, _: &mut Generator) -> Option<Pair<Q::State>> {
-        self.sarsa.next.take()
+    fn chosen(&mut self, state: Q::State, _: &mut Generator) -> Option<usize> {
+        self.sarsa.take_next(state)
     }
 
     fn start(&mut self, _: &Q) {

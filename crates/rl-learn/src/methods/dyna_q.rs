@@ -2,7 +2,7 @@
 
 use crate::parts::learned_model::{LearnedModel, max_q};
 use crate::parts::schedule::require;
-use crate::{ActionValues, Control, Learner, Method, QLearning, Transition};
+use crate::{ActionValues, Behaviour, Control, Kernel, Learner, Method, QLearning, Transition};
 use rl_core::{Error, Generator, Space};
 
 /// Dyna-Q: each real step of Q-learning is followed by n more on steps that a learned model makes up,
@@ -20,7 +20,7 @@ pub struct Dyna {
     steps: u64,
 }
 
-impl<Q: ActionValues<State = usize>, B> Method<Q, B> for Dyna {
+impl<Q: ActionValues<State = usize>, B: Behaviour<Q>> Method<Q, B> for Dyna {
     #[inline(always)]
     fn learn(&mut self, q: &mut Q, pi: &mut B, step: &Transition, rng: &mut Generator) {
         self.direct.learn(q, pi, step, rng);
@@ -32,12 +32,21 @@ impl<Q: ActionValues<State = usize>, B> Method<Q, B> for Dyna {
                 reward += kappa * ((self.steps - known.tried) as i64 as f64).sqrt();
             }
             let delta = reward + self.direct.gamma * max_q(q, next) - q.get(known.pair);
-            q.update(known.pair, delta);
+            // In a deterministic model most δ soon are 0. Such a visit only counts.
+            if delta == 0.0 {
+                q.step_size(known.pair);
+            } else {
+                q.update(known.pair, delta);
+            }
         }
     }
 
     fn statistics(&self) -> Vec<(&'static str, f64)> {
         vec![("updates", self.steps as f64 * (self.n + 1) as f64)]
+    }
+
+    fn kernel(&self, q: &Q, pi: &B) -> Option<Kernel> {
+        Kernel::control(self.clone(), q, pi)
     }
 }
 

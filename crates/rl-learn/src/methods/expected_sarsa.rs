@@ -1,6 +1,6 @@
 //! Expected SARSA (Sutton and Barto, §6.6).
 
-use crate::{ActionValues, Behaviour, Bootstrap, Control, Learner, Method, Transition};
+use crate::{ActionValues, Behaviour, Bootstrap, Control, Kernel, Learner, Method, Transition};
 use rl_core::{Error, Generator, Observation, Space};
 
 /// Expected SARSA: δ = r + γ Σ π(a′ | s′) Q(s′, a′) − Q(s, a), then Q(s, a) ← Q(s, a) + αδ.
@@ -20,6 +20,10 @@ impl<Q: ActionValues, B: Behaviour<Q>> Method<Q, B> for ExpectedSarsa {
 
     fn on_policy(&self) -> bool {
         true
+    }
+
+    fn kernel(&self, q: &Q, pi: &B) -> Option<Kernel> {
+        Kernel::control(self.clone(), q, pi)
     }
 }
 

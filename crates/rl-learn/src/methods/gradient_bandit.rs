@@ -1,6 +1,6 @@
 //! The gradient bandit (Sutton and Barto, §2.8).
 
-use super::value_bandit::arms;
+use crate::parts::arms::arms;
 use crate::parts::schedule::require;
 use crate::parts::softmax::Softmax;
 use crate::{Agent, Rate, Schedule, Table, Transition};

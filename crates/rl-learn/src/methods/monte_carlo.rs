@@ -4,7 +4,7 @@ use crate::parts::episode::Episode;
 use crate::{
     Bootstrap, Control, ExpectedSarsa, Learner, Method, Prediction, Predictor, Td, Values, Visits,
 };
-use rl_core::{Error, Generator, Observation, Pair, Policy, PolicySampler, Space, Transition};
+use rl_core::{Error, Generator, Observation, Policy, PolicySampler, Space, Transition};
 
 /// When an episode ends, each visit has the return Gₜ = rₜ₊₁ + γGₜ₊₁. Then, in time order,
 /// δ = Gₜ − Q(sₜ, aₜ) and Q(sₜ, aₜ) ← Q(sₜ, aₜ) + αδ, or the same for V.
@@ -45,9 +45,9 @@ impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for MonteCarlo<M, V::State> 
     }
 
     #[inline(always)]
-    fn chosen(&mut self, state: V::State, rng: &mut Generator) -> Option<Pair<V::State>> {
+    fn chosen(&mut self, state: V::State, rng: &mut Generator) -> Option<usize> {
         let (policy, updated) = self.opening.as_ref()?;
-        (!updated[state.index()]).then(|| policy.sample(state, rng))
+        (!updated[state.index()]).then(|| policy.sample(state, rng).index)
     }
 
     fn start(&mut self, _: &V) {

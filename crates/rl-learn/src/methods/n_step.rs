@@ -5,7 +5,7 @@ use crate::parts::window::Window;
 use crate::{
     Bootstrap, Control, ExpectedSarsa, Learner, Method, Prediction, Predictor, Sarsa, Td, Values,
 };
-use rl_core::{Discount, Error, Generator, Pair, Space, Transition};
+use rl_core::{Discount, Error, Generator, Space, Transition};
 
 /// A one-step method with the n-step return G = r₁ + γr₂ + … + γⁿ⁻¹rₙ + γⁿ·ahead as its target:
 /// δ = G − Q(s, a), then Q(s, a) ← Q(s, a) + αδ.
@@ -16,7 +16,6 @@ use rl_core::{Discount, Error, Generator, Pair, Space, Transition};
 #[derive(Clone, Debug)]
 pub struct NStep<M, S = usize> {
     one_step: M,
-    n: usize,
     window: Window<S>,
 }
 
@@ -24,23 +23,27 @@ impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for NStep<M, V::State> {
     #[inline(always)]
     fn learn(&mut self, q: &mut V, pi: &mut B, step: &Transition<V::State>, rng: &mut Generator) {
         let ahead = self.one_step.ahead(q, pi, step, rng);
-        self.window.push(step.pair, step.reward);
-        while (step.ends() || self.window.len() == self.n)
-            && let Some((pair, g)) = self.window.pop(ahead)
+        self.window.push(step.pair.state, step.pair.index, step.reward);
+        while (step.ends() || self.window.is_full())
+            && let Some((state, index, g)) = self.window.pop(ahead)
         {
+            let pair = q.space().pair_in(state, index);
             let delta = g - q.get(pair);
             q.update(pair, delta);
+            if !step.ends() {
+                break;
+            }
         }
     }
 
     #[inline(always)]
-    fn chosen(&mut self, state: V::State, rng: &mut Generator) -> Option<Pair<V::State>> {
+    fn chosen(&mut self, state: V::State, rng: &mut Generator) -> Option<usize> {
         self.one_step.chosen(state, rng)
     }
 
     fn start(&mut self, q: &V) {
         self.one_step.start(q);
-        self.window = Window::new(self.one_step.gamma());
+        self.window.clear();
     }
 
     fn on_policy(&self) -> bool {
@@ -52,7 +55,7 @@ impl<M, S> NStep<M, S> {
     /// The rule alone, over a one-step method with the same discount.
     pub fn over(one_step: M, gamma: Discount, n: usize) -> Result<Self, Error> {
         require(n > 0, "the number of steps n", "at least 1", 0.0)?;
-        Ok(Self { one_step, n, window: Window::new(gamma.get()) })
+        Ok(Self { one_step, window: Window::new(gamma.get(), n) })
     }
 }
 

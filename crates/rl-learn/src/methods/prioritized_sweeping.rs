@@ -3,7 +3,7 @@
 use crate::parts::learned_model::{LearnedModel, max_q};
 use crate::parts::queue::Queue;
 use crate::parts::schedule::require;
-use crate::{ActionValues, Control, Learner, Method, Transition};
+use crate::{ActionValues, Behaviour, Control, Kernel, Learner, Method, Transition};
 use rl_core::{Error, Generator, Space};
 
 /// Prioritized sweeping: after each real step, up to n updates of the pairs with the largest errors
@@ -28,7 +28,7 @@ pub struct PrioritizedSweeping {
     updates: u64,
 }
 
-impl<Q: ActionValues<State = usize>, B> Method<Q, B> for PrioritizedSweeping {
+impl<Q: ActionValues<State = usize>, B: Behaviour<Q>> Method<Q, B> for PrioritizedSweeping {
     #[inline(always)]
     fn learn(&mut self, q: &mut Q, _: &mut B, step: &Transition, _: &mut Generator) {
         let place = self.remember(step);
@@ -44,6 +44,10 @@ impl<Q: ActionValues<State = usize>, B> Method<Q, B> for PrioritizedSweeping {
 
     fn statistics(&self) -> Vec<(&'static str, f64)> {
         vec![("updates", self.updates as f64)]
+    }
+
+    fn kernel(&self, q: &Q, pi: &B) -> Option<Kernel> {
+        Kernel::control(self.clone(), q, pi)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Q-learning: off-policy one-step control (Sutton and Barto, §6.5).
 
-use crate::{ActionValues, Control, Learner, Method, Transition};
+use crate::{ActionValues, Behaviour, Control, Kernel, Learner, Method, Transition};
 use rl_core::{Error, Generator, Space};
 
 /// Q-learning: δ = r + γ max Q(s′, ·) − Q(s, a), then Q(s, a) ← Q(s, a) + αδ.
@@ -12,11 +12,15 @@ pub struct QLearning {
     pub(crate) gamma: f64,
 }
 
-impl<Q: ActionValues, B> Method<Q, B> for QLearning {
+impl<Q: ActionValues, B: Behaviour<Q>> Method<Q, B> for QLearning {
     #[inline(always)]
     fn learn(&mut self, q: &mut Q, _: &mut B, step: &Transition<Q::State>, _: &mut Generator) {
         let delta = step.reward + self.gamma * step.ahead(q.max(step.next)) - q.get(step.pair);
         q.update(step.pair, delta);
+    }
+
+    fn kernel(&self, q: &Q, pi: &B) -> Option<Kernel> {
+        Kernel::control(self.clone(), q, pi)
     }
 }
 

@@ -1,7 +1,7 @@
 //! SARSA: on-policy one-step control (Sutton and Barto, §6.4).
 
-use crate::{ActionValues, Behaviour, Bootstrap, Control, Learner, Method, Transition};
-use rl_core::{Discount, Error, Generator, Pair, Space};
+use crate::{ActionValues, Behaviour, Bootstrap, Control, Kernel, Learner, Method, Transition};
+use rl_core::{Discount, Error, Generator, Observation, Space};
 
 /// SARSA: choose the next action a′, then δ = r + γQ(s′, a′) − Q(s, a) and Q(s, a) ← Q(s, a) + αδ.
 ///
@@ -10,20 +10,22 @@ use rl_core::{Discount, Error, Generator, Pair, Space};
 #[derive(Clone, Debug)]
 pub struct Sarsa<S = usize> {
     pub(crate) gamma: f64,
-    /// The action a′, until it is taken.
-    pub(crate) next: Option<Pair<S>>,
+    /// The state s′ and the index of the pair (s′, a′), until it is taken.
+    pub(crate) next: Option<(S, usize)>,
 }
 
 impl<Q: ActionValues, B: Behaviour<Q>> Method<Q, B> for Sarsa<Q::State> {
     #[inline(always)]
     fn learn(&mut self, q: &mut Q, pi: &mut B, step: &Transition<Q::State>, rng: &mut Generator) {
-        let delta = step.reward + self.gamma * self.ahead(q, pi, step, rng) - q.get(step.pair);
+        let (next, ahead) = look_ahead(q, pi, step, rng);
+        let delta = step.reward + self.gamma * ahead - q.get(step.pair);
         q.update(step.pair, delta);
+        self.next = next;
     }
 
     #[inline(always)]
-    fn chosen(&mut self, _: Q::State, _: &mut Generator) -> Option<Pair<Q::State>> {
-        self.next.take()
+    fn chosen(&mut self, state: Q::State, _: &mut Generator) -> Option<usize> {
+        self.take_next(state)
     }
 
     fn start(&mut self, _: &Q) {
@@ -33,6 +35,25 @@ impl<Q: ActionValues, B: Behaviour<Q>> Method<Q, B> for Sarsa<Q::State> {
     fn on_policy(&self) -> bool {
         true
     }
+
+    fn kernel(&self, q: &Q, pi: &B) -> Option<Kernel> {
+        Kernel::control(Sarsa { gamma: self.gamma, next: None }, q, pi)
+    }
+}
+
+/// Chooses a′. Returns it, unless the episode ends, and Q(s′, a′).
+#[inline(always)]
+pub(super) fn look_ahead<Q: ActionValues>(
+    q: &Q,
+    pi: &mut impl Behaviour<Q>,
+    step: &Transition<Q::State>,
+    rng: &mut Generator,
+) -> (Option<(Q::State, usize)>, f64) {
+    if step.terminated {
+        return (None, 0.0);
+    }
+    let next = pi.choose(q, step.next, rng);
+    ((!step.truncated).then_some((step.next, next.index)), q.get(next))
 }
 
 impl<Q: ActionValues, B: Behaviour<Q>> Bootstrap<Q, B> for Sarsa<Q::State> {
@@ -49,12 +70,9 @@ impl<Q: ActionValues, B: Behaviour<Q>> Bootstrap<Q, B> for Sarsa<Q::State> {
         step: &Transition<Q::State>,
         rng: &mut Generator,
     ) -> f64 {
-        if step.terminated {
-            return 0.0;
-        }
-        let next = pi.choose(q, step.next, rng);
-        self.next = (!step.truncated).then_some(next);
-        q.get(next)
+        let ahead;
+        (self.next, ahead) = look_ahead(q, pi, step, rng);
+        ahead
     }
 }
 
@@ -65,7 +83,13 @@ impl Sarsa {
     }
 }
 
-impl<S> Sarsa<S> {
+impl<S: Observation> Sarsa<S> {
+    /// The pair that was chosen for this state, if one was.
+    #[inline(always)]
+    pub(super) fn take_next(&mut self, state: S) -> Option<usize> {
+        self.next.take().filter(|(next, _)| next.index() == state.index()).map(|(_, pair)| pair)
+    }
+
     /// The rule alone, for a [`Learner`] with any kind of state.
     pub fn with_discount(gamma: Discount) -> Self {
         Self { gamma: gamma.get(), next: None }

@@ -1,10 +1,10 @@
 //! SARSA(λ): on-policy control with eligibility traces (Sutton and Barto, §12.7).
 
+use super::sarsa::look_ahead;
 use crate::{
-    ActionValues, Behaviour, Bootstrap, Control, Eligibility, Learner, Method, Sarsa, TracedQ,
-    Traces,
+    ActionValues, Behaviour, Control, Eligibility, Learner, Method, Sarsa, TracedQ, Traces,
 };
-use rl_core::{Error, Generator, Pair, Space, Transition};
+use rl_core::{Error, Generator, Space, Transition};
 
 /// SARSA(λ): δ = r + γQ(s′, a′) − Q(s, a), then Q ← Q + αδz for the traces z of all pairs.
 ///
@@ -17,14 +17,15 @@ pub struct SarsaLambda<S = usize>(pub Sarsa<S>);
 impl<Q: ActionValues + Eligibility, B: Behaviour<Q>> Method<Q, B> for SarsaLambda<Q::State> {
     #[inline(always)]
     fn learn(&mut self, q: &mut Q, pi: &mut B, step: &Transition<Q::State>, rng: &mut Generator) {
-        let ahead = self.0.ahead(q, pi, step, rng);
+        let (next, ahead) = look_ahead(q, pi, step, rng);
         let delta = step.reward + self.0.gamma * ahead - q.get(step.pair);
         q.update_traced(step.pair, delta, ahead);
+        self.0.next = next;
     }
 
     #[inline(always)]
-    fn chosen(&mut self, _: Q::State, _: &mut Generator) -> Option<Pair<Q::State>> {
-        self.0.next.take()
+    fn chosen(&mut self, state: Q::State, _: &mut Generator) -> Option<usize> {
+        self.0.take_next(state)
     }
 
     fn start(&mut self, _: &Q) {

@@ -1,6 +1,6 @@
 //! TD(0): one-step temporal-difference prediction (Sutton and Barto, §6.1).
 
-use crate::{Bootstrap, Method, Prediction, Predictor, StateValues, Transition};
+use crate::{Behaviour, Bootstrap, Kernel, Method, Prediction, Predictor, StateValues, Transition};
 use rl_core::{Error, Generator};
 
 /// TD(0): δ = r + γV(s′) − V(s), then V(s) ← V(s) + αδ, following a fixed policy π.
@@ -12,15 +12,19 @@ pub struct Td {
     pub(crate) gamma: f64,
 }
 
-impl<V: StateValues, B> Method<V, B> for Td {
+impl<V: StateValues, B: Behaviour<V>> Method<V, B> for Td {
     #[inline(always)]
     fn learn(&mut self, v: &mut V, _: &mut B, step: &Transition<V::State>, _: &mut Generator) {
         let delta = step.reward + self.gamma * step.ahead(v.value(step.next)) - v.get(step.pair);
         v.update(step.pair, delta);
     }
+
+    fn kernel(&self, v: &V, pi: &B) -> Option<Kernel> {
+        Kernel::prediction(self.clone(), v, pi)
+    }
 }
 
-impl<V: StateValues, B> Bootstrap<V, B> for Td {
+impl<V: StateValues, B: Behaviour<V>> Bootstrap<V, B> for Td {
     fn gamma(&self) -> f64 {
         self.gamma
     }

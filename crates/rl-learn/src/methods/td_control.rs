@@ -1,7 +1,9 @@
 //! The one-step control methods as a single type, for a program that picks one as it runs.
 
-use crate::{ActionValues, Behaviour, Control, ExpectedSarsa, Learner, Method, QLearning, Sarsa};
-use rl_core::{Error, Generator, Pair, Space, Transition};
+use crate::{
+    ActionValues, Behaviour, Control, ExpectedSarsa, Kernel, Learner, Method, QLearning, Sarsa,
+};
+use rl_core::{Error, Generator, Space, Transition};
 
 /// A learner by SARSA, Expected SARSA or Q-learning.
 pub type TdControl = Learner<OneStep>;
@@ -49,7 +51,7 @@ where
     }
 
     #[inline(always)]
-    fn chosen(&mut self, state: usize, rng: &mut Generator) -> Option<Pair> {
+    fn chosen(&mut self, state: usize, rng: &mut Generator) -> Option<usize> {
         let Self::Sarsa(sarsa) = self else { return None };
         Method::<Q, B>::chosen(sarsa, state, rng)
     }
@@ -62,5 +64,13 @@ where
 
     fn on_policy(&self) -> bool {
         !matches!(self, Self::QLearning(_))
+    }
+
+    fn kernel(&self, q: &Q, pi: &B) -> Option<Kernel> {
+        match self {
+            Self::Sarsa(method) => method.kernel(q, pi),
+            Self::ExpectedSarsa(method) => method.kernel(q, pi),
+            Self::QLearning(method) => method.kernel(q, pi),
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! Upper confidence bounds (Sutton and Barto, §2.7).
 
-use super::value_bandit::arms;
+use crate::kernel::{Kernel, Rule};
+use crate::parts::arms::arms;
 use crate::parts::greedy::Best;
 use crate::parts::schedule::require;
-use crate::{Agent, Among, Rate, Schedule, Table, Transition, rules};
+use crate::{Agent, Among, Initial, Rate, Schedule, Table, Transition, rules};
 use rl_core::{Error, Generator, Pair, Space};
 
 /// Upper confidence bounds: pull the arm with the largest Q(a) + c·√(ln t / N(a)), untried arms
@@ -56,8 +57,8 @@ impl Ucb {
 
     /// c·√(ln t) on the pull that follows `pulls` others.
     #[inline]
-    fn bonus(&self, pulls: u64) -> f64 {
-        self.c * ((pulls + 1) as f64).ln().sqrt()
+    pub(crate) fn bonus(c: f64, pulls: u64) -> f64 {
+        c * ((pulls + 1) as f64).ln().sqrt()
     }
 }
 
@@ -69,13 +70,14 @@ impl Agent for Ucb {
         {
             return self.space.pair_in(0, leader);
         }
-        let bonus = self.bonus(self.pulls);
+        let bonus = Self::bonus(self.c, self.pulls);
         let arms = self.q.iter().zip(&self.spreads).zip(&self.counts);
         for (bound, ((&q, &spread), &count)) in self.bounds.iter_mut().zip(arms) {
             *bound = if count == 0.0 { f64::INFINITY } else { q + bonus * spread };
         }
         let best = Best::of(&self.bounds);
-        let chosen = best.pick(&self.bounds, Among::Greedy, rng.word());
+        let chosen =
+            best.pick(&self.bounds, Among::Greedy, if best.is_tied() { rng.word() } else { 0 });
         // Far more than rounding can add to a bound or take from the ceiling.
         let rounding = 1e-12 * (best.rival().abs() + bonus);
         let rise = self.c * self.c / (2.0 * bonus * (self.pulls + 1) as f64) + rounding;
@@ -86,7 +88,7 @@ impl Agent for Ucb {
     #[inline]
     fn learn(&mut self, step: &Transition, _: &mut Generator) {
         let arm = step.pair.index;
-        self.q[arm] = rules::average(self.q[arm], step.reward, self.alpha.visit(arm));
+        self.q[arm] = rules::average(self.q[arm], step.reward, self.alpha.visit_often(arm));
         self.counts[arm] += 1.0;
         self.spreads[arm] = (1.0 / self.counts[arm]).sqrt();
         self.pulls += 1;
@@ -104,6 +106,11 @@ impl Agent for Ucb {
     /// The estimate of each arm.
     fn values(&self, _: &Space) -> Vec<f64> {
         self.q.clone()
+    }
+
+    fn kernel(&self) -> Option<Kernel> {
+        let initial = Initial::Given(self.q.as_slice().into());
+        Kernel::bandit(Rule::Ucb(self.c), &self.alpha, initial).filter(|_| self.pulls == 0)
     }
 
     fn fits(&self, space: &Space) -> bool {

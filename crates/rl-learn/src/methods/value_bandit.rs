@@ -1,7 +1,10 @@
 //! The ε-greedy and softmax bandits (Sutton and Barto, §2.2 to §2.6).
 
+use crate::behaviour::threshold;
+use crate::kernel::{Kernel, Rule};
+use crate::parts::arms::Arms;
 use crate::rules;
-use crate::{Agent, Behaviour, Exploration, Explorer, Initial, Schedule, Table, TabularQ, Values};
+use crate::{Agent, Behaviour, Exploration, Explorer, Initial, Schedule, Table, Values};
 use rl_core::{Error, Generator, Pair, Space, Transition};
 
 /// The ε-greedy and softmax bandits: Q(a) ← Q(a) + α·[r − Q(a)].
@@ -11,7 +14,7 @@ use rl_core::{Error, Generator, Pair, Space, Transition};
 /// make even a greedy agent explore at first.
 #[derive(Clone, Debug)]
 pub struct ValueBandit {
-    q: TabularQ,
+    q: Arms,
     explorer: Explorer,
 }
 
@@ -24,9 +27,9 @@ impl Agent for ValueBandit {
     #[inline(always)]
     fn learn(&mut self, step: &Transition, _: &mut Generator) {
         let (arm, alpha) = (step.pair, self.q.step_size(step.pair));
-        self.q.table.set(arm, rules::average(self.q.get(arm), step.reward, alpha));
+        self.q.set(arm, rules::average(self.q.get(arm), step.reward, alpha));
         self.q.tick(step.ends());
-        Behaviour::<TabularQ>::tick(&mut self.explorer, step.ends());
+        Behaviour::<Arms>::tick(&mut self.explorer, step.ends());
     }
 
     fn table(&self) -> Table {
@@ -39,7 +42,12 @@ impl Agent for ValueBandit {
 
     /// The estimate of each arm.
     fn values(&self, _: &Space) -> Vec<f64> {
-        self.q.table.as_slice().to_vec()
+        self.q.estimates.clone()
+    }
+
+    fn kernel(&self) -> Option<Kernel> {
+        let threshold = threshold(Behaviour::<Arms>::epsilon(&self.explorer)?)?;
+        Kernel::bandit(Rule::EpsilonGreedy(threshold), &self.q.alpha, self.q.first())
     }
 
     fn fits(&self, space: &Space) -> bool {
@@ -60,18 +68,7 @@ impl ValueBandit {
         alpha: Schedule,
         initial: &Initial,
     ) -> Result<Self, Error> {
-        arms(space)?;
-        let q = TabularQ::new(space, initial, alpha)?;
+        let q = Arms::new(space, initial, alpha)?;
         Ok(Self { q, explorer: Explorer::new(exploration, space)? })
-    }
-}
-
-/// The number of arms, if the problem is a bandit.
-pub(crate) fn arms(space: &Space) -> Result<usize, Error> {
-    match space.states() {
-        1 => Ok(space.pairs()),
-        states => Err(Error::Invalid(format!(
-            "a bandit method needs a problem with one state, and this one has {states}"
-        ))),
     }
 }

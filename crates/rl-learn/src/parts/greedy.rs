@@ -7,10 +7,10 @@ use crate::rules::larger;
 use fearless_simd::{Level, dispatch, f64x2, prelude::*};
 use rl_core::Space;
 use std::array::from_fn;
-use std::hint::select_unpredictable;
+use std::hint::{cold_path, select_unpredictable};
 
 /// A row of up to this many actions is searched in vector registers, without a branch.
-pub(crate) const NARROW: usize = 8;
+pub(crate) const NARROW: usize = 6;
 
 /// Which actions of a state a uniform choice is among.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,61 +60,48 @@ pub(crate) fn slots(len: usize) -> u8 {
     ((1u32 << len) - 1) as u8
 }
 
-/// The largest of the first `len` values, and a bit for each of them that reaches it.
+/// The largest of an even number of values, and a bit for each that reaches it.
 #[inline(always)]
-pub(crate) fn search<const N: usize>(row: [[f64; 2]; N], len: usize) -> (f64, u8) {
+pub(crate) fn search<const N: usize>(row: [f64; N]) -> (f64, u8) {
     dispatch!(Level::baseline(), simd => {
-        let ceilings = CEILINGS[len % 16].as_chunks::<2>().0;
-        let load = |values| f64x2::load_array_ref(simd, values);
-        let row: [_; N] = from_fn(|i| load(&row[i]).min(load(&ceilings[i])));
-        let top = row[1..].iter().fold(row[0], |top, &part| top.max(part));
+        let twos = || row.as_chunks().0.iter().map(|two| f64x2::load_array_ref(simd, two));
+        let top = twos().reduce(|top, two| top.max(two)).expect("at least two values");
         let top = top.max(top.rotate_elements_left::<1>());
-        let ties = row.iter().rfold(0, |ties, part| ties << 2 | part.simd_eq(top).to_bitmask());
-        (top[0], ties as u8 & SLOTS[len % 16])
+        (top[0], twos().rfold(0, |ties, two| ties << 2 | two.simd_eq(top).to_bitmask() as u8))
     })
 }
 
-/// Sets one of the `len` values that `values` begins with, and searches them. Changing the row in
-/// registers spares the search a wait for the value to reach memory.
+/// The same among the first `len` values.
 #[inline(always)]
-pub(crate) fn set_narrow<const N: usize>(
-    values: &mut [f64],
-    len: usize,
-    slot: usize,
-    value: f64,
-) -> (f64, u8) {
-    let row: &mut [[f64; 2]; N] = values.as_chunks_mut().0.first_chunk_mut().expect("padding");
-    let hits = ONE_HOT[slot % NARROW].as_chunks::<2>().0;
-    *row = from_fn(|i| {
-        from_fn(|j| {
-            let (old, hit) = (row[i][j].to_bits(), hits[i][j]);
-            f64::from_bits(old ^ (old ^ value.to_bits()) & hit)
-        })
-    });
-    search(*row, len)
+pub(crate) fn search_first<const N: usize>(row: [f64; N], len: usize) -> (f64, u8) {
+    let ceilings = &CEILINGS[NARROW - len..][..N];
+    let (max, ties) =
+        search::<N>(from_fn(|i| if ceilings[i] < row[i] { ceilings[i] } else { row[i] }));
+    (max, ties & slots(len))
 }
 
+/// A window on these has +∞ for the slots of a row, and −∞ for those after it.
+const CEILINGS: &[f64; 2 * NARROW] = &{
+    let (mut ceilings, mut slot) = ([f64::NEG_INFINITY; _], 0);
+    while slot < NARROW {
+        ceilings[slot] = f64::INFINITY;
+        slot += 1;
+    }
+    ceilings
+};
+
 /// For each slot, all bits there and none elsewhere.
-static ONE_HOT: [[u64; NARROW]; NARROW] = {
-    let (mut masks, mut slot) = ([[0; NARROW]; NARROW], 0);
+pub(crate) const ONE_HOT: &Masks = &{
+    let (mut masks, mut slot) = ([[0; 8]; NARROW], 0);
     while slot < NARROW {
         masks[slot][slot] = u64::MAX;
         slot += 1;
     }
-    masks
+    Masks(masks)
 };
 
-/// For each length, +∞ in the row's slots and −∞ after them.
-static CEILINGS: [[f64; NARROW]; 16] = {
-    let (mut ceilings, mut len) = ([[f64::NEG_INFINITY; NARROW]; 16], 1);
-    while len <= NARROW {
-        ceilings[len] = ceilings[len - 1];
-        ceilings[len][len - 1] = f64::INFINITY;
-        len += 1;
-    }
-    ceilings
-};
-static SLOTS: [u8; 16] = [0, 1, 3, 7, 15, 31, 63, 127, 255, 0, 0, 0, 0, 0, 0, 0];
+#[repr(align(64))]
+pub(crate) struct Masks(pub(crate) [[u64; 8]; NARROW]);
 
 /// The largest value of a wide row, and enough about the rest that most updates need no new search.
 #[derive(Clone, Copy, Debug)]
@@ -130,13 +117,13 @@ pub(crate) struct Best {
 impl Best {
     #[inline]
     pub(crate) fn of(row: &[f64]) -> Self {
-        let value = row.first().copied().unwrap_or(0.0);
+        let (&value, rest) = row.split_first().unwrap_or((&0.0, &[]));
         let mut best = Self { value, rival: f64::NEG_INFINITY, leader: 0 };
-        for (slot, &q) in row.iter().enumerate().skip(1) {
+        for (&q, slot) in rest.iter().zip(1..) {
             best = Self {
                 value: larger(q, best.value),
                 rival: larger(if q < best.value { q } else { best.value }, best.rival),
-                leader: select_unpredictable(q > best.value, slot as u32, best.leader),
+                leader: select_unpredictable(q > best.value, slot, best.leader),
             };
         }
         best
@@ -146,31 +133,46 @@ impl Best {
     #[inline(always)]
     pub(crate) fn set(&mut self, row: &mut [f64], slot: usize, value: f64) {
         let old = std::mem::replace(&mut row[slot], value);
-        if slot == self.leader as usize && value > self.rival {
-            self.value = value;
-        } else if old < self.value && value < self.value {
-            self.rival = larger(value, self.rival);
-        } else if value != old {
+        // Whether the slot leads cannot be predicted, so it picks bits and not a branch.
+        let leads = slot == self.leader as usize;
+        let pick =
+            |a: f64, b: f64| f64::from_bits(select_unpredictable(leads, a.to_bits(), b.to_bits()));
+        self.value = pick(value, self.value);
+        self.rival = larger(pick(f64::NEG_INFINITY, value), self.rival);
+        if self.value > self.rival {
+            return;
+        }
+        cold_path();
+        if value != old {
             *self = Self::of(row);
         }
     }
 
     #[inline(always)]
-    pub(crate) fn rival(self) -> f64 {
+    pub(crate) fn rival(&self) -> f64 {
         self.rival
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_tied(&self) -> bool {
+        self.rival >= self.value
     }
 
     /// The slot that a word picks.
     #[inline(always)]
     pub(crate) fn pick(&self, row: &[f64], among: Among, word: u32) -> usize {
-        match among {
-            Among::All => (word % row.len() as u32) as usize,
-            Among::Greedy if self.rival >= self.value => self.pick_tied(row, word),
-            Among::Greedy => self.leader as usize,
+        if self.is_tied() {
+            return self.pick_tied(row, among, word);
         }
+        select_unpredictable(among == Among::All, word % row.len() as u32, self.leader) as usize
     }
 
-    fn pick_tied(&self, row: &[f64], word: u32) -> usize {
+    #[cold]
+    #[inline(never)]
+    fn pick_tied(&self, row: &[f64], among: Among, word: u32) -> usize {
+        if among == Among::All {
+            return word as usize % row.len();
+        }
         let count = row.iter().filter(|&&q| q == self.value).count();
         let mut rank = word % count.max(1) as u32;
         for (skipped, part) in row.chunks(NARROW).enumerate() {
@@ -184,26 +186,18 @@ impl Best {
     }
 }
 
-/// How a word picks from each set of up to eight slots.
-struct Picks {
-    /// ⌈2⁶⁴ / n⌉ for a set of n. Times a word, it gives (word mod n) / n as a binary fraction.
-    reciprocals: [u64; 256],
-    /// The slot for each value of that fraction's first three bits, which tell all n ≤ 8 apart.
-    slots: [[u8; 8]; 256],
-}
-
-static PICKS: Picks = {
-    let mut picks = Picks { reciprocals: [0; 256], slots: [[0; 8]; 256] };
-    let mut set = 1;
-    while set < 256 {
-        let count = (set as u8).count_ones() as usize;
-        picks.reciprocals[set] = (u64::MAX / count as u64).wrapping_add(1);
-        let (mut rest, mut rank) = (set, 0);
-        while rest != 0 {
-            picks.slots[set][8 * rank / count] = rest.trailing_zeros() as u8;
-            (rest, rank) = (rest & (rest - 1), rank + 1);
+/// For each set of up to six slots, the one that a word picks, by the first six bits of the fraction
+/// (word mod 60) / 60. Every possible number of slots divides 60.
+const PICKS: &[[u8; 64]; 256] = &{
+    let (mut picks, mut case) = ([[0; 64]; 256], 60);
+    while case < 60 << NARROW {
+        let (set, remainder) = (case / 60, case % 60);
+        let (mut rest, mut rank) = (set, remainder % (set as u8).count_ones() as usize);
+        while rank > 0 {
+            (rest, rank) = (rest & (rest - 1), rank - 1);
         }
-        set += 1;
+        picks[set][64 * remainder / 60] = rest.trailing_zeros() as u8;
+        case += 1;
     }
     picks
 };
@@ -211,6 +205,6 @@ static PICKS: Picks = {
 /// Candidate number (word mod n), of the n whose bits are set, with no branch and no division.
 #[inline(always)]
 pub(crate) fn pick_bit(candidates: u8, word: u32) -> usize {
-    let fraction = PICKS.reciprocals[usize::from(candidates)].wrapping_mul(word.into());
-    PICKS.slots[usize::from(candidates)][(fraction >> 61) as usize].into()
+    let fraction = u64::from(word).wrapping_mul(u64::MAX / 60 + 1);
+    PICKS[usize::from(candidates)][(fraction >> 58) as usize].into()
 }

@@ -51,15 +51,16 @@ impl LearnedModel {
         Ok(Self { pairs: Vec::new(), places: vec![UNKNOWN; space.pairs()] })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn knows(&self, pair: Pair) -> bool {
         self.places[pair.index] != UNKNOWN
     }
 
     /// The place of a pair. Until it is tried, a pair is taken to stay put and pay nothing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn place(&mut self, pair: Pair) -> usize {
         if !self.knows(pair) {
+            std::hint::cold_path();
             self.places[pair.index] = self.pairs.len() as u32;
             let (next, history) = (Some(pair.state as u32), History::Steady(0));
             self.pairs.push(PairModel { pair, tried: 0, reward: 0.0, next, history });
@@ -70,16 +71,27 @@ impl LearnedModel {
 
 impl PairModel {
     /// Records a step, and says whether its successor is new for this pair.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record(&mut self, step: &Transition) -> bool {
         let (reward, next) = (step.reward, successor(step));
+        match &mut self.history {
+            History::Steady(times @ 1..) if (self.reward, self.next) == (reward, next) => {
+                *times += 1;
+                false
+            }
+            _ => self.record_news(reward, next),
+        }
+    }
+
+    #[inline(never)]
+    fn record_news(&mut self, reward: f64, next: Successor) -> bool {
         let last = (self.reward, self.next);
         (self.reward, self.next) = (reward, next);
         let changed = last != (reward, next);
         match &mut self.history {
-            History::Steady(times) if *times == 0 || !changed => {
-                *times += 1;
-                return *times == 1;
+            History::Steady(times @ 0) => {
+                *times = 1;
+                return true;
             }
             History::Steady(times) => {
                 let mut all = Box::<Histogram>::default();
@@ -96,7 +108,7 @@ impl PairModel {
     }
 
     /// Draws a reward and a successor.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn sample(&self, rng: &mut Generator) -> (f64, Successor) {
         match &self.history {
             History::Random(all) => (all.reward(), all.sample(rng)),
@@ -105,7 +117,7 @@ impl PairModel {
     }
 
     /// The expected reward, and the expected `value` of the successor.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn expected(&self, value: impl Fn(Successor) -> f64) -> (f64, f64) {
         match &self.history {
             History::Random(all) => {
@@ -116,7 +128,7 @@ impl PairModel {
     }
 
     /// The chance of going on to `next`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn chance(&self, next: usize) -> f64 {
         let next = Some(next as u32);
         match &self.history {

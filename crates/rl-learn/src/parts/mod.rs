@@ -1,5 +1,6 @@
 //! The parts that methods are made of.
 
+pub(crate) mod arms;
 pub(crate) mod episode;
 pub(crate) mod greedy;
 pub(crate) mod histogram;

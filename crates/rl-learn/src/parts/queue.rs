@@ -30,8 +30,12 @@ impl Queue {
     }
 
     /// Removes the item with the highest priority.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop(&mut self) -> Option<usize> {
+        if self.heap.is_empty() { None } else { self.pop_current() }
+    }
+
+    fn pop_current(&mut self) -> Option<usize> {
         loop {
             let (priority, item) = self.heap.pop()?;
             if self.priorities[item as usize] == priority {

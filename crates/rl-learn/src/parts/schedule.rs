@@ -1,7 +1,6 @@
 //! Numbers that change as learning goes on: α, ε and temperatures.
 
 use rl_core::{Error, Probability, StepSize};
-use std::hint::cold_path;
 use std::sync::Arc;
 
 /// What time is counted in.
@@ -101,7 +100,8 @@ pub struct Rate {
     schedule: Schedule,
     /// The current value, or the scale if it goes by visits.
     now: f64,
-    clock: Option<Clock>,
+    /// Whether it advances after a step that does not end its episode, and after one that does.
+    advances: [bool; 2],
     time: u64,
     visits: Option<Box<Visits>>,
 }
@@ -141,16 +141,31 @@ impl Rate {
                 )
             }
         };
-        Ok(Self { schedule, now: schedule.first(), clock, time: 0, visits })
+        let advances = [clock == Some(Clock::Steps), clock.is_some()];
+        Ok(Self { schedule, now: schedule.first(), advances, time: 0, visits })
     }
 
     /// Counts a visit to an entry, and returns the value for that visit.
     #[inline(always)]
     pub fn visit(&mut self, entry: usize) -> f64 {
+        if self.visits.is_none() { self.now } else { self.visit_seldom(entry) }
+    }
+
+    /// Keeps the count out of the way of a loop whose rate is constant.
+    #[cold]
+    #[inline(never)]
+    fn visit_seldom(&mut self, entry: usize) -> f64 {
+        self.visit_often(entry)
+    }
+
+    /// The same, laid out for a rate that is likely to go by visits.
+    #[inline(always)]
+    pub(crate) fn visit_often(&mut self, entry: usize) -> f64 {
         let Some(visits) = &mut self.visits else { return self.now };
-        cold_path();
-        visits.counts[entry] += 1;
-        self.now * visits.power.of(visits.counts[entry])
+        let count = &mut visits.counts[entry];
+        *count += 1;
+        let count = *count;
+        self.now * visits.power.of(count)
     }
 
     /// Whether the value depends on the entry that is visited.
@@ -169,13 +184,24 @@ impl Rate {
     /// Lets one environment step pass. `ended` says whether it was the last of its episode.
     #[inline(always)]
     pub fn tick(&mut self, ended: bool) {
-        if self.clock.is_some_and(|clock| ended || clock == Clock::Steps) {
-            cold_path();
+        if self.advances[usize::from(ended)] {
             self.advance();
         }
     }
 
-    #[inline]
+    /// Whether it is 1/n, with nothing visited yet.
+    pub(crate) fn is_fresh_average(&self) -> bool {
+        let mut counts = self.visits.iter().flat_map(|visits| &visits.counts);
+        self.schedule == Schedule::AVERAGE && counts.all(|&count| count == 0)
+    }
+
+    /// The value, if it never changes.
+    pub(crate) fn constant(&self) -> Option<f64> {
+        matches!(self.schedule, Schedule::Constant(_)).then_some(self.now)
+    }
+
+    #[cold]
+    #[inline(never)]
     fn advance(&mut self) {
         self.time += 1;
         self.now = match self.schedule {
@@ -195,25 +221,31 @@ impl Rate {
 #[derive(Clone, Debug)]
 struct Power {
     omega: f64,
-    /// n^−ω for n below `SMALL`, then (2^k)^−ω for each k. `None` if ω = 1.
-    tables: Option<Arc<([f64; Power::SMALL], [f64; 64])>>,
+    /// n^−ω for n below `SMALL`, then (2^k)^−ω for each k.
+    tables: Arc<([f64; Power::SMALL], [f64; 64])>,
 }
 
 impl Power {
     const SMALL: usize = 2048;
 
     fn new(omega: f64) -> Self {
-        let small = || std::array::from_fn(|n| (n as f64).powf(-omega));
-        let doublings = || std::array::from_fn(|k| ((1u64 << k) as f64).powf(-omega));
-        Self { omega, tables: (omega != 1.0).then(|| Arc::new((small(), doublings()))) }
+        let power = |n: f64| if omega == 1.0 { n.recip() } else { n.powf(-omega) };
+        let small = std::array::from_fn(|n| power(n as f64));
+        let doublings = std::array::from_fn(|k| power((1u64 << k) as f64));
+        Self { omega, tables: Arc::new((small, doublings)) }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn of(&self, n: u64) -> f64 {
-        let Some((small, doublings)) = self.tables.as_deref() else { return 1.0 / n as i64 as f64 };
         if n < Self::SMALL as u64 {
-            return small[n as usize];
+            return self.tables.0[n as usize];
         }
+        if self.omega == 1.0 { 1.0 / n as i64 as f64 } else { self.of_large(n) }
+    }
+
+    #[cold]
+    fn of_large(&self, n: u64) -> f64 {
+        let (small, doublings) = &*self.tables;
         // n = m·2^k·(1 + x) with x < 2⁻¹⁰, where four terms of the binomial series are enough.
         let k = n.ilog2() + 1 - Self::SMALL.ilog2();
         let (m, omega) = (n >> k, self.omega);

@@ -1,19 +1,28 @@
-//! The last n steps, with the return from the oldest in constant time.
+//! The last n steps, with the return from the oldest.
 
-use rl_core::Pair;
+use std::collections::VecDeque;
 
-/// A queue of steps that knows the discounted sum of its rewards.
+/// Up to this n, summing the rewards afresh at each step is the faster way.
+const FEW: usize = 8;
+
+/// A queue of at most n steps that knows the discounted sum of its rewards.
 ///
-/// Keeping a running sum would need a division by γ, which magnifies rounding without bound. So the
-/// queue is two stacks: when the older runs out, the newer is turned over and its sums are taken
-/// afresh. Each reward is added twice, whatever n is.
+/// Keeping a running sum would need a division by γ, which magnifies rounding without bound. So a long
+/// queue of rewards is two stacks: when the older runs out, the newer is turned over and its sums are
+/// taken afresh. Each reward is added twice, whatever n is.
 #[derive(Clone, Debug)]
 pub(crate) struct Window<S> {
     gamma: f64,
-    /// Oldest on top, each with the stretch from it to the bottom.
-    older: Vec<(Pair<S>, Stretch)>,
-    /// Newest on top, each with its reward.
-    newer: Vec<(Pair<S>, f64)>,
+    n: usize,
+    /// Each state with the index of its pair, oldest first.
+    visits: VecDeque<(S, usize)>,
+    /// If n is few: the last rewards in a ring, and the place of the newest.
+    ring: [f64; FEW],
+    newest: usize,
+    /// Otherwise: the oldest on top, each as the stretch from it to the bottom.
+    older: Vec<Stretch>,
+    /// The newest on top.
+    newer: Vec<f64>,
     /// The stretch of all of `newer`.
     recent: Stretch,
 }
@@ -40,33 +49,58 @@ impl Stretch {
 }
 
 impl<S> Window<S> {
-    pub(crate) fn new(gamma: f64) -> Self {
-        Self { gamma, older: Vec::new(), newer: Vec::new(), recent: Stretch::EMPTY }
+    pub(crate) fn new(gamma: f64, n: usize) -> Self {
+        let (visits, older, newer) = Default::default();
+        Self { gamma, n, visits, ring: [0.0; FEW], newest: 0, older, newer, recent: Stretch::EMPTY }
     }
 
-    #[inline]
-    pub(crate) fn len(&self) -> usize {
-        self.older.len() + self.newer.len()
+    pub(crate) fn clear(&mut self) {
+        *self = Self::new(self.gamma, self.n);
     }
 
-    #[inline]
-    pub(crate) fn push(&mut self, pair: Pair<S>, reward: f64) {
-        self.newer.push((pair, reward));
-        self.recent = self.recent.then(Stretch { sum: reward, discount: self.gamma });
+    #[inline(always)]
+    pub(crate) fn is_full(&self) -> bool {
+        self.visits.len() == self.n
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, state: S, pair: usize, reward: f64) {
+        self.visits.push_back((state, pair));
+        if self.n <= FEW {
+            self.newest = (self.newest + FEW - 1) % FEW;
+            self.ring[self.newest] = reward;
+        } else {
+            self.push_long(reward);
+        }
     }
 
     /// Removes the oldest step. Its return takes the value `ahead` after the newest.
-    #[inline]
-    pub(crate) fn pop(&mut self, ahead: f64) -> Option<(Pair<S>, f64)> {
+    #[inline(always)]
+    pub(crate) fn pop(&mut self, ahead: f64) -> Option<(S, usize, f64)> {
+        let rewards = (0..self.visits.len()).map(|age| self.ring[(self.newest + age) % FEW]);
+        let g = match self.n {
+            ..=FEW => rewards.fold(ahead, |g, reward| reward + self.gamma * g),
+            _ => self.pop_long(ahead)?,
+        };
+        self.visits.pop_front().map(|(state, pair)| (state, pair, g))
+    }
+
+    #[inline(never)]
+    fn push_long(&mut self, reward: f64) {
+        self.newer.push(reward);
+        self.recent = self.recent.then(Stretch { sum: reward, discount: self.gamma });
+    }
+
+    #[inline(never)]
+    fn pop_long(&mut self, ahead: f64) -> Option<f64> {
         if self.older.is_empty() {
             let mut later = Stretch::EMPTY;
-            while let Some((pair, reward)) = self.newer.pop() {
+            while let Some(reward) = self.newer.pop() {
                 later = Stretch { sum: reward, discount: self.gamma }.then(later);
-                self.older.push((pair, later));
+                self.older.push(later);
             }
             self.recent = Stretch::EMPTY;
         }
-        let (pair, stretch) = self.older.pop()?;
-        Some((pair, stretch.ending_in(self.recent.ending_in(ahead))))
+        Some(self.older.pop()?.ending_in(self.recent.ending_in(ahead)))
     }
 }

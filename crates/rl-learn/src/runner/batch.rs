@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 const STRIDE: usize = Recorder::STRIDE;
 
 /// Plays some runs to their end, and returns their records in order.
-pub(super) fn play<A, E, S>(
+pub(crate) fn play<A, E, S>(
     protocol: &Protocol,
     agent: &A,
     env: &E,
@@ -39,7 +39,10 @@ where
     while !batch.is_empty() {
         let until = time + pace.steps;
         while time < until && !batch.is_empty() {
-            time = interleave(&mut batch, time, until, protocol.logs.any())?;
+            time = match protocol.logs.any() {
+                true => interleave::<A, E, S, true>(&mut batch, time, until)?,
+                false => interleave::<A, E, S, false>(&mut batch, time, until)?,
+            };
             for index in (0..batch.len()).rev() {
                 let Recorded { run, recorder, .. } = &mut batch[index];
                 if recorder.finished() {
@@ -59,18 +62,15 @@ where
 /// Lets every run take its steps after `time`, up to `until` or until one of them finishes. Returns
 /// the time then.
 #[inline(never)]
-fn interleave<A: Agent<S>, E: Environment<S>, S: Observation>(
+fn interleave<A: Agent<S>, E: Environment<S>, S: Observation, const LOG: bool>(
     batch: &mut [Recorded<A, E, S>],
     mut time: u64,
     mut until: u64,
-    logging: bool,
 ) -> Result<u64, Error> {
     while time < until {
         time += 1;
         for run in &mut *batch {
-            if !run.step(time, logging)? {
-                until = time;
-            }
+            run.step::<LOG>(time, &mut until).map_err(|error| *error)?;
         }
     }
     Ok(time)
@@ -110,26 +110,30 @@ impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
         }
     }
 
-    /// Takes step number `time`, chooses the next action, and says whether the run goes on.
+    /// Takes step number `time`, and chooses the next action. If the run finishes, so does the loop that
+    /// runs `until` a time.
     #[inline(always)]
-    fn step(&mut self, time: u64, logging: bool) -> Result<bool, Error> {
+    fn step<const LOG: bool>(&mut self, time: u64, until: &mut u64) -> Result<(), Box<Error>> {
         let (pair, slot) =
             (self.run.space.pair_in(self.state, self.chosen), (time - 1) as usize % STRIDE);
-        if logging {
-            self.pairs[slot] = pair.index as u32;
+        if LOG {
             self.regrets[slot] = self.run.env.regret(pair).unwrap_or(f64::NAN);
         }
         let step = self.run.take(pair)?;
-        if logging {
-            self.rewards[slot] = step.reward;
+        if LOG {
+            (self.pairs[slot], self.rewards[slot]) = (pair.index as u32, step.reward);
         }
-        if step.terminated || step.truncated || time == self.stop {
+        let outcome = (step.reward, step.next);
+        if step.terminated {
             cold_path();
-            return self.pause(step.reward, step.next, (step.terminated, step.truncated), time);
+            return self.pause(outcome, (true, false), time, until);
+        } else if step.truncated || time == self.stop {
+            cold_path();
+            return self.pause(outcome, (false, step.truncated), time, until);
         }
         self.run.learn(&step);
         (self.state, self.chosen) = (step.next, self.run.act(step.next)?.index);
-        Ok(true)
+        Ok(())
     }
 
     /// The rest of a step at which an episode ends or the recorder must hear. Keeping this apart lets
@@ -137,11 +141,11 @@ impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
     #[inline(never)]
     fn pause(
         &mut self,
-        reward: f64,
-        next: S,
+        (reward, next): (f64, S),
         (terminated, truncated): (bool, bool),
         time: u64,
-    ) -> Result<bool, Error> {
+        until: &mut u64,
+    ) -> Result<(), Box<Error>> {
         let pair = self.run.space.pair_in(self.state, self.chosen);
         let mut step = Transition { pair, reward, next, terminated, truncated };
         if let Some(episode) = self.run.conclude(&mut step, time) {
@@ -158,7 +162,8 @@ impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
             let room = STRIDE - time as usize % STRIDE;
             self.report_at = time + self.recorder.stride().min(room) as u64;
             if self.recorder.finished() {
-                return Ok(false);
+                *until = time;
+                return Ok(());
             }
         }
         let pair = match self.run.resume()? {
@@ -169,17 +174,20 @@ impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
                 record_empty_episode(&self.run, &mut self.recorder);
                 match next_action(&mut self.run, &mut self.recorder)? {
                     Some(pair) => pair,
-                    None => return Ok(false),
+                    None => {
+                        *until = time;
+                        return Ok(());
+                    }
                 }
             }
         };
         (self.state, self.chosen) = (pair.state, pair.index);
         self.stop = self.run.cut.min(self.report_at);
-        Ok(true)
+        Ok(())
     }
 
     /// Tells the recorder of the steps up to `time`.
-    #[inline]
+    #[inline(never)]
     fn report(&mut self, time: u64) {
         let (first, count) = (self.reported as usize % STRIDE, (time - self.reported) as usize);
         let log = StepLog::of(&self.rewards, &self.pairs, &self.regrets, first..first + count);

@@ -1,6 +1,6 @@
 //! What to run, and for how long.
 
-use super::{Protocol, batch, reduce};
+use super::{Protocol, play, reduce};
 use crate::{Agent, Clock, Metric, Results, Run};
 use rl_core::{Environment, Error, Observation, Observer};
 use std::ops::RangeInclusive;
@@ -80,7 +80,7 @@ pub struct Experiment<'a> {
     /// Whether to keep each run's scores, in [`Curve::runs`](crate::Curve).
     pub keep_runs: bool,
     /// The most runs that a thread plays at once, a step of each in turn. It changes only the speed and
-    /// the memory. Set it to 1 if clones of the agent or the environment are large, or share state.
+    /// the memory, and by default the runner chooses. Set it to 1 if clones of the agent or the environment are large, or share state.
     pub batch: usize,
     /// Hears how many `"runs"` have finished, also while none does, and may cancel the experiment.
     pub observer: Observer,
@@ -104,7 +104,7 @@ impl<'a> Experiment<'a> {
             window: None,
             value_scale: None,
             keep_runs: false,
-            batch: 8,
+            batch: usize::MAX,
             observer: Observer::default(),
         }
     }
@@ -126,8 +126,9 @@ impl<'a> Experiment<'a> {
         E: Environment<S> + Clone + Sync,
         S: Observation,
     {
-        let protocol = Protocol::new(self, agent, &mut env.clone())?;
-        reduce::run(&protocol, &|runs| batch::play(&protocol, agent, env, runs))
+        let mut protocol = Protocol::new(self, agent, &mut env.clone())?;
+        let by_kernel = env.built_in().and_then(|env| agent.kernel()?.run(&mut protocol, env));
+        by_kernel.unwrap_or_else(|| reduce(&protocol, &|runs| play(&protocol, agent, env, runs)))
     }
 
     /// Run number `run` of this experiment, counted from 0, to be taken one step at a time.

@@ -10,8 +10,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// The most entries in all the tables of a batch. Each takes about 16 bytes.
-const BATCH_ENTRIES: usize = 1 << 22;
+/// How many runs to play at once, if each has a table of so many entries, at about 16 bytes an entry.
+/// Eight hide most waits, four are better once the tables crowd a core's cache of 1 MB, and a thread's
+/// tables stay within 128 MB if they can.
+fn best_batch(entries: usize) -> usize {
+    if entries <= 1 << 13 { 8 } else { ((1 << 23) / entries).clamp(1, 4) }
+}
 
 /// What every run of an experiment shares.
 pub(crate) struct Protocol<'a> {
@@ -32,7 +36,7 @@ pub(crate) struct Protocol<'a> {
     /// What must be logged of each step.
     pub(crate) logs: Logs,
     /// The most runs that a thread plays at once.
-    pub(super) batch: usize,
+    pub(crate) batch: usize,
     /// How many runs have finished.
     finished: AtomicUsize,
     /// Buffers for long series.
@@ -148,7 +152,7 @@ impl<'a> Protocol<'a> {
                 Some(window) => window.start() - 1..*window.end(),
                 None => length - length.div_ceil(10)..length,
             },
-            batch: experiment.batch.min(BATCH_ENTRIES / table.as_slice().len().max(1)).max(1),
+            batch: experiment.batch.clamp(1, best_batch(table.as_slice().len())),
             finished: AtomicUsize::new(0),
             space,
             sources,
@@ -157,8 +161,13 @@ impl<'a> Protocol<'a> {
         })
     }
 
+    /// Whether no step limit or restart ever ends an episode.
+    pub(crate) fn is_unbroken(&self) -> bool {
+        self.limit == u64::MAX && self.experiment.restarts == Restarts::Never
+    }
+
     /// Tells the observer that so many more runs have finished, and fails if it cancels.
-    pub(super) fn report(&self, runs: usize) -> Result<(), Error> {
+    pub(crate) fn report(&self, runs: usize) -> Result<(), Error> {
         let done = self.finished.fetch_add(runs, Relaxed) + runs;
         let progress = Progress::new("runs", done as u64).of(self.experiment.runs as u64);
         Ok(self.experiment.observer.report(progress)?)

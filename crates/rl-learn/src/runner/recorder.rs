@@ -339,7 +339,9 @@ fn mapped<T: Copy>(items: &[T], map: impl Fn(T) -> f64, mut take: impl FnMut(&[f
         return take(&images[..items.len()]);
     }
     let mut images = [0.0; Recorder::STRIDE];
-    images.iter_mut().zip(items).for_each(|(image, &item)| *image = map(item));
+    dispatch!(Level::new(), _ => for (image, &item) in images.iter_mut().zip(items) {
+        *image = map(item);
+    });
     take(&images[..items.len()]);
 }
 

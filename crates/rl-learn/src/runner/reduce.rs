@@ -14,12 +14,12 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 /// Plays a batch of runs, and returns their records in order.
-type Play<'a> = dyn Fn(Range<usize>) -> Result<Vec<Record>, Error> + Sync + 'a;
+pub(crate) type Play<'a> = dyn Fn(Range<usize>) -> Result<Vec<Record>, Error> + Sync + 'a;
 
 /// Roughly how many bytes the sums of later jobs may take while they wait for a slow one.
 const MEMORY: usize = 128 << 20;
 
-pub(super) fn run(protocol: &Protocol, batch: &Play) -> Result<Results, Error> {
+pub(crate) fn reduce(protocol: &Protocol, batch: &Play) -> Result<Results, Error> {
     let (runs, threads) = (protocol.experiment.runs, rayon::current_num_threads());
     let block = (runs / 256).min(256).next_power_of_two();
     let job = job_size(runs.div_ceil(threads), protocol.batch, block);

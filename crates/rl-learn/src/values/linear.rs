@@ -209,8 +209,7 @@ impl<F: Features<S>, S: Observation> ActionValues for LinearQ<F, S> {
         if !self.narrow {
             return self.pair(state, greedy::pick(&self.wide_row(state), among, word));
         }
-        let [a, b, c, d] = self.side_by_side(state);
-        let (_, ties) = greedy::search([[a, b], [c, d]], self.actions);
+        let (_, ties) = greedy::search_first(self.side_by_side(state), self.actions);
         let all = greedy::slots(self.actions);
         self.pair(
             state,

@@ -10,8 +10,8 @@ pub(crate) mod table;
 pub(crate) mod tabular;
 pub(crate) mod traces;
 
-use crate::Table;
 use crate::parts::greedy::{self, Among};
+use crate::{Table, Tabular};
 use rl_core::{Generator, Observation, Pair, Space};
 
 /// Estimates V(s) or Q(s, a) with weights w, and the step size α by which they learn.
@@ -50,6 +50,11 @@ pub trait Values {
     /// A copy of the weights w, unless they are the table itself.
     fn weights(&self) -> Vec<f64> {
         Vec::new()
+    }
+
+    /// The plain table that these values are, if they are one. A [`Kernel`](crate::Kernel) needs it.
+    fn tabular(&self) -> Option<Tabular<'_>> {
+        None
     }
 }
 

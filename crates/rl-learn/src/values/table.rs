@@ -3,6 +3,8 @@
 use crate::Initial;
 use crate::parts::greedy::{self, Among, Best, NARROW};
 use rl_core::{Error, Generator, Pair, Space};
+use std::borrow::Cow;
+use std::hint::cold_path;
 use std::ops::{Deref, DerefMut};
 
 /// State values V(s): a slice indexed by state.
@@ -64,31 +66,98 @@ impl DerefMut for VTable {
 pub struct QTable {
     space: Space,
     initial: Initial,
-    /// By pair, and then [`NARROW`] more, so that every row can be read at the table's width.
-    values: Vec<f64>,
-    rows: Vec<Row>,
     /// The most actions in a state.
-    width: usize,
+    pub(crate) width: usize,
+    /// A row for each state if they all fit, and otherwise empty.
+    pub(crate) packed: Vec<PackedRow>,
+    /// If `packed` is empty, the values by pair and the best of each state.
+    values: Vec<f64>,
+    best: Vec<Best>,
 }
 
-/// All that a choice needs of a state, in one place.
+/// All that a step needs of a state with few actions, in one cache line. It is updated and searched in
+/// vector registers, without a branch, which makes Q-learning about twice as fast.
 #[derive(Clone, Copy, Debug)]
-struct Row {
-    /// In a narrow table, only its value is kept up to date.
-    best: Best,
+#[repr(C, align(64))]
+pub(crate) struct PackedRow {
+    /// −∞ beyond the state's actions.
+    pub(crate) values: [f64; NARROW],
+    pub(crate) max: f64,
+    /// The index of the state's first pair.
     first: u32,
-    len: u32,
-    /// In a narrow table, a bit for each greedy slot, and a bit for each slot.
+    /// For each kind of [`Among`], a bit for each slot.
     candidates: [u8; 2],
+    len: u8,
+}
+
+impl PackedRow {
+    fn new(first: usize, row: &[f64]) -> Self {
+        let values = std::array::from_fn(|slot| *row.get(slot).unwrap_or(&f64::NEG_INFINITY));
+        let max = greedy::maximum(row);
+        let candidates = [greedy::ties(row, max), greedy::slots(row.len())];
+        Self { values, max, first: first as u32, candidates, len: row.len() as u8 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(&self, pair: Pair) -> usize {
+        pair.index - self.first as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self) -> &[f64] {
+        &self.values[..self.len.into()]
+    }
+
+    /// The index of the pair that a word picks.
+    #[inline(always)]
+    pub(crate) fn pick(&self, among: Among, word: u32) -> usize {
+        self.first as usize + greedy::pick_bit(self.candidates[among as usize], word)
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, width: usize, slot: usize, change: f64) {
+        self.change(width, slot, |old, mask| old + f64::from_bits(change.to_bits() & mask));
+    }
+
+    /// Maps each value, given a mask that is all ones for this slot and else 0, and searches them. Doing
+    /// both in registers spares the search a wait for the new value to reach memory.
+    #[inline(always)]
+    fn change(&mut self, width: usize, slot: usize, change: impl Fn(f64, u64) -> f64) {
+        let mask = &greedy::ONE_HOT.0[slot];
+        let changed = |slot| change(self.values[slot], mask[slot]);
+        if width <= 4 {
+            let values: [f64; 4] = std::array::from_fn(changed);
+            self.values[..4].copy_from_slice(&values);
+            self.search(values);
+        } else {
+            self.values = std::array::from_fn(changed);
+            self.search(self.values);
+        }
+    }
+
+    #[inline(always)]
+    fn search<const N: usize>(&mut self, values: [f64; N]) {
+        (self.max, self.candidates[0]) = greedy::search(values);
+    }
+
+    /// If the values have diverged to −∞, the padding ties with them, and must not be chosen.
+    #[inline(always)]
+    fn exclude_padding(&mut self) {
+        self.candidates[0] &= self.candidates[1];
+    }
 }
 
 impl QTable {
     /// A table with the given first values.
     pub fn new(space: &Space, initial: &Initial) -> Result<Self, Error> {
-        let width = greedy::width(space);
-        let (values, rows) = (Vec::new(), Vec::new());
-        let mut table =
-            Self { space: space.clone(), initial: initial.clone(), values, rows, width };
+        let mut table = Self {
+            space: space.clone(),
+            initial: initial.clone(),
+            width: greedy::width(space),
+            packed: Vec::new(),
+            values: Vec::new(),
+            best: Vec::new(),
+        };
         table.fill(initial.entries(space.pairs())?);
         Ok(table)
     }
@@ -105,49 +174,72 @@ impl QTable {
         matches!(self.initial, Initial::Uniform(..))
     }
 
-    fn fill(&mut self, mut values: Vec<f64>) {
-        let row = |ends: &[u32]| {
-            let row = &values[ends[0] as usize..ends[1] as usize];
-            let (best, narrow) = (Best::of(row), &row[..row.len().min(NARROW)]);
-            let candidates = [greedy::ties(narrow, best.value), greedy::slots(narrow.len())];
-            Row { best, first: ends[0], len: ends[1] - ends[0], candidates }
-        };
-        self.rows = self.space.offsets().windows(2).map(row).collect();
-        values.extend([0.0; NARROW]);
-        self.values = values;
+    fn fill(&mut self, values: Vec<f64>) {
+        let rows = (0..self.space.states()).map(|state| self.space.range(state));
+        if self.width <= NARROW {
+            self.packed = rows.map(|row| PackedRow::new(row.start, &values[row])).collect();
+        } else {
+            self.best = rows.map(|row| Best::of(&values[row])).collect();
+            self.values = values;
+        }
     }
 
     /// Q(s, a).
     #[inline(always)]
     pub fn get(&self, pair: Pair) -> f64 {
+        if let Some(row) = self.packed.get(pair.state) {
+            return row.values[row.slot(pair)];
+        }
+        cold_path();
         self.values[pair.index]
     }
 
     /// Q(s, a) ← value.
     #[inline(always)]
     pub fn set(&mut self, pair: Pair, value: f64) {
-        let Row { best, first, len, candidates } = &mut self.rows[pair.state];
-        let (values, slot) = (&mut self.values[*first as usize..], pair.index - *first as usize);
-        let len = *len as usize;
-        (best.value, candidates[0]) = match self.width {
-            ..=4 => greedy::set_narrow::<2>(values, len, slot, value),
-            5..=6 => greedy::set_narrow::<3>(values, len, slot, value),
-            7..=NARROW => greedy::set_narrow::<4>(values, len, slot, value),
-            _ => return best.set(&mut values[..len], slot, value),
+        let Some(row) = self.packed.get_mut(pair.state) else {
+            return self.set_wide(pair.state, pair.index, value);
         };
+        let blend =
+            |old: f64, mask: u64| f64::from_bits(old.to_bits() & !mask | value.to_bits() & mask);
+        row.change(self.width, row.slot(pair), blend);
+        row.exclude_padding();
+    }
+
+    /// Q(s, a) ← Q(s, a) + change.
+    #[inline(always)]
+    pub fn add(&mut self, pair: Pair, change: f64) {
+        let Some(row) = self.packed.get_mut(pair.state) else {
+            return self.set_wide(pair.state, pair.index, self.values[pair.index] + change);
+        };
+        row.add(self.width, row.slot(pair), change);
+        row.exclude_padding();
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn set_wide(&mut self, state: usize, index: usize, value: f64) {
+        let row = self.space.range(state);
+        self.best[state].set(&mut self.values[row.clone()], index - row.start, value);
     }
 
     /// max Q(s, ·), or 0 in a terminal state. Takes constant time.
     #[inline(always)]
     pub fn max(&self, state: usize) -> f64 {
-        self.rows[state].best.value
+        if let Some(row) = self.packed.get(state) {
+            return row.max;
+        }
+        cold_path();
+        self.best[state].value
     }
 
     /// Q(s, ·), in the order of the state's pairs.
     #[inline(always)]
     pub fn row(&self, state: usize) -> &[f64] {
-        let Row { first, len, .. } = self.rows[state];
-        &self.values[first as usize..first as usize + len as usize]
+        match self.packed.get(state) {
+            Some(row) => row.row(),
+            None => &self.values[self.space.range(state)],
+        }
     }
 
     /// A greedy pair of a state that is not terminal, with ties broken uniformly. Takes one word.
@@ -159,18 +251,32 @@ impl QTable {
     /// The pair that a random word picks, uniformly, `among` those of a state that is not terminal.
     #[inline(always)]
     pub fn pick(&self, state: usize, among: Among, word: u32) -> Pair {
-        let row = &self.rows[state];
-        let slot = match self.width {
-            ..=NARROW => greedy::pick_bit(row.candidates[among as usize], word),
-            _ => row.best.pick(self.row(state), among, word),
+        let index = match self.packed.get(state) {
+            Some(row) => row.pick(among, word),
+            None => self.pick_wide(state, among, word),
         };
-        self.space.pair_in(state, row.first as usize + slot)
+        self.space.pair_in(state, index)
     }
 
-    /// All values, by pair.
-    #[inline]
-    pub fn as_slice(&self) -> &[f64] {
-        &self.values[..self.values.len() - NARROW]
+    #[cold]
+    #[inline(never)]
+    fn pick_wide(&self, state: usize, among: Among, word: u32) -> usize {
+        let row = self.space.range(state);
+        row.start + self.best[state].pick(&self.values[row], among, word)
+    }
+
+    /// All values, by pair. They may have to be copied, so a step should read a [`row`](Self::row).
+    pub fn as_slice(&self) -> Cow<'_, [f64]> {
+        if self.packed.is_empty() {
+            return Cow::Borrowed(&self.values);
+        }
+        // Copying whole rows, each over the last one's padding, is faster than copying each to measure.
+        let mut values = vec![0.0; self.space.pairs() + NARROW];
+        for row in &self.packed {
+            values[row.first as usize..][..NARROW].copy_from_slice(&row.values);
+        }
+        values.truncate(self.space.pairs());
+        Cow::Owned(values)
     }
 
     /// The states and actions that the table covers.

@@ -5,12 +5,22 @@ use crate::{
 };
 use rl_core::{Error, Generator, Pair, Space};
 
+/// Values that are a plain table.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Tabular<'a> {
+    /// State values.
+    V(&'a TabularV),
+    /// Action values.
+    Q(&'a TabularQ),
+}
+
 /// State values in a table.
 #[derive(Clone, Debug)]
 pub struct TabularV {
     /// The estimates.
     pub table: VTable,
-    alpha: Rate,
+    pub(crate) alpha: Rate,
 }
 
 impl TabularV {
@@ -56,6 +66,10 @@ impl Values for TabularV {
     fn table(&self) -> Table {
         Table::States(self.table.to_vec())
     }
+
+    fn tabular(&self) -> Option<Tabular<'_>> {
+        Some(Tabular::V(self))
+    }
 }
 
 impl StateValues for TabularV {
@@ -70,7 +84,7 @@ impl StateValues for TabularV {
 pub struct TabularQ {
     /// The estimates.
     pub table: QTable,
-    alpha: Rate,
+    pub(crate) alpha: Rate,
 }
 
 impl TabularQ {
@@ -101,7 +115,7 @@ impl Values for TabularQ {
 
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
-        self.table.set(pair, self.table.get(pair) + change);
+        self.table.add(pair, change);
     }
 
     #[inline(always)]
@@ -114,7 +128,11 @@ impl Values for TabularQ {
     }
 
     fn table(&self) -> Table {
-        Table::Pairs(self.table.as_slice().to_vec())
+        Table::Pairs(self.table.as_slice().into_owned())
+    }
+
+    fn tabular(&self) -> Option<Tabular<'_>> {
+        Some(Tabular::Q(self))
     }
 }
 

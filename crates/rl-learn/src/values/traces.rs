@@ -6,6 +6,7 @@ use crate::{ActionValues, Eligibility, Initial, Rate, Schedule, StateValues, Tab
 use rl_core::{Discount, Error, Generator, Pair, Probability, Space};
 use std::array::from_fn;
 use std::hint::{cold_path, select_unpredictable};
+use std::ops::Range;
 
 /// What a visit does to an entry's trace z. Every trace then fades by γλ a step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,10 +68,8 @@ pub struct Traced<const BY_PAIR: bool> {
     /// γλ.
     decay: f64,
     cutoff: f64,
-    /// With [`NARROW`] to spare, so that every row can be read at the table's width.
+    /// With [`NARROW`] to spare, so that every row can be read as if it had that many.
     entries: Vec<Entry>,
-    /// The most actions in a state.
-    width: usize,
     owed: f64,
     /// (γλ)^age, where age counts the steps since the last settlement. A trace is now `trace·fade`.
     fade: f64,
@@ -131,7 +130,6 @@ impl<const BY_PAIR: bool> Traced<BY_PAIR> {
             // Subnormal traces would change nothing, slowly.
             cutoff: cutoff.max(1e-200),
             entries: Vec::new(),
-            width: greedy::width(space),
             owed: 0.0,
             fade: 1.0,
             term: TERM,
@@ -208,6 +206,7 @@ impl<const BY_PAIR: bool> Eligibility for Traced<BY_PAIR> {
         self.fade *= self.decay;
         self.term -= 1;
         if self.fade < FAINT || self.term == 0 {
+            cold_path();
             self.settle(self.fade, self.cutoff * alpha);
         }
     }
@@ -272,40 +271,40 @@ impl StateValues for TracedV {
 }
 
 impl TracedQ {
-    /// The values of the `N` twos of entries from `first` on.
+    /// The values of `N` entries from `first` on.
     #[inline(always)]
-    fn read<const N: usize>(&self, first: usize) -> [[f64; 2]; N] {
-        let row = &self.entries[first..first + 2 * N];
-        from_fn(|i| from_fn(|j| row[2 * i + j].value(self.owed)))
+    fn read<const N: usize>(&self, first: usize) -> [f64; N] {
+        let entries = &self.entries[first..first + N];
+        from_fn(|slot| entries[slot].value(self.owed))
     }
 
-    /// The largest value of a state and a bit for each slot that reaches it, if the table is narrow.
+    /// The largest value of a row and a bit for each slot that reaches it, if the row is narrow.
     #[inline(always)]
-    fn search(&self, state: usize) -> Option<(f64, u8)> {
-        let row = self.space.range(state);
+    fn search(&self, row: Range<usize>) -> Option<(f64, u8)> {
         let len = row.end - row.start;
-        match self.width {
-            ..=4 => Some(greedy::search::<2>(self.read(row.start), len)),
-            5..=NARROW => Some(greedy::search::<4>(self.read(row.start), len)),
-            _ => None,
+        if len == 4 {
+            return Some(greedy::search::<4>(self.read(row.start)));
         }
+        cold_path();
+        (len <= NARROW).then(|| greedy::search_first::<NARROW>(self.read(row.start), len))
     }
 }
 
 impl ActionValues for TracedQ {
-    #[inline]
+    #[inline(never)]
     fn with_row<T>(&self, state: usize, read: impl FnOnce(&[f64]) -> T) -> T {
         let row = self.space.range(state);
         if row.len() <= NARROW {
-            return read(&self.read::<{ NARROW / 2 }>(row.start).as_flattened()[..row.len()]);
+            return read(&self.read::<NARROW>(row.start)[..row.len()]);
         }
         read(&self.entries[row].iter().map(|entry| entry.value(self.owed)).collect::<Vec<_>>())
     }
 
     #[inline(always)]
     fn max(&self, state: usize) -> f64 {
-        match self.search(state) {
-            Some((max, _)) if !self.space.is_terminal(state) => max,
+        let row = self.space.range(state);
+        match self.search(row.clone()) {
+            Some((max, _)) if !row.is_empty() => max,
             _ => self.with_row(state, greedy::maximum),
         }
     }
@@ -313,7 +312,7 @@ impl ActionValues for TracedQ {
     #[inline(always)]
     fn pick(&self, state: usize, among: Among, word: u32) -> Pair {
         let row = self.space.range(state);
-        let slot = match self.search(state) {
+        let slot = match self.search(row.clone()) {
             Some((_, ties)) => {
                 let all = greedy::slots(row.end - row.start);
                 greedy::pick_bit(select_unpredictable(among == Among::All, all, ties), word)

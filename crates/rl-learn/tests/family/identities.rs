@@ -85,7 +85,7 @@ fn n_step_return(steps: &[Transition], v: &[f64]) -> f64 {
 
 #[test]
 fn n_step_td_follows_its_definition() {
-    for n in [2, 3, 7] {
+    for n in [2, 3, 8, 9] {
         let (mut v, episodes, found) = play(NStep::td(&settings().0, n));
         for episode in episodes {
             let mut bootstrap = v.clone();

@@ -4,7 +4,9 @@ mod convergence;
 mod driver;
 mod faults;
 mod identities;
+mod kernels;
 mod methods;
+mod pins;
 mod pitfalls;
 mod steps;
 

@@ -2,7 +2,7 @@
 
 use crate::Then::{Cut, End, To};
 use crate::methods::{self, Limit};
-use crate::{close, feed, gamma, given, random_model, share, space, traces};
+use crate::{close, feed, gamma, given, share, space, traces};
 use rl_core::{Discount, Labels, Mdp, Outcome, Policy, Rows, Space};
 use rl_learn::*;
 
@@ -136,28 +136,6 @@ fn nothing_is_carried_over_a_truncation() {
         let changed = before.iter().zip(&after).filter(|(a, b)| (*a - *b).abs() > 1e-3).count();
         assert_eq!(changed, 1, "{}: {after:?}", method.name);
     }
-}
-
-/// If an upgrade of the generator or a change to a method moves these, results cannot be repeated.
-#[test]
-fn a_seed_gives_the_same_numbers_for_ever() {
-    let mdp = random_model(0, 0.1);
-    let initial = Initial::Uniform(0.0, 1.0);
-    let p = Prediction {
-        initial: initial.clone(),
-        ..Prediction::new(Policy::uniform(mdp.space()), gamma(0.9), 0.1)
-    };
-    let c = Control { initial, ..Control::new(gamma(0.9), 0.1) };
-    let experiment = Experiment { seed: 7, ..Experiment::new(3, Budget::Steps(200)) };
-    let value = |method: &methods::Method| {
-        (method.play)(&experiment, &Simulator::new(&mdp)).unwrap().values[0].mean
-    };
-    let pinned = [
-        0.609629, 0.684820, 0.630954, 0.683985, 0.704136, 0.661054, 0.649967, 0.701409, 0.779992,
-        0.783971, 0.660835, 1.796261, 1.668661, 2.082421, 1.969051, 1.679404, 2.047247, 1.886519,
-        1.228747, 1.817236, 1.763457, 1.133978, 2.619733, 2.383096, 2.032875,
-    ];
-    close(&methods::all(&p, &c).iter().map(value).collect::<Vec<_>>(), &pinned, 1e-6);
 }
 
 #[test]

@@ -1,0 +1,193 @@
+//! Tables whose step size is constant, and ε-greedy choice with a constant ε.
+//!
+//! This is the crate's only `unsafe` code. Each table is made for one space, and is used only by the
+//! built-in methods, on a simulator whose space the runner has found to be the same. So every state and
+//! pair that it is given is one of that space.
+
+#![allow(unsafe_code)]
+
+use crate::behaviour::{epsilon_greedy, epsilon_greedy_value, threshold};
+use crate::values::table::PackedRow;
+use crate::{ActionValues, Among, Behaviour, QTable, StateValues, Table, TabularQ, TabularV};
+use crate::{VTable, Values};
+use rl_core::{Generator, Pair, Space};
+
+/// The item of a state of the table's space.
+#[inline(always)]
+fn of<T>(items: &[T], state: usize) -> &T {
+    // SAFETY: there is an item for each state; see the module's note.
+    unsafe { items.get_unchecked(state) }
+}
+
+#[inline(always)]
+fn of_mut<T>(items: &mut [T], state: usize) -> &mut T {
+    // SAFETY: as above.
+    unsafe { items.get_unchecked_mut(state) }
+}
+
+/// Action values for at most `W` actions a state.
+#[derive(Clone)]
+pub(crate) struct ConstantQ<const W: usize> {
+    table: QTable,
+    alpha: f64,
+}
+
+impl<const W: usize> ConstantQ<W> {
+    pub(super) fn new(q: &TabularQ) -> Option<Self> {
+        let alpha = q.alpha.constant()?;
+        (q.table.width <= W).then(|| Self { table: q.table.clone(), alpha })
+    }
+
+    /// The place of a pair in its row.
+    #[inline(always)]
+    fn slot(row: &PackedRow, pair: Pair) -> usize {
+        let slot = row.slot(pair);
+        // SAFETY: the pair is one of its state's, and no state has more than `W`.
+        unsafe { std::hint::assert_unchecked(slot < W) };
+        slot
+    }
+}
+
+impl<const W: usize> Values for ConstantQ<W> {
+    type State = usize;
+
+    #[inline(always)]
+    fn space(&self) -> &Space {
+        self.table.space()
+    }
+
+    #[inline(always)]
+    fn get(&self, pair: Pair) -> f64 {
+        let row = of(&self.table.packed, pair.state);
+        row.values[Self::slot(row, pair)]
+    }
+
+    #[inline(always)]
+    fn step_size(&mut self, _: Pair) -> f64 {
+        self.alpha
+    }
+
+    #[inline(always)]
+    fn add(&mut self, pair: Pair, change: f64) {
+        let row = of_mut(&mut self.table.packed, pair.state);
+        // One-step methods with α ≤ 1 cannot diverge, so no value ever ties with the padding.
+        row.add(W, Self::slot(row, pair), change);
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, _: bool) {}
+
+    fn start(&mut self, rng: &mut Generator) {
+        self.table.start(rng);
+    }
+
+    fn table(&self) -> Table {
+        Table::Pairs(self.table.as_slice().into_owned())
+    }
+}
+
+impl<const W: usize> ActionValues for ConstantQ<W> {
+    #[inline(always)]
+    fn with_row<T>(&self, state: usize, read: impl FnOnce(&[f64]) -> T) -> T {
+        // A length that the compiler knows unrolls the reader's loops.
+        match of(&self.table.packed, state).row() {
+            row if row.len() == W => read(&row[..W]),
+            row => read(row),
+        }
+    }
+
+    #[inline(always)]
+    fn max(&self, state: usize) -> f64 {
+        of(&self.table.packed, state).max
+    }
+
+    #[inline(always)]
+    fn pick(&self, state: usize, among: Among, word: u32) -> Pair {
+        self.space().pair_in(state, of(&self.table.packed, state).pick(among, word))
+    }
+}
+
+/// State values.
+#[derive(Clone)]
+pub(crate) struct ConstantV {
+    table: VTable,
+    alpha: f64,
+}
+
+impl ConstantV {
+    pub(super) fn new(v: &TabularV) -> Option<Self> {
+        v.alpha.constant().map(|alpha| Self { table: v.table.clone(), alpha })
+    }
+}
+
+impl Values for ConstantV {
+    type State = usize;
+
+    #[inline(always)]
+    fn space(&self) -> &Space {
+        self.table.space()
+    }
+
+    #[inline(always)]
+    fn get(&self, pair: Pair) -> f64 {
+        self.value(pair.state)
+    }
+
+    #[inline(always)]
+    fn step_size(&mut self, _: Pair) -> f64 {
+        self.alpha
+    }
+
+    #[inline(always)]
+    fn add(&mut self, pair: Pair, change: f64) {
+        *of_mut(&mut self.table, pair.state) += change;
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, _: bool) {}
+
+    fn start(&mut self, rng: &mut Generator) {
+        self.table.start(rng);
+    }
+
+    fn table(&self) -> Table {
+        Table::States(self.table.to_vec())
+    }
+}
+
+impl StateValues for ConstantV {
+    #[inline(always)]
+    fn value(&self, state: usize) -> f64 {
+        *of(&self.table, state)
+    }
+}
+
+/// ε-greedy with a constant ε below 1.
+#[derive(Clone, Copy)]
+pub(crate) struct EpsilonGreedy {
+    epsilon: f64,
+    threshold: u32,
+}
+
+impl EpsilonGreedy {
+    pub(super) fn new(epsilon: f64) -> Option<Self> {
+        Some(Self { epsilon, threshold: threshold(epsilon)? })
+    }
+}
+
+impl<Q: ActionValues> Behaviour<Q> for EpsilonGreedy {
+    #[inline(always)]
+    fn choose(&mut self, q: &Q, state: Q::State, rng: &mut Generator) -> Pair<Q::State> {
+        let word = rng.word();
+        epsilon_greedy(q, state, word < self.threshold, word)
+    }
+
+    #[inline(always)]
+    fn expected(&self, _: usize, row: &[f64]) -> f64 {
+        epsilon_greedy_value(row, self.epsilon)
+    }
+
+    fn fits(&self, _: &Space) -> bool {
+        true
+    }
+}

@@ -1,0 +1,90 @@
+//! Faster forms of the commonest learners, for the commonest settings.
+//!
+//! A general [`Learner`] asks at every step how wide its table is, and whether α and ε change. A kernel
+//! is the same [`Method`] under the same driver, with values and a policy whose types have the answers.
+//! It takes the same steps, bit for bit. `docs/performance.md` has what that gains.
+
+mod bandit;
+mod constant;
+
+pub(crate) use bandit::Rule;
+
+use crate::parts::greedy::NARROW;
+use crate::runner::{Protocol, Record, play, reduce};
+use crate::{Agent, Behaviour, Initial, Learner, Method, Rate, Results, Tabular, Values};
+use bandit::BanditKernel;
+use constant::{ConstantQ, ConstantV, EpsilonGreedy};
+use rl_core::{BuiltIn, Environment, Error, PolicySampler, Simulator, Space};
+use std::ops::Range;
+
+/// A faster way to play an agent's runs on a built-in environment, with the same results. Only the
+/// built-in agents make one; an agent that wraps one of them, and changes nothing, may hand it on.
+pub struct Kernel(Kind);
+
+enum Kind {
+    /// The space that it was made for, on which its safety rests, and the driver.
+    Model(Space, Box<OnModel>),
+    Bandit(BanditKernel),
+}
+
+type OnModel = dyn Fn(&Protocol, &Simulator, Range<usize>) -> Result<Vec<Record>, Error> + Sync;
+
+impl Kernel {
+    /// Plays an experiment, if the kernel suits it and its environment.
+    pub(crate) fn run(
+        &self,
+        protocol: &mut Protocol,
+        env: BuiltIn,
+    ) -> Option<Result<Results, Error>> {
+        match (&self.0, env) {
+            (Kind::Model(space, play), BuiltIn::Simulator(env)) if space == env.space() => {
+                Some(reduce(protocol, &|runs| play(protocol, env, runs)))
+            }
+            (Kind::Bandit(kernel), BuiltIn::Bandit(env)) if kernel.suits(protocol, env) => {
+                protocol.batch = protocol.experiment.batch.clamp(1, BanditKernel::BATCH);
+                Some(reduce(protocol, &|runs| kernel.play(protocol, env, runs)))
+            }
+            _ => None,
+        }
+    }
+
+    fn of<M, V: Values, B>(learner: Learner<M, V, B>) -> Self
+    where
+        Learner<M, V, B>: Agent + Clone + Sync + 'static,
+    {
+        let space = learner.values.space().clone();
+        Self(Kind::Model(space, Box::new(move |all, env, runs| play(all, &learner, env, runs))))
+    }
+
+    /// For a bandit agent with sample averages or a constant step size, and no pulls yet.
+    pub(crate) fn bandit(rule: Rule, alpha: &Rate, initial: Initial) -> Option<Self> {
+        let alpha = if alpha.is_fresh_average() { None } else { Some(alpha.constant()?) };
+        Some(Self(Kind::Bandit(BanditKernel { rule, alpha, initial })))
+    }
+
+    /// For a table of at most six actions a state, with constant α and ε.
+    pub(crate) fn control<M, Q: Values>(method: M, q: &Q, pi: &impl Behaviour<Q>) -> Option<Self>
+    where
+        M: Method<ConstantQ<4>, EpsilonGreedy> + Method<ConstantQ<NARROW>, EpsilonGreedy>,
+        M: Clone + Sync + 'static,
+    {
+        let (Tabular::Q(q), policy) = (q.tabular()?, EpsilonGreedy::new(pi.epsilon()?)?) else {
+            return None;
+        };
+        Some(match ConstantQ::<4>::new(q) {
+            Some(values) => Self::of(Learner { method, values, policy }),
+            None => Self::of(Learner { method, values: ConstantQ::<NARROW>::new(q)?, policy }),
+        })
+    }
+
+    /// For a table of state values with a constant α, and a fixed policy.
+    pub(crate) fn prediction<M, V: Values>(method: M, v: &V, pi: &impl Behaviour<V>) -> Option<Self>
+    where
+        M: Method<ConstantV, PolicySampler> + Clone + Sync + 'static,
+    {
+        let Tabular::V(v) = v.tabular()? else { return None };
+        let (values, policy) =
+            (ConstantV::new(v)?, pi.fixed().filter(|pi| pi.space() == v.space())?.clone());
+        Some(Self::of(Learner { method, values, policy }))
+    }
+}
