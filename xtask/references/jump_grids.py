@@ -139,3 +139,24 @@ def learning() -> Tables:
         "error without restarts": mean(alone),
         "optimal without restarts": share(np.equal(alone_wrong, 0)),
     }
+
+
+@compiled
+def predict(to: Ints, pay: Floats, fade: float) -> Floats:
+    """TD(λ) with accumulating traces and α = 0.01, for 20,000 steps of the random walk."""
+    v, traces, s = np.zeros(9), np.zeros(9), pick(9)
+    for _ in range(20_000):
+        a = pick(4)
+        delta = pay[s, a] + GAMMA * v[to[s, a]] - v[s]
+        for cell in range(9):
+            traces[cell] = GAMMA * fade * traces[cell] + (cell == s)
+            v[cell] += 0.01 * delta * traces[cell]
+        s = to[s, a]
+    return v
+
+
+@simulated
+def prediction() -> object:
+    mdp = worked()
+    runs = [repeat(400, predict, mdp.successors(), mdp.r, fade) for fade in (0.0, 0.8)]
+    return [mean(np.sqrt(((v - random_values(mdp)) ** 2).mean(axis=1))) for v in runs]

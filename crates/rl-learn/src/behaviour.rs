@@ -3,7 +3,7 @@
 use crate::parts::greedy::maximum;
 use crate::parts::schedule::require;
 use crate::parts::softmax::Softmax;
-use crate::{ActionValues, Among, Rate, Schedule, Values, rules};
+use crate::{ActionValues, Among, Rate, Schedule, TabularQ, Values, rules};
 use rl_core::{Error, Generator, Observation, Pair, Policy, PolicySampler, Space};
 
 /// A policy for a learner with values `V` to act by.
@@ -142,6 +142,25 @@ impl Explorer {
         }
         let threshold = threshold(first).filter(|_| exploration == Exploration::epsilon(first));
         Ok(Self { rate: Rate::new(schedule, states)?, softmax, threshold, states })
+    }
+
+    /// A choice, with the probability that it had.
+    #[inline]
+    pub(crate) fn choose_with_chance(
+        &mut self,
+        q: &TabularQ,
+        state: usize,
+        rng: &mut Generator,
+    ) -> (Pair, f64) {
+        let (rate, pair) = (self.rate.peek(state), self.choose(q, state, rng));
+        let (row, max, own) = (q.table.row(state), q.max(state), q.get(pair));
+        if self.softmax.is_some() {
+            let weight = |q: f64| if q == max { 1.0 } else { ((q - max) / rate).exp() };
+            return (pair, weight(own) / row.iter().copied().map(weight).sum::<f64>());
+        }
+        let ties = row.iter().filter(|&&q| q == max).count();
+        let greedy = if own == max { (1.0 - rate) / ties as f64 } else { 0.0 };
+        (pair, greedy + rate / row.len() as f64)
     }
 
     /// The index of the pair that a word chooses, when there is no fixed threshold.

@@ -35,6 +35,7 @@
 mod actor;
 mod agent;
 mod behaviour;
+mod horizon;
 mod kernel;
 mod learner;
 mod methods;
@@ -46,6 +47,7 @@ mod values;
 pub use actor::Actor;
 pub use agent::{Agent, Table};
 pub use behaviour::{Behaviour, Exploration, Explorer, OffPolicy};
+pub use horizon::Horizon;
 pub use kernel::Kernel;
 pub use learner::{Bootstrap, Learner, Method};
 pub use methods::*;
@@ -60,6 +62,7 @@ pub use runner::{
 pub use values::initial::Initial;
 pub use values::linear::{Linear, LinearQ, LinearV};
 pub use values::linear_traces::TracedLinear;
+pub use values::logged::{Logged, Update};
 pub use values::table::{QTable, VTable};
 pub use values::tabular::{Tabular, TabularQ, TabularV};
 pub use values::traces::{Trace, Traced, TracedQ, TracedV, Traces};

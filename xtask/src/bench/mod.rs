@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout)]
 
 mod equations;
+mod explore;
 mod families;
 mod learn;
 mod physics;
@@ -58,6 +59,8 @@ enum Table {
     OtherMethods,
     /// Every kind of learner, on problems of many shapes.
     Learners,
+    /// The methods that explore, RTDP, and off-policy returns.
+    Explore,
 }
 
 pub(crate) fn run(options: &Options) -> Result {
@@ -76,6 +79,7 @@ pub(crate) fn run(options: &Options) -> Result {
             }
             Table::OtherMethods => learn::against_peers(&learn::OTHER, &["numba"], options)?,
             Table::Learners => learn::width(options)?,
+            Table::Explore => explore::against_peers(options)?,
         }
         println!();
     }

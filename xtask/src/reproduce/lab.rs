@@ -24,6 +24,11 @@ impl Lab {
         Self { name: name.into(), seed, shown: None, claims: Vec::new() }
     }
 
+    /// The seed of runs that are made outside the config.
+    pub(super) fn seed(&self) -> u64 {
+        self.seed.map_or(1, u64::from)
+    }
+
     /// Runs the config.
     pub(super) fn run(&mut self) -> Result<Outcome> {
         self.measure(|_, _| Vec::new())

@@ -11,6 +11,7 @@ use rl_learn::{
     Prediction, PrioritizedSweeping, QLambda, QLearning, Sampling, Sarsa, SarsaLambda, Schedule,
     Td, TdLambda, Thompson, Trace, Traces, Ucb, ValueBandit, Visits,
 };
+use rl_learn::{Exp3, KlUcb, UcbQLearning, Ucbvi};
 use rl_plan::Planner;
 
 pub(super) fn learner(
@@ -40,6 +41,11 @@ pub(super) fn learner(
         Method::Ucb(keys) => Learner::bandit(case, Target::Means, |space, _| {
             Ok(Ucb::new(space, keys.c, step_size(keys.alpha))?)
         }),
+        Method::KlUcb(keys) => maker.bounded(Target::Means, |space| KlUcb::new(space, keys.c)),
+        Method::Exp3(keys) => maker.bounded(Target::Unknown, |space| {
+            let pulls = setting.spec.runs.steps.or(setting.spec.runs.episodes).unwrap_or(1);
+            Exp3::new(space, keys.epsilon.unwrap_or_else(|| Exp3::tuned(space.pairs(), pulls)))
+        }),
         Method::Gradient(keys) => Learner::bandit(case, Target::Unknown, |space, _| {
             Ok(GradientBandit::new(space, Schedule::from(keys.alpha), keys.baseline)?)
         }),
@@ -67,16 +73,23 @@ pub(super) fn learner(
         Method::Td(keys) => {
             let (settings, target) = maker.prediction(&keys.prediction, keys.alpha)?;
             match (traces(&keys.traces)?, keys.n) {
-                (Some(traces), _) => {
-                    Learner::or_replay(case, target, TdLambda::new(&settings, traces)?)
+                (Some(traces), _) => Learner::logged(
+                    Learner::or_replay,
+                    case,
+                    target,
+                    TdLambda::new(&settings, traces)?,
+                ),
+                (_, Some(n)) => {
+                    Learner::logged(Learner::or_replay, case, target, NStep::td(&settings, n)?)
                 }
-                (_, Some(n)) => Learner::or_replay(case, target, NStep::td(&settings, n)?),
-                _ => Learner::or_replay(case, target, Td::new(&settings)?),
+                _ => Learner::logged(Learner::or_replay, case, target, Td::new(&settings)?),
             }
         }
         Method::MonteCarlo(keys) => {
             let (settings, target) = maker.prediction(&keys.prediction, keys.alpha)?;
-            Learner::or_replay(case, target, MonteCarlo::prediction(&settings, keys.visits.into())?)
+            let mut agent = MonteCarlo::prediction(&settings, keys.visits.into())?;
+            agent.method.bootstrap = keys.bootstrap;
+            Learner::logged(Learner::or_replay, case, target, agent)
         }
         Method::OffPolicyMonteCarlo(keys) => {
             let (settings, target) = maker.prediction(&keys.prediction, keys.alpha)?;
@@ -88,7 +101,7 @@ pub(super) fn learner(
         Method::LambdaReturn(keys) => {
             let (settings, target) = maker.prediction(&keys.prediction, keys.alpha)?;
             let lambda = Probability::new(keys.lambda)?;
-            Learner::or_replay(case, target, LambdaReturn::new(&settings, lambda)?)
+            Learner::logged(Learner::or_replay, case, target, LambdaReturn::new(&settings, lambda)?)
         }
         Method::BatchTd(keys) => {
             let (Prediction { gamma, policy, initial, .. }, target) =
@@ -108,40 +121,62 @@ pub(super) fn learner(
             let settings = maker.control(&keys.control)?;
             let target = Target::on_policy(&settings);
             match (traces(&keys.traces)?, keys.n) {
-                (Some(traces), _) => {
-                    Learner::new(case, target, SarsaLambda::new(space, &settings, traces)?)
+                (Some(traces), _) => Learner::logged(
+                    Learner::new,
+                    case,
+                    target,
+                    SarsaLambda::new(space, &settings, traces)?,
+                ),
+                (_, Some(n)) => {
+                    Learner::logged(Learner::new, case, target, NStep::sarsa(space, &settings, n)?)
                 }
-                (_, Some(n)) => Learner::new(case, target, NStep::sarsa(space, &settings, n)?),
-                _ => Learner::new(case, target, Sarsa::new(space, &settings)?),
+                _ => Learner::logged(Learner::new, case, target, Sarsa::new(space, &settings)?),
             }
         }
         Method::ExpectedSarsa(keys) => {
             let settings = maker.control(&keys.control)?;
             let target = Target::on_policy(&settings);
             match (keys.n, maker.fixed_behaviour(&keys.behaviour)?) {
-                (Some(n), _) => {
-                    Learner::new(case, target, NStep::expected_sarsa(space, &settings, n)?)
-                }
+                (Some(n), _) => Learner::logged(
+                    Learner::new,
+                    case,
+                    target,
+                    NStep::expected_sarsa(space, &settings, n)?,
+                ),
                 (_, Some(behaviour)) => {
                     let agent = ExpectedSarsa::new(space, &settings)?;
                     let policies = OffPolicy { behaviour, target: agent.policy.clone() };
-                    Learner::new(case, target, agent.with_policy(policies))
+                    Learner::logged(Learner::new, case, target, agent.with_policy(policies))
                 }
-                _ => Learner::new(case, target, ExpectedSarsa::new(space, &settings)?),
+                _ => Learner::logged(
+                    Learner::new,
+                    case,
+                    target,
+                    ExpectedSarsa::new(space, &settings)?,
+                ),
             }
         }
         Method::QLearning(keys) => {
             let (settings, target) = (maker.control(&keys.control)?, Target::OPTIMUM);
             match (traces(&keys.traces)?, maker.fixed_behaviour(&keys.behaviour)?) {
-                (Some(traces), _) => {
-                    Learner::or_replay(case, target, QLambda::new(space, &settings, traces)?)
-                }
-                (_, Some(behaviour)) => Learner::new(
+                (Some(traces), _) => Learner::logged(
+                    Learner::or_replay,
+                    case,
+                    target,
+                    QLambda::new(space, &settings, traces)?,
+                ),
+                (_, Some(behaviour)) => Learner::logged(
+                    Learner::new,
                     case,
                     target,
                     QLearning::new(space, &settings)?.with_policy(behaviour),
                 ),
-                _ => Learner::or_replay(case, target, QLearning::new(space, &settings)?),
+                _ => Learner::logged(
+                    Learner::or_replay,
+                    case,
+                    target,
+                    QLearning::new(space, &settings)?,
+                ),
             }
         }
         Method::DoubleQLearning(keys) => {
@@ -153,7 +188,17 @@ pub(super) fn learner(
             if let Some(first) = &keys.initial_policy {
                 agent = agent.starting_from(&maker.policy("initial_policy", first)?)?;
             }
-            Learner::new(case, Target::on_policy(&settings), agent)
+            agent.method.bootstrap = keys.bootstrap;
+            Learner::logged(Learner::new, case, Target::on_policy(&settings), agent)
+        }
+        Method::OffPolicyMonteCarloControl(keys) => maker.off_policy_control(keys),
+        Method::TreeBackup(keys) => maker.q_sigma(keys, 0.0),
+        Method::QSigma(keys) => maker.q_sigma(&keys.backup, keys.sigma),
+        Method::Rtdp(keys) => maker.rtdp(keys),
+        Method::Psrl(keys) => maker.psrl(keys),
+        Method::Ucbvi(keys) => maker.episodic(|horizon, gamma| Ucbvi::new(horizon, gamma, keys.c)),
+        Method::UcbQLearning(keys) => {
+            maker.episodic(|horizon, gamma| UcbQLearning::new(horizon, gamma, keys.c))
         }
         Method::DifferentialSarsa(keys) => {
             if case.problem.bandit.is_some() || case.problem.mdp().terminates() {
@@ -197,8 +242,12 @@ pub(super) struct Maker<'a> {
 }
 
 impl Maker<'_> {
-    fn policy(&mut self, key: &str, spec: &PolicySpec) -> Result<Policy, Error> {
-        policy::policy(spec, self.setting.at(key), self.case, self.inputs)
+    pub(super) fn policy(&mut self, key: &str, spec: &PolicySpec) -> Result<Policy, Error> {
+        let (at, case) = (self.setting.at(key), self.case);
+        match spec {
+            PolicySpec::Optimal => policy::policy(spec, at, case, self.inputs),
+            _ => case.repeated_policy(policy::policy(spec, at, case.original(), self.inputs)?),
+        }
     }
 
     /// The policy that acts, which must cover the `target`.
@@ -211,7 +260,8 @@ impl Maker<'_> {
         let uncovered =
             |&pair: &_| target.probability(pair) > 0.0 && behaviour.probability(pair) == 0.0;
         let Some(pair) = self.case.space().iter().find(uncovered) else { return Ok(behaviour) };
-        let place = self.case.problem.mdp().place(pair);
+        let pair = self.case.unrolled.as_ref().map_or(pair, |it| it.horizon.pair(pair));
+        let place = self.case.original().problem.mdp().place(pair);
         let message = format!("{place}: `policy` takes this action, but `behaviour` never does");
         Err(self.setting.fault("behaviour", message).into())
     }
@@ -240,7 +290,9 @@ impl Maker<'_> {
             config::Initial::Values(Values::Constant(x)) => Initial::Constant(signed(*x)),
             config::Initial::Values(values) => {
                 let at = self.setting.at("initial");
-                let values = policy::values(values, at, self.case, self.inputs, by_pair)?;
+                let values =
+                    policy::values(values, at, self.case.original(), self.inputs, by_pair)?;
+                let values = self.case.repeated(values, by_pair);
                 Initial::Given(values.into_iter().map(signed).collect())
             }
         })
@@ -327,6 +379,9 @@ impl From<config::Schedule> for Schedule {
             }
             config::Schedule::Changing(Decay::Visits { from, omega }) => {
                 Self::Visits { scale: from, omega }
+            }
+            config::Schedule::Changing(Decay::Harmonic { from, n0 }) => {
+                Self::Harmonic { scale: from, n0 }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! One problem of an experiment, with the exact answers that its plans and learners share.
 
+use super::horizon::Unrolled;
 use crate::Error;
 use crate::config::{Fault, Node, Span, Swept};
 use crate::results::Problem;
@@ -41,6 +42,10 @@ pub(crate) struct Case {
     pub(super) swept: Swept,
     pub(super) inputs: Inputs,
     pub(super) observer: Observer,
+    /// If the problem is another one over a horizon, that one.
+    pub(super) unrolled: Option<Box<Unrolled>>,
+    /// A linked list of the problem [over](Self::over) each horizon that learners have asked for.
+    pub(super) next: OnceLock<Box<Self>>,
     span: Span,
     hash: OnceLock<String>,
     simulator: OnceLock<Result<Simulator, Error>>,
@@ -55,14 +60,16 @@ impl Case {
     pub(super) const TOLERANCE: f64 = 1e-9;
 
     pub(super) fn new(
-        problem: Problem,
+        problem: impl Into<Arc<Problem>>,
         swept: Swept,
         inputs: Inputs,
         span: Span,
         observer: Observer,
     ) -> Self {
         Self {
-            problem: Arc::new(problem),
+            problem: problem.into(),
+            unrolled: None,
+            next: OnceLock::new(),
             swept,
             inputs,
             observer,
@@ -72,6 +79,12 @@ impl Case {
             answers: Mutex::default(),
             recent: Mutex::default(),
         }
+    }
+
+    /// Another problem from the same place in the config.
+    pub(super) fn with_problem(&self, problem: Arc<Problem>) -> Self {
+        let (swept, inputs) = (self.swept.clone(), self.inputs.clone());
+        Self::new(problem, swept, inputs, self.span.clone(), self.observer.clone())
     }
 
     /// The folder against which the config's file names are resolved.

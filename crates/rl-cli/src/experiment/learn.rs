@@ -5,9 +5,10 @@ use super::learned::learning;
 use super::limits::{Weighted, weight_curves};
 use super::run::{Job, Work};
 use super::score::{Scoring, ration_gap};
+use super::updates::{self, Updates};
 use super::{Case, Inputs, agents};
 use crate::Error;
-use crate::config::{LearnSpec, Runs, Setting};
+use crate::config::{Insight, LearnSpec, Runs, Setting};
 use crate::results::Learning;
 use rl_core::{Environment, Log, Observation, Payout, Policy, Probability, Space};
 use rl_learn::{Agent, Budget, Control, Experiment, Exploration, Restarts, Results};
@@ -62,6 +63,8 @@ pub(crate) struct Learner {
     pub(super) has_actor: bool,
     pub(super) notes: Vec<String>,
     pub(super) play: Box<dyn Play>,
+    /// Its first updates, if it can show them.
+    pub(super) updates: Option<Updates>,
 }
 
 pub(super) trait Play {
@@ -110,7 +113,15 @@ impl<A: Agent + Clone + Send + Sync + 'static> Play for Replay<A> {
 impl Learner {
     fn playing(target: Target, play: Box<dyn Play>) -> Self {
         let has_actor = matches!(target, Target::BestPolicy);
-        Self { target, has_actor, behaviour: None, weighted: None, notes: Vec::new(), play }
+        Self {
+            target,
+            has_actor,
+            behaviour: None,
+            weighted: None,
+            notes: Vec::new(),
+            play,
+            updates: None,
+        }
     }
 
     /// An agent in any environment.
@@ -195,7 +206,24 @@ impl Work for Setting<LearnSpec> {
                 .fault("every episode starts in a terminal state, so there is nothing to learn")
                 .into());
         }
+        let case = spec
+            .runs
+            .horizon
+            .map_or(Ok(case), |steps| case.over(steps))
+            .map_err(|error| self.fault("horizon", error))?;
         let learner = agents::learner(self, case, inputs).map_err(here)?;
+        let listed = spec.updates.or(spec.show.contains(&Insight::Updates).then_some(10));
+        if listed.is_some() && learner.updates.is_none() {
+            let message = "updates are listed for the methods td, monte-carlo, lambda-return, sarsa, \
+                           expected-sarsa, q-learning and monte-carlo-control, with a table and no log";
+            return Err(self
+                .fault(if spec.updates.is_some() { "updates" } else { "show" }, message)
+                .into());
+        }
+        let by_state = matches!(learner.target, Target::Policy(_) | Target::Continuous);
+        if spec.show.contains(&Insight::Q) && (by_state || learner.has_actor) {
+            return Err(self.fault("show", "this learner has no table of action values").into());
+        }
         let budget =
             spec.runs.steps.map(Budget::Steps).or(spec.runs.episodes.map(Budget::Episodes));
         let mut experiment = match (&case.problem.log, spec.passes, budget) {
@@ -252,7 +280,15 @@ impl Work for Setting<LearnSpec> {
             }
             experiment.observer = watch.observer;
             let results = learner.play.run(&experiment)?;
-            Ok(learning(results, case, &learner, &scoring, &experiment))
+            let mut learning = learning(results, case, &learner, &scoring, &experiment);
+            if let Some((count, first)) = listed.zip(learner.updates.as_ref()) {
+                let made = first(&experiment, case.simulator()?, count)?;
+                learning.updates = updates::named(made, case, learning.by_pair());
+            }
+            learning.show_q = spec.show.contains(&Insight::Q);
+            learning.exact_q = learning.show_q.then(|| scoring.exact_q()).flatten();
+            case.unrolled.iter().for_each(|unrolled| unrolled.fold(&mut learning));
+            Ok(learning)
         }))
     }
 

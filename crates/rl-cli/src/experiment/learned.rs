@@ -43,6 +43,14 @@ pub(super) fn learning(
                 .into(),
         );
     }
+    if let Some(gamma) = case.problem.model.gamma.filter(|gamma| gamma.get() < 1.0)
+        && case.unrolled.is_some()
+    {
+        remarks.push(format!(
+            "values and regret over the horizon are discounted by the model's γ = {gamma}; `gamma = 1` \
+             there gives plain totals"
+        ));
+    }
     for curve in &mut results.curves {
         curve.scored_at_end |= curve.metric == "episodes";
     }
@@ -55,6 +63,10 @@ pub(super) fn learning(
     Learning {
         policy: policy.as_ref().map(Choices::from),
         linear,
+        regret: scoring.regret,
+        show_q: false,
+        exact_q: None,
+        updates: Vec::new(),
         values_are: match (target, learner.has_actor) {
             (Target::Continuous, true) => {
                 Some("The values of the first run's final policy on the model's grid".into())

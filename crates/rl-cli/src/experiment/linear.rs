@@ -390,7 +390,8 @@ impl Linear<'_, FeatureMatrix> {
                 _ => Learner::or_replay(case, target, Td::new(&plain)?.with_values(values)),
             },
             Method::MonteCarlo(keys) => {
-                let agent = MonteCarlo::prediction(&plain, keys.visits.into())?;
+                let mut agent = MonteCarlo::prediction(&plain, keys.visits.into())?;
+                agent.method.bootstrap = keys.bootstrap;
                 Learner::or_replay(case, target, agent.with_values(values))
             }
             Method::LambdaReturn(keys) => {

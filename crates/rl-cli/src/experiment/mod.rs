@@ -3,10 +3,12 @@
 mod agents;
 mod case;
 mod equations;
+mod exploration;
 mod external;
 mod features;
 mod figures;
 mod history;
+mod horizon;
 mod learn;
 mod learned;
 mod limits;
@@ -18,6 +20,7 @@ mod policy;
 mod quantities;
 mod run;
 mod score;
+mod updates;
 
 pub(crate) use case::{Case, Inputs};
 pub use external::External;

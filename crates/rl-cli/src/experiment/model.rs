@@ -96,6 +96,8 @@ impl Builder<'_> {
             Kind::Inventory(problem) => problem.build(),
             Kind::TwoState => TwoState.build(),
             Kind::RiverSwim(problem) => problem.build(),
+            Kind::DeepSea(problem) => problem.build(),
+            Kind::Racetrack(problem) => problem.build(),
             Kind::ThousandWalk(problem) => problem.build(),
             Kind::Baird => Baird.build(),
             Kind::Boyan(problem) => problem.build(),

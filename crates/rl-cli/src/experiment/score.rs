@@ -5,8 +5,8 @@ use super::plan::best_actions;
 use super::policy::find_all;
 use super::{Case, Learner, Target};
 use crate::Error;
-use crate::config::{LearnSpec, Score, Setting};
-use crate::results::Choices;
+use crate::config::{LearnSpec, Method, Score, Setting};
+use crate::results::{Choices, Regret};
 use rl_core::{Discount, Environment, Mdp, Policy, Probability};
 use rl_learn::{Budget, Experiment, Metric, Restarts, Table};
 use rl_plan::{Criterion, Planner, Solution};
@@ -20,6 +20,9 @@ pub(super) struct Scoring<'a> {
     /// What the learner should converge to, if a metric needed it.
     exact: Option<Arc<Solution>>,
     control: bool,
+    /// Whether policies are judged by their reward per step.
+    average: bool,
+    pub(super) regret: Option<Regret>,
 }
 
 impl<'a> Scoring<'a> {
@@ -30,8 +33,15 @@ impl<'a> Scoring<'a> {
         experiment: &Experiment,
     ) -> Result<Self, Error> {
         let control = !matches!(learner.target, Target::Policy(_));
+        let asked = setting.spec.runs.average == Some(true);
+        if asked && (case.problem.mdp().terminates() || experiment.max_episode_steps.is_some()) {
+            let fault = setting.fault("average", "average reward needs a task that never ends");
+            return Err(fault.into());
+        }
+        let (average, (metrics, notes)) =
+            (asked || matches!(learner.target, Target::Gain), Default::default());
         let mut scoring =
-            Self { metrics: Vec::new(), notes: Vec::new(), case, exact: None, control };
+            Self { metrics, notes, case, exact: None, control, average, regret: None };
         match &setting.spec.runs.metrics {
             Some(scores) => {
                 for (&score, written) in scores.iter().zip(setting.at("metrics").items()) {
@@ -51,7 +61,7 @@ impl<'a> Scoring<'a> {
                 }
             }
             None => {
-                for score in suitable(case, learner, experiment) {
+                for score in suitable(&setting.spec, case, learner, experiment) {
                     match scoring.metric(score, learner, experiment) {
                         Ok(metric) => scoring.metrics.push(metric),
                         Err(Error::Failed(why)) => {
@@ -64,7 +74,7 @@ impl<'a> Scoring<'a> {
             }
         }
         for (state, action) in &setting.spec.tally {
-            let (mdp, at) = (case.problem.mdp(), setting.at("tally"));
+            let (mdp, at) = (case.original().problem.mdp(), setting.at("tally"));
             let row = at.get(state).unwrap_or(at);
             let (s, a) = (
                 find_all(mdp.state_labels(), "states", [state], at)?,
@@ -74,9 +84,10 @@ impl<'a> Scoring<'a> {
                 .space()
                 .pair(s[0], a[0])
                 .ok_or_else(|| row.span.fault("the state does not offer this action"))?;
+            let weights = (0..mdp.pairs()).map(|index| f64::from(index == pair.index)).collect();
             scoring.metrics.push(Metric::Tally(
                 format!("{} in {state}", action.0).into(),
-                (0..mdp.pairs()).map(|index| f64::from(index == pair.index)).collect(),
+                case.repeated(weights, true).into(),
             ));
         }
         Ok(scoring)
@@ -97,7 +108,10 @@ impl<'a> Scoring<'a> {
             Score::TotalReward => Metric::TotalReward,
             Score::Episodes => Metric::probe("episodes", |run| run.episodes as f64),
             Score::OptimalAction if bandit => Metric::OptimalAction(None),
-            Score::Regret if bandit => Metric::Regret(None),
+            Score::Regret if bandit => {
+                self.regret = Some(Regret::Bandit);
+                Metric::Regret(None)
+            }
             Score::ValueError if matches!(target, Target::Means) => Metric::ValueError(None),
             _ if problem.change.is_some() => {
                 return Err(Error::input("a model that changes has no one exact answer"));
@@ -110,8 +124,8 @@ impl<'a> Scoring<'a> {
                 return Err(Error::input("this method learns a policy; try \"policy-gap\""));
             }
             Score::WeightedError | Score::ProjectedBellmanError => self.weighted(score, learner)?,
-            Score::OptimalAction => Metric::OptimalAction(Some(self.regrets(target)?.into())),
-            Score::Regret => Metric::Regret(Some(self.regrets(target)?.into())),
+            Score::OptimalAction => Metric::OptimalAction(Some(self.gaps()?.into())),
+            Score::Regret => Metric::Regret(Some(self.regrets(experiment)?.into())),
             Score::ValueError => {
                 let exact = self.exact(target)?;
                 let (table, acting) = match target {
@@ -147,9 +161,8 @@ impl<'a> Scoring<'a> {
             Score::PolicyGap if bandit || !self.control => {
                 return Err(Error::input("it needs a method that learns action values in states"));
             }
-            Score::PolicyGap if matches!(target, Target::Gain) => {
-                let (best, objective) =
-                    (from_start(mdp, &*optimum(self.case, target)?), problem.objective);
+            Score::PolicyGap if self.average => {
+                let (best, objective) = (from_start(mdp, &*self.optimum()?), problem.objective);
                 Metric::policy_gap(mdp, move |policy| {
                     let own = Planner::new(mdp, Criterion::Average).evaluate(policy);
                     own.map_or(f64::INFINITY, |own| {
@@ -221,8 +234,35 @@ impl<'a> Scoring<'a> {
         values.into_iter().map(|x| self.case.problem.objective.signed(x)).collect()
     }
 
-    fn regrets(&self, target: &Target) -> Result<Vec<f64>, Error> {
-        let (mdp, optimum) = (self.case.problem.mdp(), optimum(self.case, target)?);
+    /// The optimum under the criterion that policies are judged by.
+    fn optimum(&self) -> Result<Arc<Solution>, Error> {
+        optimum(self.case, if self.average { &Target::Gain } else { &Target::OPTIMUM })
+    }
+
+    /// What each pair adds to the regret. Over an episode, the gaps γᵗ(v\* − q\*) sum on average to what
+    /// its policy loses, and with less noise than the rewards have.
+    fn regrets(&mut self, experiment: &Experiment) -> Result<Vec<f64>, Error> {
+        let (case, mdp) = (self.case, self.case.problem.mdp());
+        if self.average {
+            let gain = from_start(mdp, &*self.optimum()?);
+            self.regret = Some(Regret::Average);
+            return Ok(self.rewards((0..mdp.pairs()).map(|pair| gain - mdp.reward(pair)).collect()));
+        }
+        let (mut gaps, gamma) = (self.gaps()?, case.gamma()?.get());
+        if let Some(unrolled) = &case.unrolled {
+            let step = |state| unrolled.horizon.step(state) as i32;
+            mdp.space().iter().for_each(|pair| gaps[pair.index] *= gamma.powi(step(pair.state)));
+        }
+        let whole =
+            experiment.max_episode_steps.is_none() && experiment.restarts == Restarts::Never;
+        let episodic = whole && (case.unrolled.is_some() || gamma == 1.0);
+        self.regret = Some(if episodic { Regret::Episodic } else { Regret::ActionGaps });
+        Ok(gaps)
+    }
+
+    /// v\*(s) − q\*(s, a) for each pair.
+    fn gaps(&self) -> Result<Vec<f64>, Error> {
+        let (mdp, optimum) = (self.case.problem.mdp(), self.optimum()?);
         let mut regrets = Metric::regrets(mdp.space(), &self.rewards(optimum.q_values(mdp)?), 0.0)?;
         // The planner knows which differences its rounding and its tolerance could explain.
         for state in 0..mdp.states() {
@@ -255,6 +295,10 @@ impl<'a> Scoring<'a> {
         Some(self.exact.as_ref()?.values.clone())
     }
 
+    pub(super) fn exact_q(&self) -> Option<Vec<f64>> {
+        self.exact.as_ref()?.q_values(self.case.problem.mdp()).ok()
+    }
+
     pub(super) fn exact_policy(&self) -> Option<Choices> {
         self.exact.as_deref().filter(|_| self.control).map(best_actions)
     }
@@ -274,7 +318,12 @@ fn from_start(mdp: &Mdp, solution: &Solution) -> f64 {
 }
 
 /// The default metrics.
-fn suitable(case: &Case, learner: &Learner, experiment: &Experiment) -> Vec<Score> {
+fn suitable(
+    spec: &LearnSpec,
+    case: &Case,
+    learner: &Learner,
+    experiment: &Experiment,
+) -> Vec<Score> {
     let earned = if matches!(experiment.budget, Budget::Episodes(_)) {
         Score::Return
     } else {
@@ -284,12 +333,21 @@ fn suitable(case: &Case, learner: &Learner, experiment: &Experiment) -> Vec<Scor
         _ if case.problem.bandit.is_some() => {
             vec![Score::Reward, Score::OptimalAction, Score::Regret]
         }
+        _ if spec.runs.average == Some(true)
+            && learner.acting().is_none()
+            && case.problem.change.is_none() =>
+        {
+            vec![Score::Reward, Score::Regret, Score::PolicyGap]
+        }
         _ if case.problem.change.is_some() || case.problem.model.gamma.is_none() => vec![earned],
         _ if case.problem.external.is_some() => vec![earned],
         Target::Policy(_) if learner.weighted.is_some() => vec![Score::WeightedError],
         Target::Policy(_) => vec![Score::ValueError],
         Target::Continuous => vec![earned],
         Target::Gain => vec![Score::Reward],
+        _ if case.unrolled.is_some() => vec![earned, Score::Regret, Score::PolicyGap],
+        // It leaves alone the states that good policies avoid.
+        _ if matches!(spec.method, Method::Rtdp(_)) => vec![earned, Score::PolicyGap],
         _ if case.problem.log.is_some() => vec![Score::ValueError, Score::PolicyGap],
         Target::Greedy(_) => vec![earned, Score::ValueError, Score::PolicyGap],
         Target::BestPolicy | Target::Means | Target::Unknown => vec![earned, Score::PolicyGap],

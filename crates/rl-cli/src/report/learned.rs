@@ -3,13 +3,16 @@
 use super::draw::{Axis, Color, Mark, Picture, Point, Series, Span};
 use super::metric::Measured;
 use super::page::{self, Page, group_by};
+use super::plan;
 use super::ranking::Ranking;
 use super::states::{self, Listing, Marks, States, reachable, value_word};
 use super::stats::margin;
 use super::styles::Styles;
+use super::table::Lookup;
 use super::{bandit, linear, problem};
 use crate::results::{Cell, Choices, Learning, Problem};
 use crate::views::number::{count, grouped};
+use crate::views::updates;
 use maud::{Markup, html};
 
 /// The most learners that are all shown. Of more, up to twice as many are picked.
@@ -98,6 +101,7 @@ fn article(page: &mut Page<'_>, cell: &Cell<Learning>, color: Color, bytes: usiz
             @if cell.result.exact_values.is_some() { (page::row(policies)) (page::row(values)) }
             @else { (page::row(html! { (policies) (values) })) }
             (linear::figures(page, cell, &subject.states))
+            (subject.requested(page))
             (page::fold("Table of states", false, subject.table(page, bytes)))
         }
     }
@@ -140,6 +144,32 @@ impl Subject<'_> {
                 @let (file, title) = (format!("learn {name} exact policy"), format!("Exact: {}", result.target));
                 @let caption = format!("What {name} should converge to.");
                 (page.figure(&file, &title, &caption, states.policy(exact, &marks(exact))))
+            }
+        }
+    }
+
+    /// What the learner's `show` asks for.
+    fn requested(&self, page: &mut Page<'_>) -> Markup {
+        let Self { name, result, problem, states, .. } = self;
+        let learned =
+            result.show_q.then(|| result.first_table.as_slice()).zip(result.policy.as_ref());
+        let exact = result.exact_q.as_deref().zip(result.exact_policy.as_ref());
+        let tables = [("first run", "q", learned), ("exact", "exact q", exact)];
+        let rows = updates::table(&result.updates);
+        let lookup =
+            Lookup { align: updates::ALIGN, header: rows[0].clone(), keys: 1, bytes: 100_000 };
+        html! {
+            (page::fold("Action values", true, page::row(html! {
+                @for (whose, file, table) in tables { @if let Some((q, best)) = table {
+                    @let (name, file) = (format!("{name}, {whose}"), format!("learn {name} {file}"));
+                    (plan::q_figures(page, (&name, &file), problem, states, q, best))
+                } }
+            })))
+            @if rows.len() > 1 {
+                (page::fold("First updates", true, html! {
+                    p { (updates::LEGEND) }
+                    (lookup.show(page, rows.into_iter().skip(1)))
+                }))
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::draw::Span;
 use super::page::group_by;
-use crate::results::{Cell, Curve, Estimate, Learning};
+use crate::results::{Cell, Curve, Estimate, Learning, Regret};
 use crate::views::number::count;
 use rl_core::Objective;
 
@@ -20,7 +20,7 @@ pub(super) fn by_metric(learners: &[Cell<Learning>]) -> Vec<Vec<Measured<'_>>> {
     let all = learners.iter().enumerate().flat_map(|(index, cell)| {
         cell.result.curves.iter().map(move |curve| Measured { cell, curve, index })
     });
-    group_by(all, |one| (&one.curve.metric, one.curve.unit()))
+    group_by(all, |one| (&one.curve.metric, one.curve.unit(), one.regret()))
 }
 
 impl Measured<'_> {
@@ -39,6 +39,9 @@ impl Measured<'_> {
             "length" => "Steps per episode",
             "optimal-action" if self.cell.problem.bandit.is_some() => "Share of optimal pulls",
             "optimal-action" => "Share of optimal actions",
+            "regret" if self.regret() == Some(Regret::ActionGaps) => {
+                "Sum of discounted action gaps"
+            }
             "regret" => "Cumulative regret",
             "value-error" => "RMS error of the values",
             "weighted-error" => "Weighted error, √VE",
@@ -61,11 +64,25 @@ impl Measured<'_> {
                 " The loss is how much worse than the optimum the greedy policy does. At 0 it is \
                  optimal from the start, though it may be wrong in states that it never visits."
             }
-            "regret" if self.cell.problem.bandit.is_none() => {
-                " Regret sums what each action taken loses against the best one."
-            }
+            "regret" => match self.regret() {
+                Some(Regret::ActionGaps) => {
+                    " A gap is what the action taken loses against the best one, v*(s) − q*(s, a)."
+                }
+                Some(Regret::Episodic) => {
+                    " Regret sums what each episode loses on average against the optimal policy."
+                }
+                Some(Regret::Average) => {
+                    " Regret sums what each step loses on average against the best long-run rate."
+                }
+                _ => "",
+            },
             _ => "",
         }
+    }
+
+    /// What the curve sums, if it is a regret.
+    fn regret(self) -> Option<Regret> {
+        self.cell.result.regret.filter(|_| self.curve.metric == "regret")
     }
 
     /// What an error is measured against, and the policy that is predicted, if any.
@@ -128,6 +145,9 @@ impl Measured<'_> {
     pub(super) fn limits(self) -> Span {
         match &*self.curve.metric {
             "optimal-action" => Span::UNIT,
+            _ if self.regret() == Some(Regret::Average) => {
+                Span { low: f64::NEG_INFINITY, high: f64::INFINITY }
+            }
             "length"
             | "episodes"
             | "regret"

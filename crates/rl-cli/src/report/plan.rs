@@ -226,9 +226,20 @@ fn action_values(
         Task::Evaluate => Cow::Borrowed(&plan.best),
         _ => shown_policy(problem, plan).0,
     };
-    let (title, file) = (format!("Action values: {name}"), format!("plan {name} q"));
-    if let Some(picture) = states.action_values(q, &best) {
-        return page.figure(&file, &title, "q(s, a).", picture);
+    q_figures(page, (name, &format!("plan {name} q")), problem, states, q, &best)
+}
+
+/// Action values in one picture if they fit, and otherwise in one for each action.
+pub(super) fn q_figures(
+    page: &mut Page<'_>,
+    (name, file): (&str, &str),
+    problem: &Problem,
+    states: &States<'_>,
+    q: &[f64],
+    best: &Choices,
+) -> Markup {
+    if let Some(picture) = states.action_values(q, best) {
+        return page.figure(file, &format!("Action values: {name}"), "q(s, a).", picture);
     }
     let (mdp, span) = (problem.mdp(), Span::of(q.iter().copied()));
     page.within(250_000, Order::of(mdp.action_labels()).sorted, |page, action| {

@@ -30,8 +30,73 @@ pub struct Learning {
     pub exact_scores: BTreeMap<String, f64>,
     /// What the exact values and policy are, in words.
     pub target: String,
+    /// What its `regret` sums, if it has one.
+    pub regret: Option<Regret>,
+    /// Whether to show the first run's action values.
+    pub show_q: bool,
+    /// If so, what they should converge to, where that was worked out.
+    pub exact_q: Option<Vec<f64>>,
+    /// The first run's first updates, if they were asked for.
+    pub updates: Vec<Update>,
     /// What a user should know to read the results rightly.
     pub notes: Vec<String>,
+}
+
+/// What the metric `regret` sums.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Regret {
+    /// Over pulls, the best mean less that of the arm.
+    Bandit,
+    /// Over episodes, the optimal value of the start less the expected return.
+    Episodic,
+    /// Over steps, the optimal gain less the expected reward.
+    Average,
+    /// Over steps, the discounted action gap v\*(s) − q\*(s, a).
+    ActionGaps,
+}
+
+impl Regret {
+    /// What is summed, as the end of a sentence.
+    pub fn sums(self) -> &'static str {
+        match self {
+            Self::Bandit => "what each pull loses on average against the best arm",
+            Self::Episodic => "what each episode loses on average against the optimal policy",
+            Self::Average => "what each step loses on average against the best long-run rate",
+            Self::ActionGaps => {
+                "the discounted action gaps v*(s) − q*(s, a); for the regret of papers, set `horizon` or `average`"
+            }
+        }
+    }
+}
+
+/// One update of a learner's table, after a step of its run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Update {
+    /// The number of the step, from 1.
+    pub step: u64,
+    /// The state that it was taken in.
+    pub state: String,
+    /// Its action.
+    pub action: String,
+    /// Its reward.
+    pub reward: f64,
+    /// The state that it reached, unless it terminated.
+    pub next: Option<String>,
+    /// The entry that was compared with a target, such as `V(3)`.
+    pub entry: String,
+    /// Its estimate before.
+    pub before: f64,
+    /// The error δ: the target less that estimate.
+    pub delta: f64,
+    /// The step size α, unless the update went by traces.
+    pub alpha: Option<f64>,
+    /// Its estimate afterwards.
+    pub after: f64,
+    /// The other entries that changed, each with its value before and after.
+    pub others: Vec<(String, f64, f64)>,
 }
 
 impl Learning {

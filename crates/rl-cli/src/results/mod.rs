@@ -10,7 +10,7 @@ mod variables;
 
 pub use crate::config::{Show, View};
 pub use changes::PolicyChange;
-pub use learning::{Curve, Estimate, Learning, Scores};
+pub use learning::{Curve, Estimate, Learning, Regret, Scores, Update};
 pub use linear::{Fit, Limits, Linear};
 pub use plan::{
     Choices, Criterion, Edge, Frame, Grade, History, Method, Path, Plan, Reported, Stop, System,

@@ -242,6 +242,8 @@ fn learner(Cell { name, method, params, problem, result, .. }: &Cell<Learning>) 
         "weights": result.linear.as_ref().map(|_| List(result.weights.iter().map(|weight| Number(weight.mean)))),
         "approximation": approximation,
         "target": Some(&result.target).filter(|target| !target.is_empty()),
+        "regret": result.regret,
+        "updates": result.updates,
         "metrics": Object(scores),
         "statistics": Object(result.statistics.iter().map(|(name, value)| (name, estimate(*value)))),
         "notes": List(problem.notes.iter().chain(&result.notes)),

@@ -4,14 +4,44 @@ use super::grid::Grid;
 use super::number::{estimate, grouped};
 use super::plan::listing;
 use super::text::Text;
-use crate::results::{Cell, Choices, Curve, Learning};
+use super::updates;
+use crate::results::{Cell, Choices, Curve, Learning, Regret};
 
 /// Up to this many learners also show what they learned.
 const IN_FULL: usize = 4;
 
 pub(super) fn details(learners: &[Cell<Learning>], out: &mut Text) {
-    if learners.len() <= IN_FULL || out.all {
-        learners.iter().for_each(|cell| learned(cell, out));
+    let in_full = learners.len() <= IN_FULL || out.all;
+    for cell in learners {
+        let brief = in_full && at_a_glance(cell, out);
+        if brief || cell.result.show_q || !cell.result.updates.is_empty() {
+            out.gap();
+            out.heading(&cell.name);
+        }
+        if brief {
+            learned(cell, out);
+        }
+        requested(cell, out);
+    }
+}
+
+/// What the learner's `show` asks for.
+fn requested(Cell { problem, result, .. }: &Cell<Learning>, out: &mut Text) {
+    let learned = result.show_q.then(|| result.first_table.as_slice());
+    let tables = [
+        ("The first run's final action values.", learned),
+        ("The exact ones.", result.exact_q.as_deref()),
+    ];
+    for (title, q) in tables.into_iter().filter_map(|(title, q)| Some((title, q?))) {
+        out.gap();
+        out.line(title);
+        super::plan::action_values(problem, q, out);
+    }
+    if !result.updates.is_empty() {
+        out.gap();
+        out.line(updates::LEGEND);
+        out.gap();
+        out.table(updates::ALIGN, updates::table(&result.updates));
     }
 }
 
@@ -56,6 +86,12 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
             "Mean ± standard error across runs: errors, gaps and totals at the end, the rest over the last tenth."
         });
     }
+    let mut sums = Vec::new();
+    let regrets = learners.iter().filter_map(|cell| cell.result.regret);
+    add_new(&mut sums, regrets.filter(|&regret| regret != Regret::Bandit).map(Regret::sums));
+    if !sums.is_empty() {
+        out.line(format_args!("regret sums {}.", sums.join(", or else ")));
+    }
     if let [target] = targets[..] {
         out.line(format_args!("value-error is against {target}."));
     }
@@ -81,21 +117,21 @@ fn add_new<'a>(known: &mut Vec<&'a str>, names: impl Iterator<Item = &'a str>) {
     }
 }
 
-/// A learner's final values and policy, if the problem is small enough to take in at a glance.
-fn learned(Cell { name, params, problem, result, .. }: &Cell<Learning>, out: &mut Text) {
+/// Whether a learner has final values, on a problem that is small enough to take in at a glance.
+fn at_a_glance(Cell { problem, result, .. }: &Cell<Learning>, out: &Text) -> bool {
+    let drawn = problem
+        .bandit
+        .as_ref()
+        .is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)));
+    // A prediction with features has a table of its own.
+    let listed = result.limits().is_none() && (result.values.len() <= 12 || out.all);
+    result.diverged == 0 && !drawn && (listed || Grid::of(problem).is_some())
+}
+
+/// A learner's final values and policy.
+fn learned(Cell { params, problem, result, .. }: &Cell<Learning>, out: &mut Text) {
     let values: Vec<_> = result.values.iter().map(|value| value.mean).collect();
     let (grid, bandit) = (Grid::of(problem), problem.bandit.as_ref());
-    let drawn = bandit.is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)));
-    let has_own_table = grid.is_none() && result.limits().is_some();
-    if result.diverged > 0
-        || has_own_table
-        || drawn
-        || grid.is_none() && values.len() > 12 && !out.all
-    {
-        return;
-    }
-    out.gap();
-    out.heading(name);
     let policy = result.policy.as_ref().filter(|_| bandit.is_none());
     let and_policy = match (policy, &result.first_policy) {
         (None, _) => "",

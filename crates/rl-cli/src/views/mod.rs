@@ -8,6 +8,7 @@ pub(crate) mod linear;
 pub(crate) mod number;
 pub(crate) mod plan;
 pub(crate) mod text;
+pub(crate) mod updates;
 pub(crate) mod variables;
 
 use crate::results::{Cell, Plan, Problem, Results};

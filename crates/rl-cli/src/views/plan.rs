@@ -182,7 +182,7 @@ fn actions(problem: &Problem, pairs: impl Iterator<Item = usize>) -> String {
     action_cells(problem, pairs).join(" | ")
 }
 
-fn action_values(problem: &Problem, q: &[f64], out: &mut Text) {
+pub(super) fn action_values(problem: &Problem, q: &[f64], out: &mut Text) {
     let (write, space) = (out.format_for(q), problem.mdp().space());
     out.gap();
     if space.actions() > 9 {

@@ -4,6 +4,7 @@ mod browser;
 mod docs;
 mod equations;
 mod errors;
+mod exploration;
 mod figures;
 mod files;
 mod format_1;

@@ -11,9 +11,11 @@ use rl_core::{Error, Generator, Observation, Policy, PolicySampler, Space, Trans
 ///
 /// With [`Schedule::AVERAGE`](crate::Schedule::AVERAGE) an estimate is the mean of its returns, which
 /// is also what batch Monte Carlo arrives at. An episode that is cut short takes the estimate of the
-/// state it stopped in as its last return.
+/// state it stopped in as its last return, unless [`bootstrap`](Self::bootstrap) is off.
 #[derive(Clone, Debug)]
 pub struct MonteCarlo<M, S = usize> {
+    /// Whether an episode that is cut short ends with an estimate, as it does by default, and not with 0.
+    pub bootstrap: bool,
     /// Values the state where an episode is cut short.
     one_step: M,
     episode: Episode<S>,
@@ -28,7 +30,8 @@ impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for MonteCarlo<M, V::State> 
         if !step.ends() {
             return;
         }
-        let (gamma, mut g) = (self.one_step.gamma(), self.one_step.ahead(q, pi, step, rng));
+        let gamma = self.one_step.gamma();
+        let mut g = if self.bootstrap { self.one_step.ahead(q, pi, step, rng) } else { 0.0 };
         for visit in self.episode.steps.iter_mut().rev() {
             g = visit.value + gamma * g;
             visit.value = g;
@@ -67,7 +70,12 @@ impl MonteCarlo<Td> {
     /// Monte Carlo prediction, which converges to v_π.
     pub fn prediction(settings: &Prediction, visits: Visits) -> Result<Predictor<Self>, Error> {
         let episode = Episode::of_states(visits, settings.policy.space());
-        Ok(Td::new(settings)?.map_method(|one_step| Self { one_step, episode, opening: None }))
+        Ok(Td::new(settings)?.map_method(|one_step| Self {
+            bootstrap: true,
+            one_step,
+            episode,
+            opening: None,
+        }))
     }
 }
 
@@ -82,7 +90,12 @@ impl MonteCarlo<ExpectedSarsa> {
     ) -> Result<Learner<Self>, Error> {
         let (learner, episode) =
             (ExpectedSarsa::new(space, settings)?, Episode::of_pairs(visits, space));
-        Ok(learner.map_method(|one_step| Self { one_step, episode, opening: None }))
+        Ok(learner.map_method(|one_step| Self {
+            bootstrap: true,
+            one_step,
+            episode,
+            opening: None,
+        }))
     }
 }
 

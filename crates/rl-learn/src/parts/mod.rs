@@ -1,6 +1,7 @@
 //! The parts that methods are made of.
 
 pub(crate) mod arms;
+pub(crate) mod counts;
 pub(crate) mod episode;
 pub(crate) mod greedy;
 pub(crate) mod histogram;

@@ -48,6 +48,13 @@ pub enum Schedule {
         /// The exponent ω, above 0 and at most 1.
         omega: f64,
     },
+    /// scale·N₀ / (N₀ + n) after n earlier visits, counted as for [`Visits`](Self::Visits).
+    Harmonic {
+        /// The value on the first visit.
+        scale: f64,
+        /// N₀: after so many visits the value has halved.
+        n0: f64,
+    },
 }
 
 impl Schedule {
@@ -59,7 +66,8 @@ impl Schedule {
         let (Self::Constant(first)
         | Self::Linear { from: first, .. }
         | Self::Exponential { from: first, .. }
-        | Self::Visits { scale: first, .. }) = self;
+        | Self::Visits { scale: first, .. }
+        | Self::Harmonic { scale: first, .. }) = self;
         first
     }
 
@@ -67,7 +75,7 @@ impl Schedule {
     pub fn last(self) -> f64 {
         match self {
             Self::Constant(to) | Self::Linear { to, .. } | Self::Exponential { to, .. } => to,
-            Self::Visits { .. } => 0.0,
+            Self::Visits { .. } | Self::Harmonic { .. } => 0.0,
         }
     }
 }
@@ -122,7 +130,7 @@ impl Rate {
     }
 
     pub(crate) fn new(schedule: Schedule, entries: usize) -> Result<Self, Error> {
-        let (clock, visits) = match schedule {
+        let (clock, power) = match schedule {
             Schedule::Constant(_) => (None, None),
             Schedule::Linear { over, clock, .. } => {
                 require(over > 0, "the length of a linear schedule", "at least 1", 0.0)?;
@@ -135,12 +143,14 @@ impl Rate {
             Schedule::Visits { omega, .. } => {
                 let valid = omega > 0.0 && omega <= 1.0;
                 require(valid, "the exponent omega", "above 0 and at most 1", omega)?;
-                (
-                    None,
-                    Some(Box::new(Visits { counts: vec![0; entries], power: Power::new(omega) })),
-                )
+                (None, Some(Power::new(omega, 1.0)))
+            }
+            Schedule::Harmonic { n0, .. } => {
+                require((1e-9..=1e100).contains(&n0), "n0", "between 1e-9 and 1e100", n0)?;
+                (None, Some(Power::new(1.0, n0)))
             }
         };
+        let visits = power.map(|power| Box::new(Visits { counts: vec![0; entries], power }));
         let advances = [clock == Some(Clock::Steps), clock.is_some()];
         Ok(Self { schedule, now: schedule.first(), advances, time: 0, visits })
     }
@@ -212,7 +222,7 @@ impl Rate {
             // Stopping short of the subnormal numbers keeps the arithmetic fast.
             Schedule::Exponential { to, .. } if (self.now - to).abs() < 1e-200 => to,
             Schedule::Exponential { to, decay, .. } => to + (self.now - to) * decay,
-            Schedule::Constant(_) | Schedule::Visits { .. } => self.now,
+            Schedule::Constant(_) | Schedule::Visits { .. } | Schedule::Harmonic { .. } => self.now,
         };
     }
 }
@@ -221,6 +231,8 @@ impl Rate {
 #[derive(Clone, Debug)]
 struct Power {
     omega: f64,
+    /// At ω = 1, the value is N₀ / (N₀ + n − 1).
+    n0: f64,
     /// n^−ω for n below `SMALL`, then (2^k)^−ω for each k.
     tables: Arc<([f64; Power::SMALL], [f64; 64])>,
 }
@@ -228,11 +240,11 @@ struct Power {
 impl Power {
     const SMALL: usize = 2048;
 
-    fn new(omega: f64) -> Self {
-        let power = |n: f64| if omega == 1.0 { n.recip() } else { n.powf(-omega) };
+    fn new(omega: f64, n0: f64) -> Self {
+        let power = |n: f64| if omega == 1.0 { n0 / (n0 + (n - 1.0)) } else { n.powf(-omega) };
         let small = std::array::from_fn(|n| power(n as f64));
         let doublings = std::array::from_fn(|k| power((1u64 << k) as f64));
-        Self { omega, tables: Arc::new((small, doublings)) }
+        Self { omega, n0, tables: Arc::new((small, doublings)) }
     }
 
     #[inline(always)]
@@ -240,7 +252,11 @@ impl Power {
         if n < Self::SMALL as u64 {
             return self.tables.0[n as usize];
         }
-        if self.omega == 1.0 { 1.0 / n as i64 as f64 } else { self.of_large(n) }
+        if self.omega == 1.0 {
+            self.n0 / (self.n0 + (n - 1) as i64 as f64)
+        } else {
+            self.of_large(n)
+        }
     }
 
     #[cold]
@@ -279,12 +295,17 @@ mod tests {
         assert_eq!(values(halving), [1.0, 0.75, 0.625, 0.5625, 0.53125]);
         assert_eq!(values(Schedule::AVERAGE), [1.0, 0.5, 1.0 / 3.0, 0.25, 0.2]);
         assert_eq!(values(Schedule::Visits { scale: 0.5, omega: 0.5 })[3], 0.25);
+        assert_eq!(
+            values(Schedule::Harmonic { scale: 1.0, n0: 2.0 })[..4],
+            [1.0, 2.0 / 3.0, 0.5, 0.4]
+        );
+        assert_eq!(Power::new(1.0, 100.0).of(9901), 0.01);
     }
 
     #[test]
     fn tabled_powers_agree_with_powf() {
         for omega in [0.01, 0.51, 0.8, 0.999] {
-            let power = Power::new(omega);
+            let power = Power::new(omega, 1.0);
             for n in (1..6000).chain((12..62).flat_map(|k| [(1 << k) - 1, (1025 << (k - 10)) - 1]))
             {
                 assert!((power.of(n) / (n as f64).powf(-omega) - 1.0).abs() < 3e-15, "{n}");

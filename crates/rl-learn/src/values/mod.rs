@@ -6,6 +6,7 @@
 pub(crate) mod initial;
 pub(crate) mod linear;
 pub(crate) mod linear_traces;
+pub(crate) mod logged;
 pub(crate) mod table;
 pub(crate) mod tabular;
 pub(crate) mod traces;

@@ -2,10 +2,12 @@
 
 mod convergence;
 mod driver;
+mod exploration;
 mod faults;
 mod identities;
 mod kernels;
 mod methods;
+mod off_policy;
 mod pins;
 mod pitfalls;
 mod steps;

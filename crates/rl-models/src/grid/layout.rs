@@ -24,6 +24,9 @@ pub enum Direction {
     DownLeft,
     DownRight,
     Stay,
+    /// The only action of an [exit cell](crate::Cell::exit).
+    #[serde(skip)]
+    Exit,
 }
 
 impl Direction {
@@ -50,6 +53,7 @@ impl Direction {
             Self::DownLeft => ("down-left", '↙', (1, -1)),
             Self::DownRight => ("down-right", '↘', (1, 1)),
             Self::Stay => ("stay", '○', (0, 0)),
+            Self::Exit => ("exit", '×', (0, 0)),
         }
     }
 
@@ -58,7 +62,7 @@ impl Direction {
         self.facts().0
     }
 
-    /// An arrow for drawing; a ring for staying.
+    /// An arrow for drawing; a ring for staying, and a cross for an exit.
     pub fn arrow(self) -> char {
         self.facts().1
     }

@@ -62,6 +62,8 @@ pub struct Cell {
     pub reward: Option<f64>,
     /// Whether entering the cell ends the episode.
     pub terminal: bool,
+    /// Makes `exit` the cell's only action, which pays this and ends the episode.
+    pub exit: Option<f64>,
     /// Whether the cell is a wall, like `#`.
     pub wall: bool,
     /// Whether the cell is closed for now: moving in is a bump, but it is a state and can be left.
@@ -114,7 +116,9 @@ impl Grid {
         let is_wall = |symbol: &str| {
             symbol == layout::WALL || self.cells.get(symbol).is_some_and(|cell| cell.wall)
         };
-        let mut layout = Layout::with_walls(&self.map, self.moves.clone(), is_wall)?;
+        let exit = self.cells.values().any(|cell| cell.exit.is_some()).then_some(Direction::Exit);
+        let actions = self.moves.iter().copied().chain(exit).collect();
+        let mut layout = Layout::with_walls(&self.map, actions, is_wall)?;
         layout.rules = Some(Box::new(self.clone()));
         let mdp = world::World::new(self, &layout)?.mdp()?;
         Ok(Model { layout: Some(layout), ..mdp.into() })

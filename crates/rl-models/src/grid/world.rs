@@ -11,6 +11,7 @@ const START: &str = "S";
 static PLAIN: Cell = Cell {
     reward: None,
     terminal: false,
+    exit: None,
     wall: false,
     blocked: false,
     start: false,
@@ -55,6 +56,8 @@ impl<'a> World<'a> {
                 Some("a wall is never entered, so it takes no other setting".into())
             } else if cell.terminal && jumps(cell).next().is_some() {
                 Some("a terminal cell cannot also jump".into())
+            } else if cell.exit.is_some() && (cell.terminal || jumps(cell).next().is_some()) {
+                Some("an exit cell cannot also be terminal, or jump".into())
             } else if !may_start(cell) && (cell.start || symbol == START) {
                 Some("nobody starts on a cell that is terminal, blocked or jumps on entry".into())
             } else {
@@ -89,6 +92,7 @@ impl<'a> World<'a> {
             return Err(Error::parameter("map", fault));
         }
         if grid.moves.is_empty()
+            || grid.moves.contains(&Direction::Exit)
             || (1..grid.moves.len()).any(|i| grid.moves[..i].contains(&grid.moves[i]))
         {
             return Err(Error::parameter("moves", "name at least one move, and none twice"));
@@ -120,7 +124,13 @@ impl<'a> World<'a> {
         let mut row = Vec::new();
         for state in self.states().filter(|&state| !self.cell(state).terminal) {
             for (action, &direction) in directions.iter().enumerate() {
-                self.act(state, direction, &mut row);
+                match (self.cell(state).exit, direction == Direction::Exit) {
+                    (Some(reward), true) => {
+                        row.push(Outcome::to(state).reward(reward).terminated(true))
+                    }
+                    (None, false) => self.act(state, direction, &mut row),
+                    _ => continue,
+                }
                 rows.push(state, action, row.drain(..));
             }
         }

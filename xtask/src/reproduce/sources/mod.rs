@@ -1,5 +1,6 @@
 //! The claims, one module for each source.
 
+mod exploration;
 mod gymnasium;
 mod inventory_theory;
 mod mdp_toolbox;

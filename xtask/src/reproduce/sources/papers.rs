@@ -1,12 +1,25 @@
 //! Results from research papers.
 
+use super::exploration;
 use super::prelude::*;
 
 pub(super) const SOURCE: Source = Source {
     folder: "papers",
     title: "Papers",
-    reproductions: &[Reproduction::new("boyan", "Boyan (1999), section 4", boyan)
-        .showing("curve-* learn-*-weights")],
+    reproductions: &[
+        Reproduction::new("boyan", "Boyan (1999), section 4", boyan)
+            .showing("curve-* learn-*-weights"),
+        Reproduction::new("kl-ucb", "Garivier and Cappé (2011), figure 2", exploration::kl_ucb)
+            .showing("curve-regret"),
+        Reproduction::new(
+            "river-swim",
+            "Osband, Russo and Van Roy (2013), RiverSwim",
+            exploration::river_swim,
+        )
+        .showing("curve-*"),
+        Reproduction::new("deep-sea", "Osband and others (2020), DeepSea", exploration::deep_sea)
+            .showing("curve-* learn-ucbvi-policy"),
+    ],
 };
 
 fn boyan(lab: &mut Lab) -> Result {

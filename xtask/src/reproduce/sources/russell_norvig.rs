@@ -6,9 +6,20 @@ use super::prelude::*;
 pub(super) const SOURCE: Source = Source {
     folder: "russell-norvig",
     title: "Russell and Norvig",
-    reproductions: &[Reproduction::new("four-by-three", "figure 17.3", four_by_three)
-        .showing("plan-*-value plan-*-false-policy")],
+    reproductions: &[
+        Reproduction::new("four-by-three", "figure 17.3", four_by_three)
+            .showing("plan-*-value plan-*-false-policy"),
+        Reproduction::new("exit-cells", "Berkeley's CS188", exit_cells)
+            .showing("plan-*-value plan-*-policy plan-*-q"),
+    ],
 };
+
+fn exit_cells(lab: &mut Lab) -> Result {
+    let printed = secondary("0.64 0.74 0.85 1.00 / 0.57 0.57 -1.00 / 0.49 0.43 0.48 0.28");
+    let found = lab.run()?;
+    lab.claim("the values after 100 sweeps", found.values("100 sweeps"), printed);
+    Ok(())
+}
 
 fn four_by_three(lab: &mut Lab) -> Result {
     let found = lab.run()?;

@@ -37,6 +37,12 @@ pub struct LearnSpec {
     #[serde(default)]
     #[schemars(extend("placeholder" = "STATE"))]
     pub tally: IndexMap<String, Name>,
+    /// What to print beside the values and the policy.
+    #[serde(default)]
+    pub show: Vec<Insight>,
+    /// How many of the first run's updates to list. By default 10, if `show` has "updates".
+    #[schemars(range(min = 1, max = 1000))]
+    pub updates: Option<usize>,
     /// Lists of values to try, as `sweep.KEY = [...]`.
     #[serde(default)]
     pub sweep: Sweep,
@@ -47,8 +53,33 @@ impl LearnSpec {
     pub fn new(method: Method) -> Self {
         let (name, runs, seed, passes, restart_every, exploring_starts, tally, sweep) =
             Default::default();
-        Self { name, method, runs, seed, passes, restart_every, exploring_starts, tally, sweep }
+        let (show, updates) = Default::default();
+        Self {
+            name,
+            method,
+            runs,
+            seed,
+            passes,
+            restart_every,
+            exploring_starts,
+            tally,
+            show,
+            updates,
+            sweep,
+        }
     }
+}
+
+/// Something of a learner that is shown only on request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(extend("plural" = "things to show"))]
+#[non_exhaustive]
+pub enum Insight {
+    /// The first run's final action values, and the exact ones.
+    Q,
+    /// The first run's first updates, one by one.
+    Updates,
 }
 
 /// The keys that can be set for all learners at the top level.
@@ -68,6 +99,14 @@ pub struct Runs {
     /// million.
     #[schemars(range(min = 1, max = MAX_LENGTH))]
     pub max_episode_steps: Option<u64>,
+    /// Learn the best that can be done in this many steps, with a table for each step. The discount
+    /// factor is the model's, or else 1. At the top level, plans inherit it too.
+    #[schemars(range(min = 1, max = 1_000_000), extend("excludes" = ["max_episode_steps", "features"]))]
+    pub horizon: Option<usize>,
+    /// Whether `regret`, `optimal-action` and `policy-gap` go by the long-run reward per step. At the
+    /// top level, plans inherit it too.
+    #[schemars(extend("default" = false, "excludes" = ["horizon"]))]
+    pub average: Option<bool>,
     /// Makes a learner's values linear in these features, in place of a table. `initial` then gives
     /// the weights, and the default `alpha` follows from the features.
     pub features: Option<FeatureSpec>,
@@ -108,7 +147,8 @@ pub enum Score {
     TotalReward,
     /// The share of actions that are optimal, from 0 to 1.
     OptimalAction,
-    /// The sum so far of v\*(s) − q\*(s, a).
+    /// What has been lost so far against the optimum. On a discounted task without a `horizon` or
+    /// `average`, the sum of the action gaps v\*(s) − q\*(s, a).
     Regret,
     /// The root mean square error against what the method converges to.
     ValueError,

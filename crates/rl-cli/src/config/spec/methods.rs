@@ -1,6 +1,7 @@
 //! Every learning method, each with its keys.
 
 use super::ranges::{positive, probability, step_size};
+use super::{Bonus, Exp3, KlUcb, OffPolicyControl, Psrl, QSigma, Rtdp, TreeBackup};
 use super::{EmphaticTd, Lstd, PolicyGradient, Reinforce, Tdc, Updates};
 use super::{Initial, PolicySpec, Schedule};
 use schemars::JsonSchema;
@@ -32,6 +33,10 @@ pub enum Method {
     Gradient(Gradient),
     /// Bandit: pull the best arm of a draw from the posterior.
     Thompson(Thompson),
+    /// Bandit: upper confidence bounds that fit Bernoulli arms.
+    KlUcb(KlUcb),
+    /// Bandit: exponential weights, which assume nothing of how rewards arise.
+    Exp3(Exp3),
     /// Prediction by temporal differences: TD(0), TD(λ) or n-step TD.
     Td(Td),
     /// Prediction from whole episodes.
@@ -63,6 +68,12 @@ pub enum Method {
     /// Control from whole episodes: ε-soft, or with exploring starts.
     #[schemars(extend("defaults" = { "alpha": "1/n" }))]
     MonteCarloControl(MonteCarloControl),
+    /// Control from another policy's episodes, by weighted importance sampling.
+    OffPolicyMonteCarloControl(OffPolicyControl),
+    /// Off-policy n-step returns without importance sampling.
+    TreeBackup(TreeBackup),
+    /// Off-policy n-step returns between tree backup and importance sampling.
+    QSigma(QSigma),
     /// Policy gradient from whole episodes, with or without a baseline.
     Reinforce(Reinforce),
     /// Policy gradient at every step, from the TD error of a learned critic.
@@ -76,6 +87,14 @@ pub enum Method {
     /// Planning in a learned model, the largest errors first.
     #[schemars(extend("defaults" = { "alpha": 1 }))]
     PrioritizedSweeping(PrioritizedSweeping),
+    /// Real-time dynamic programming: value iteration along greedy trajectories of the true model.
+    Rtdp(Rtdp),
+    /// Exploration over a horizon: follow the optimum of a model drawn from the posterior.
+    Psrl(Psrl),
+    /// Exploration over a horizon: plan in the empirical model, with bonuses.
+    Ucbvi(Bonus),
+    /// Exploration over a horizon: greedy Q-learning with bonuses.
+    UcbQLearning(Bonus),
 }
 
 /// The keys that every prediction method has.
@@ -218,7 +237,7 @@ pub struct Td {
 }
 
 /// The keys of `method = "monte-carlo"`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct MonteCarlo {
     /// What it learns.
@@ -229,6 +248,10 @@ pub struct MonteCarlo {
     pub alpha: Option<Schedule>,
     /// Which visits in an episode count.
     pub visits: Visits,
+    /// Whether an episode that a step limit cuts short ends with the estimate of its last state, and
+    /// not with 0.
+    #[default(true)]
+    pub bootstrap: bool,
 }
 
 /// The keys of `method = "off-policy-monte-carlo"`.
@@ -312,7 +335,7 @@ pub struct QLearning {
 }
 
 /// The keys of `method = "monte-carlo-control"`. With exploring starts, ε is 0 by default.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct MonteCarloControl {
     /// How it learns and explores.
@@ -322,6 +345,10 @@ pub struct MonteCarloControl {
     pub visits: Visits,
     /// The policy to follow in each state until its first update.
     pub initial_policy: Option<PolicySpec>,
+    /// Whether an episode that a step limit cuts short ends with the estimate of its last state, and
+    /// not with 0.
+    #[default(true)]
+    pub bootstrap: bool,
 }
 
 /// The keys of `method = "differential-sarsa"`.

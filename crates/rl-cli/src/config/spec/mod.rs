@@ -17,6 +17,7 @@
 //!
 //! `#[schemars(title = "…")]` replaces the words that describe a value.
 
+mod exploration;
 mod features;
 mod figure;
 mod learn;
@@ -26,6 +27,7 @@ mod plan;
 mod ranges;
 mod values;
 
+pub use exploration::*;
 pub use features::*;
 pub use figure::*;
 pub use learn::*;

@@ -107,6 +107,10 @@ pub enum Kind {
     TwoState,
     /// Swim against a current to a large reward.
     RiverSwim(RiverSwim),
+    /// Dive to a treasure that only one sequence of actions finds.
+    DeepSea(DeepSea),
+    /// Race a car around a bend.
+    Racetrack(Racetrack),
     /// A walk of long jumps over a thousand states.
     ThousandWalk(ThousandWalk),
     /// Baird's counterexample, where off-policy TD with features diverges.

@@ -1,6 +1,6 @@
 //! Values that several keys take: names, policies, tables of values and schedules.
 
-use super::ranges::{probability, step_size};
+use super::ranges::{positive, probability, step_size};
 use indexmap::IndexMap;
 use rl_models::{Direction, Format};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -239,6 +239,15 @@ pub enum Decay {
         #[serde(default = "one")]
         #[schemars(transform = step_size)]
         omega: f64,
+    },
+    /// As from · n0 / (n0 + n) after n earlier visits.
+    Harmonic {
+        /// The first value.
+        #[serde(default = "one")]
+        from: f64,
+        /// The number of visits after which the value has halved.
+        #[schemars(transform = positive)]
+        n0: f64,
     },
 }
 

@@ -100,6 +100,9 @@ impl Grid<'_> {
             cell.blocked.then(|| "closed".into()),
             cell.reward.map(|reward| format!("entering {}", self.pays(reward))),
             cell.terminal.then(|| "ends the episode".into()),
+            cell.exit.map(|reward| {
+                format!("its only action, exit, {} and ends the episode", self.pays(reward))
+            }),
             cell.on_enter.as_ref().map(|it| jump("entering", it)),
             cell.on_leave.as_ref().map(|it| jump("every action", it)),
         ]

@@ -109,7 +109,10 @@ impl Grid<'_> {
             let (size, likely) = ((p / most).sqrt().max(0.35), *p >= 0.4 * most);
             let (pen, (down, across)) =
                 (if likely { &mut *pen } else { &mut *rare }, direction.offset());
-            if (down, across) == (0, 0) {
+            if *direction == Direction::Exit {
+                pen.rectangle((x - 0.15 * room, y - 0.15 * room), (0.3 * room, 0.3 * room));
+                continue;
+            } else if (down, across) == (0, 0) {
                 pen.circle((x, y), 0.13 * room * size);
                 continue;
             }
@@ -155,7 +158,9 @@ impl Grid<'_> {
                 };
                 pen.line([(1.0, hole), (1.0, 1.0), (-1.0, 1.0), (-1.0, hole)].map(corner));
             } else {
-                let side = cell * if wedges { hole } else { 1.0 / 3.0 };
+                let share = if wedges { hole } else { 1.0 / 3.0 };
+                let side =
+                    cell * if self.direction(pair.index) == Direction::Exit { 1.0 } else { share };
                 pen.rectangle((at.0 - side / 2.0, at.1 - side / 2.0), (side, side));
             }
             let (color, text) = (ramp.color(q[pair.index]), write(q[pair.index]));

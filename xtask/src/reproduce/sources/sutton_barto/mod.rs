@@ -7,7 +7,9 @@ mod control;
 mod gradients;
 mod linear;
 mod mazes;
+mod off_policy;
 mod planning;
+mod racetrack;
 mod traces;
 mod walks;
 
@@ -42,6 +44,10 @@ pub(super) const SOURCE: Source = Source {
             .showing("learn-*-policy learn-*-values curve-*"),
         Reproduction::new("blackjack-off-policy", "figure 5.3", blackjack::off_policy)
             .showing("curve-*"),
+        Reproduction::new("infinite-variance", "example 5.5", off_policy::infinite_variance)
+            .showing("curve-*"),
+        Reproduction::new("off-policy-control", "section 5.7", off_policy::control)
+            .showing("learn-*-start-policy"),
         Reproduction::new("random-walk", "example 6.2", walks::online)
             .showing("curve-* learn-td-*"),
         Reproduction::new("random-walk-batch", "figure 6.2", walks::batch).showing("curve-*"),
@@ -60,6 +66,7 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("shortcut-maze", "figure 8.5", mazes::shortcut).showing("curve-* map*"),
         Reproduction::new("prioritized-sweeping", "example 8.4", mazes::sweeping)
             .showing("study-updates-*"),
+        Reproduction::new("racetrack", "after example 8.6", racetrack::rtdp).showing("curve-*"),
         Reproduction::new("aggregation", "figures 9.1 and 9.2", linear::aggregation)
             .showing("learn-*-values learn-*-error"),
         Reproduction::new("aggregation-n-step", "figure 9.2", linear::n_step).showing("study-*"),

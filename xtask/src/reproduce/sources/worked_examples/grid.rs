@@ -15,6 +15,10 @@ const A: &str = "
      0      0      0      0     -0.225  0     -0.225  0.775 -0.225
      0      0      0      0      0     -0.225  0     -0.225  0.55";
 
+const B: &str = "10 -0.25 -0.5 0 -0.25 -0.5";
+
+const AFTER_101: &str = "8.85467727 2.49590905 -0.06978246 0.92324015 -0.44426238 -1.27257986";
+
 const EXACT: &str = "8.85468581 2.49591759 -0.06977392 0.92324869 -0.44425384 -1.27257132";
 
 /// The grid is symmetric about its diagonal, so cells 1, 2, 3, 5, 6 and 9 give all nine.
@@ -23,13 +27,29 @@ fn mirrored(six: &str) -> String {
     table([0, 1, 2, 1, 3, 4, 2, 4, 5].map(|cell| six[cell]))
 }
 
+pub(super) fn system(lab: &mut Lab) -> Result {
+    let found = lab.run()?;
+    let system = found.plan("exact").result.system.as_ref().ok_or("no system")?;
+    lab.claim("the matrix A = I − γP", system.a.concat(), published(A).within(1e-12));
+    lab.claim("the rewards B", &system.b, published(mirrored(B)).within(1e-12));
+    for (sweeps, printed) in [(1, B), (101, AFTER_101)] {
+        let v = found.values(format!("after sweeps={sweeps}"));
+        lab.claim(format!("V after sweep {sweeps}"), v, published(mirrored(printed)).within(1e-8));
+    }
+    Ok(())
+}
+
+pub(super) fn prediction(lab: &mut Lab) -> Result {
+    let found = lab.run()?;
+    let errors = ["TD(0)", "TD(0.8)"].map(|name| found.learner(name).last("value-error"));
+    lab.claim("the RMS errors of TD(0) and TD(0.8)", errors, reference("jump_grids.prediction"));
+    Ok(())
+}
+
 pub(super) fn evaluation(lab: &mut Lab) -> Result {
     let found = lab.run()?;
     let exact = found.plan("exact");
     let (v, system) = (&exact.result.values, exact.result.system.as_ref().ok_or("no system")?);
-    lab.claim("the matrix A = I − γP", system.a.concat(), published(A).within(1e-12));
-    let b = mirrored("10 -0.25 -0.5 0 -0.25 -0.5");
-    lab.claim("the rewards B", &system.b, published(&b).within(1e-12));
     let without_bump = system.inverse.as_ref().map(|inverse| v[0] + 0.25 * inverse[0][7]);
     lab.claim(
         "V(1) without the bump below cell 8",
@@ -48,8 +68,8 @@ pub(super) fn evaluation(lab: &mut Lab) -> Result {
     lab.claim("its mean over the cells", [gaps.iter().sum::<f64>() / 9.0], published("0.0031"));
 
     for (sweeps, printed) in [
-        (1, b),
-        (101, mirrored("8.85467727 2.49590905 -0.06978246 0.92324015 -0.44426238 -1.27257986")),
+        (1, mirrored(B)),
+        (101, mirrored(AFTER_101)),
         (201, mirrored("8.85468581 2.49591758 -0.06977392 0.92324868 -0.44425384 -1.27257132")),
         (301, mirrored(EXACT)),
         (401, mirrored(EXACT)),

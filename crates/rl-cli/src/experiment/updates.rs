@@ -1,0 +1,66 @@
+//! A learner's first updates, one by one.
+
+use super::{Case, Learner, Target};
+use crate::Error;
+use crate::results::Update;
+use rl_core::{Pair, Simulator};
+use rl_learn::{Agent, Behaviour, Experiment, Logged, Method, Transition, Values};
+
+/// Gives so many of the first run's updates.
+pub(super) type Updates =
+    Box<dyn Fn(&Experiment, Simulator, usize) -> Result<Vec<Made>, rl_core::Error>>;
+
+type Made = (u64, Transition, rl_learn::Update);
+
+impl Learner {
+    /// An agent whose updates can be shown. `make` is [`new`](Self::new) or
+    /// [`or_replay`](Self::or_replay).
+    pub(super) fn logged<M, V, B>(
+        make: fn(&Case, Target, rl_learn::Learner<M, V, B>) -> Result<Self, Error>,
+        case: &Case,
+        target: Target,
+        agent: rl_learn::Learner<M, V, B>,
+    ) -> Result<Self, Error>
+    where
+        rl_learn::Learner<M, V, B>: Agent + Clone + 'static,
+        M: Method<Logged<V>, B>,
+        V: Values<State = usize>,
+        B: Behaviour<Logged<V>>,
+    {
+        let learner = make(case, target, agent.clone())?;
+        let updates: Updates = Box::new(move |experiment, env, count| {
+            agent.clone().first_updates(experiment, env, count)
+        });
+        Ok(Self { updates: case.problem.log.is_none().then_some(updates), ..learner })
+    }
+}
+
+/// The updates by name, and in the user's sign.
+pub(super) fn named(made: Vec<Made>, case: &Case, by_pair: bool) -> Vec<Update> {
+    let (problem, space) = (&case.problem, case.space());
+    let signed = |x| problem.objective.signed(x);
+    let q =
+        |pair: Pair| format!("Q({}, {})", case.state_name(pair.state), problem.action(pair.index));
+    let entry = |index| match by_pair {
+        true => q(space.pair_at(index)),
+        false => format!("V({})", case.state_name(index)),
+    };
+    let name = |(step, taken, update): Made| Update {
+        step,
+        state: case.state_name(taken.pair.state),
+        action: problem.action(taken.pair.index),
+        reward: signed(taken.reward),
+        next: (!taken.terminated).then(|| case.state_name(taken.next)),
+        entry: entry(if by_pair { update.pair.index } else { update.pair.state }),
+        before: signed(update.before),
+        delta: signed(update.delta),
+        alpha: update.alpha,
+        after: signed(update.after),
+        others: update
+            .others
+            .iter()
+            .map(|&(at, old, new)| (entry(at), signed(old), signed(new)))
+            .collect(),
+    };
+    made.into_iter().map(name).collect()
+}
