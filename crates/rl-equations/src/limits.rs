@@ -29,3 +29,6 @@ pub const TRANSITIONS: usize = 500_000_000;
 
 /// The most combinations of draws that decide the outcome of one pair together.
 pub const DRAWS: usize = 10_000_000;
+
+/// The most combinations of draws that are gone through for a whole model, which takes minutes.
+pub const WORK: usize = 50_000_000_000;

@@ -148,6 +148,7 @@ fn definitions(equations: &Equations) -> Result<Definitions<'_>, Error> {
         let message = format!("a model can have at most {} variables", limits::VARIABLES);
         return Err(Site::new(&["state"]).fault(message));
     }
+    check_placement(equations)?;
     let tables: [(_, _, &dyn Fn(usize) -> Section); 5] = [
         ("parameters", parameters, &|_| Section::Parameters),
         ("state", state, &Section::State),
@@ -169,6 +170,41 @@ fn definitions(equations: &Equations) -> Result<Definitions<'_>, Error> {
         }
     }
     Ok(definitions)
+}
+
+/// In TOML, a key that is written below a table's header belongs to that table. One of the model's
+/// own would then be taken for a name, and do nothing.
+fn check_placement(equations: &Equations) -> Result<(), Error> {
+    let unpaid = equations.reward.is_none() && equations.cost.is_none();
+    let missing = [
+        ("allowed", equations.allowed.is_none()),
+        ("terminal", equations.terminal.is_none()),
+        ("start", equations.start.is_none()),
+        ("reward", unpaid),
+        ("cost", unpaid),
+    ];
+    let tables = [
+        ("parameters", &equations.parameters),
+        ("define", &equations.define),
+        ("next", &equations.next),
+    ];
+    for (key, _) in
+        missing.into_iter().filter(|&(key, missing)| missing && !equations.state.contains_key(key))
+    {
+        for (table, entries) in tables {
+            if entries
+                .get(key)
+                .is_some_and(|entry| key != "start" || matches!(entry, Entry::Table(_)))
+            {
+                let fault = Site::new(&[table, key])
+                    .fault(format!("`{key}` is a key of the model, but it stands under `{table}`"));
+                return Err(
+                    fault.help("move it above the model's first table, or give it another name")
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Finds the definitions that an entry refers to, each with the place that does.

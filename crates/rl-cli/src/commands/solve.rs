@@ -67,7 +67,7 @@ pub(super) struct Solve {
     /// Print one JSON object
     #[arg(long, help_heading = "Output")]
     json: bool,
-    /// Also print any of: q, system, inverse, sweeps, occupancy, stationary
+    /// Also print any of: q, system, inverse, sweeps, occupancy, stationary, edges
     #[arg(long, value_name = "WHAT,...", value_delimiter = ',', help_heading = "Output")]
     show: Vec<String>,
     /// Also add up these expressions of the model's names under the policy
@@ -114,7 +114,7 @@ impl Solve {
         }
         let start = Instant::now();
         let (line, observer) = progress::bar();
-        let (cell, loaded) = self.model.open()?.solve_timed(&self.options(), &observer)?;
+        let (cell, loaded) = self.model.open()?.solve_timed(&self.options(), &observer, true)?;
         drop(line);
         let load_seconds = Some((loaded - start).as_secs_f64());
         let (problem, plan) = (&cell.problem, &cell.result);

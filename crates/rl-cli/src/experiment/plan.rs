@@ -16,6 +16,7 @@ use rl_core::{
 };
 use rl_equations::Formulas;
 use rl_plan::{Criterion, Method, Planner, Solution};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Up to this many states, `rl run` adds trajectories, action values and the course of the method.
@@ -45,6 +46,8 @@ struct Request<'a> {
     from: Vec<usize>,
     until: Vec<usize>,
     keep_q: bool,
+    /// Whether to find the time at the edges, even if it is not asked for.
+    edges: bool,
 }
 
 impl Work for Setting<PlanSpec> {
@@ -75,14 +78,16 @@ impl Config {
     /// result's time is that of solving and certifying. An answer that is not to be trusted says so
     /// in [`Plan::trouble`].
     pub fn solve(&self, options: &Options, observer: &Observer) -> Result<Cell<Plan>, Error> {
-        Ok(self.solve_timed(options, observer)?.0)
+        Ok(self.solve_timed(options, observer, false)?.0)
     }
 
-    /// The same, with the moment at which the model was ready.
+    /// The same, with the moment at which the model was ready. A program may solve in a loop, so
+    /// only a command gets the `edges` unasked.
     pub(crate) fn solve_timed(
         &self,
         options: &Options,
         observer: &Observer,
+        edges: bool,
     ) -> Result<(Cell<Plan>, Instant), Error> {
         let (config, note) = self.asking(options)?;
         let experiment = config.resolve_with(observer, 0)?;
@@ -91,6 +96,7 @@ impl Config {
         let mut request = Request::new(&entry.setting, case, &mut Inputs::default(), options)?;
         // With a horizon, action values cannot be worked out later from the values.
         request.keep_q = request.spec.horizon.is_some();
+        request.edges &= edges;
         let (mut plan, solved) = request.run(false)?;
         plan.notes.extend(note);
         Ok((run::cell(entry, case).with((solved - start).as_secs_f64(), plan), start))
@@ -193,6 +199,7 @@ impl<'a> Request<'a> {
             from: states(from, "trajectories.from")?,
             until: states(until, "trajectories.until")?,
             keep_q: false,
+            edges: problem.formulas.is_some(),
             report: report.transpose()?,
             span,
             epsilon,
@@ -313,13 +320,13 @@ impl<'a> Request<'a> {
                 )?,
                 None => Vec::new(),
             },
-            edges: quantities::edges(&self.case.problem, self.criterion, &solution).unwrap_or_else(
-                |error| {
-                    notes
-                        .push(format!("the time at the edges of the ranges is not known: {error}"));
+            edges: match self.edges || shows(Show::Edges) {
+                true => quantities::edges(mdp, self.criterion, &solution).unwrap_or_else(|error| {
+                    notes.push(format!("the time at the edges is not known: {error}"));
                     Vec::new()
-                },
-            ),
+                }),
+                false => Vec::new(),
+            },
             history: recorder.finish(),
             paths: self.paths(&trajectories, &solution)?,
             show: spec.show.clone(),
@@ -377,10 +384,15 @@ impl<'a> Request<'a> {
         let mut planner = with(planner, self.max_time(), Planner::max_time);
         // A policy that takes a wrong action is not optimal, however roughly its values are known.
         let own = planner.evaluate_schedule(&self.schedule).or_else(rl_plan::Error::into_best)?;
-        let optimum = planner.optimize().or_else(|error| match error {
-            rl_plan::Error::Stalled(_) => planner.tolerance(Planner::TOLERANCE).optimize(),
-            other => Err(other),
-        })?;
+        // A sweep of policies is graded against one optimum.
+        let plain = self.final_values.is_none() && self.max_time().is_none();
+        let optimum = match plain.then(|| self.case.best(self.criterion, Probability::ZERO)) {
+            Some(Ok(shared)) => shared,
+            _ => Arc::new(planner.optimize().or_else(|error| match error {
+                rl_plan::Error::Stalled(_) => planner.tolerance(Planner::TOLERANCE).optimize(),
+                other => Err(other),
+            })?),
+        };
         let mut grade = rl_plan::Grade::new(self.case.problem.mdp(), &own, &optimum)?;
         grade.mistakes.sort_by(|&a, &b| grade.gaps[b].total_cmp(&grade.gaps[a]));
         let size = optimum

@@ -4,7 +4,7 @@ use super::Case;
 use super::equations::locate;
 use crate::Error;
 use crate::config::{Expressions, Node};
-use crate::results::{Edge, Problem, Reported};
+use crate::results::{Edge, Reported};
 use rl_core::{Domain, Mdp, Pair, Policy, Variable};
 use rl_equations::Formulas;
 use rl_plan::{Criterion, Planner, Solution};
@@ -57,13 +57,12 @@ pub(super) fn report(
 /// Steps count as the criterion counts rewards. An action is at an end if the state offers no
 /// value beyond it.
 pub(super) fn edges(
-    problem: &Problem,
+    mdp: &Mdp,
     criterion: Criterion,
     solution: &Solution,
 ) -> Result<Vec<Edge>, Error> {
-    let mdp = problem.mdp();
     let (states, actions) = (ranges(mdp.state_labels()), ranges(mdp.action_labels()));
-    if problem.formulas.is_none() || states.is_empty() && actions.is_empty() {
+    if states.is_empty() && actions.is_empty() {
         return Ok(Vec::new());
     }
     let (space, time) = (mdp.space(), time_in_pairs(mdp, criterion, solution)?);

@@ -22,6 +22,8 @@ pub(crate) struct Factor {
     pub(crate) key: Vec<usize>,
     /// Whether the same key may come again.
     pub(crate) repeats: bool,
+    /// The state and action variables that its key depends on.
+    pub(crate) uses: Set,
     pub(crate) draws: Set,
     pub(crate) site: Site,
 }
@@ -142,6 +144,7 @@ impl Group {
             loops: Loops::new(graph, &given, &stages, &[offset, reward, chance], 2),
             key: given.iter().map(column).collect(),
             repeats: may_repeat(scope, &given),
+            uses: scope.graph.uses_of(given.iter().copied()),
             draws: self.draws,
             site: draws[0].site.clone(),
         }

@@ -152,7 +152,7 @@ impl Builder<'_> {
         let (generator, mut arrays) = (self.generator, empty());
         let tasks = tasks(
             &self.candidates,
-            generator.pair_length(&self.states, &self.candidates, self.actions)?,
+            generator.work_per_pair(&self.states, &self.candidates, self.actions)?,
         );
         if !generator.factors.repeats {
             let produce = |task: &Range<usize>| {
@@ -184,7 +184,7 @@ impl Builder<'_> {
         )?;
         let (count, keys, mut means) = (rows.len() as u64, rows.into_numbers(), Vec::new());
         let tasks =
-            even_tasks(keys.len(), per_task(generator.row_length(&keys, self.actions)?) * width);
+            even_tasks(keys.len(), per_task(generator.work_per_row(&keys, self.actions)?) * width);
         in_order(
             &tasks,
             |task| self.block(&keys[task.clone()], &self.states),

@@ -216,6 +216,22 @@ impl<'a> Generator<'a> {
         self.makers = Pool::default();
     }
 
+    fn recipe(&self) -> Recipe<'_> {
+        let (scope, observer) = (&self.system.scope, &self.options.observer);
+        Recipe { scope, factors: &self.factors, keep_rewards: self.keeps_rewards, observer }
+    }
+
+    /// The number of outcomes in the row with this key, and of combinations of draws in each of
+    /// its factors. `None` if it has a fault.
+    pub(crate) fn measure(&self, key: &[f64]) -> Option<(usize, Vec<usize>)> {
+        let mut length = 0;
+        let draws = self.makers.with(|maker| {
+            maker.rows(&self.recipe(), key, |row| length = row.head.len() * row.tail.len())?;
+            Ok::<_, Failure>(maker.draws())
+        });
+        Some((length, draws.ok()?))
+    }
+
     /// Visits the row of each key. All of them belong to pairs of the given states.
     pub(crate) fn rows(
         &self,
@@ -223,15 +239,12 @@ impl<'a> Generator<'a> {
         states: &States,
         visit: impl FnMut(Row),
     ) -> Result<(), Error> {
-        let (scope, observer) = (&self.system.scope, &self.options.observer);
-        let recipe =
-            Recipe { scope, factors: &self.factors, keep_rewards: self.keeps_rewards, observer };
         let Err(Failure { lane, variables, cause }) =
-            self.makers.with(|maker| maker.rows(&recipe, keys, visit))
+            self.makers.with(|maker| maker.rows(&self.recipe(), keys, visit))
         else {
             return Ok(());
         };
-        observer.check()?;
+        self.options.observer.check()?;
         // The first pair with the key at fault serves as the example.
         let width = self.factors.key.len();
         let key = &keys[lane * width..][..width];

@@ -44,7 +44,7 @@ impl Generator<'_> {
         while done < numbers.len() {
             let frontier = States::Listed(&numbers[done..numbers.len().min(done + FRONTIER)]);
             let (counts, actions) = self.candidates(&frontier, &mut candidates)?;
-            let tasks = tasks(&counts, self.pair_length(&frontier, &counts, &actions)?);
+            let tasks = tasks(&counts, self.work_per_pair(&frontier, &counts, &actions)?);
             let pairs = |task: &Range<usize>| self.pairs(&frontier.slice(task.clone()), &[]);
             let successors = |keys: &[f64]| self.new_successors(keys, &frontier, &set);
             let mut found = Vec::new();
@@ -64,7 +64,7 @@ impl Generator<'_> {
                     Ok(self.options.observer.check()?)
                 })?;
                 let keys = &rows.numbers[known..];
-                let size = per_task(self.row_length(keys, &actions)?) * width;
+                let size = per_task(self.work_per_row(keys, &actions)?) * width;
                 in_order(
                     &even_tasks(keys.len(), size),
                     |task| successors(&keys[task.clone()]),

@@ -58,15 +58,25 @@ pub(crate) struct Row<'a> {
     pub(crate) reward: f64,
 }
 
+/// One distribution of a factor.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    /// Where its parts lie.
+    start: usize,
+    end: usize,
+    /// Its expected reward.
+    reward: f64,
+    /// How many combinations of draws went into it.
+    draws: usize,
+}
+
 /// Distributions of one factor, one after another.
 #[derive(Default)]
 struct Distributions {
     parts: Vec<Part>,
-    /// For each: where its parts lie, and its expected reward.
-    spans: Vec<(usize, usize, f64)>,
-    /// For the one being added: where its parts start, its expected reward so far, and how many
-    /// combinations of draws it has had.
-    open: (usize, f64, usize),
+    spans: Vec<Span>,
+    /// The one that is being added.
+    open: Span,
 }
 
 impl Distributions {
@@ -78,11 +88,11 @@ impl Distributions {
             if first + origin as usize != self.spans.len() {
                 self.close();
             }
-            self.open.1 += probability * reward;
-            self.open.2 += 1;
+            self.open.reward += probability * reward;
+            self.open.draws += 1;
             let reward = if keep_rewards { reward } else { 0.0 };
             let part = Part { offset: offset as i64 as u64, probability, reward, variance: 0.0 };
-            match &mut self.parts[self.open.0..] {
+            match &mut self.parts[self.open.start..] {
                 [.., last] if last.offset == part.offset && last.reward == reward => {
                     last.probability += probability
                 }
@@ -92,15 +102,15 @@ impl Distributions {
     }
 
     fn close(&mut self) {
-        let (start, reward, _) = self.open;
+        let start = self.open.start;
         self.parts[start..]
             .sort_unstable_by(|a, b| a.offset.cmp(&b.offset).then(a.reward.total_cmp(&b.reward)));
         self.merge(start, |a, b| a.offset == b.offset && a.reward == b.reward);
         if self.parts.len() - start > DISTINCT_REWARDS {
             self.merge(start, |a, b| a.offset == b.offset);
         }
-        self.spans.push((start, self.parts.len(), reward));
-        self.open = (self.parts.len(), 0.0, 0);
+        self.spans.push(Span { end: self.parts.len(), ..self.open });
+        self.open = Span { start: self.parts.len(), ..Span::default() };
     }
 
     fn merge(&mut self, start: usize, same: impl Fn(&Part, &Part) -> bool) {
@@ -159,7 +169,7 @@ impl Memo {
             self.keys.clear();
             distributions.parts.clear();
             distributions.spans.clear();
-            distributions.open.0 = 0;
+            distributions.open.start = 0;
         }
         let (width, known) = (recipe.factors.key.len(), distributions.spans.len());
         found.clear();
@@ -182,7 +192,7 @@ impl Memo {
         };
         let sink = |batch: Batch| {
             recipe.observer.check().map_err(|cancelled| Failure::new(0, cancelled))?;
-            if distributions.open.2 > limits::DRAWS {
+            if distributions.open.draws > limits::DRAWS {
                 return Err(too_many(recipe.scope, &[factor], 0));
             }
             distributions.add(&batch, known, recipe.keep_rewards);
@@ -199,7 +209,7 @@ impl Memo {
     /// The distribution of a row at hand, and its expected reward.
     #[inline]
     fn of(&self, row: usize) -> (&[Part], f64) {
-        let (start, end, reward) = self.distributions.spans[self.found[row] as usize];
+        let Span { start, end, reward, .. } = self.distributions.spans[self.found[row] as usize];
         (&self.distributions.parts[start..end], reward)
     }
 }
@@ -230,6 +240,14 @@ impl RowMaker {
             }
         }
         Ok(())
+    }
+
+    /// For each factor of the first row at hand, how many combinations of draws went into it.
+    pub(crate) fn draws(&self) -> Vec<usize> {
+        self.memos
+            .iter()
+            .map(|memo| memo.distributions.spans[memo.found[0] as usize].draws)
+            .collect()
     }
 
     /// Multiplies out the factors of a row at hand, unless it would be too long. The last factor

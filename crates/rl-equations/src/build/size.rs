@@ -8,11 +8,11 @@ use crate::variables::Axis;
 use crate::{Error, limits};
 use std::ops::Range;
 
-/// About how many pairs, or outcomes, one task handles. Its results then fit in the cache.
+/// About how many pairs, outcomes or draws one task handles. Its results then fit in the cache.
 const TASK: usize = 1 << 15;
 
 /// Fewer pairs or rows than this are not worth sampling.
-const FEW: usize = 256;
+const FEW: usize = 32;
 
 /// An estimate from a sample must be this far past a limit for the model to be refused.
 const MARGIN: f64 = 2.0;
@@ -22,12 +22,12 @@ pub(crate) fn even_tasks(count: usize, size: usize) -> Vec<Range<usize>> {
     (0..count).step_by(size).map(|first| first..count.min(first + size)).collect()
 }
 
-/// Consecutive ranges of states with about [`TASK`] outcomes each, if a pair has `length`.
-pub(crate) fn tasks(candidates: &[u32], length: f64) -> Vec<Range<usize>> {
+/// Consecutive ranges of states that make a task each, if a pair takes this much `work`.
+pub(crate) fn tasks(candidates: &[u32], work: f64) -> Vec<Range<usize>> {
     let (mut tasks, mut first, mut sum) = (Vec::new(), 0, 0);
     for (state, &count) in candidates.iter().enumerate() {
         sum += count.max(1) as usize;
-        if sum >= per_task(length) || state + 1 == candidates.len() {
+        if sum >= per_task(work) || state + 1 == candidates.len() {
             tasks.push(first..state + 1);
             (first, sum) = (state + 1, 0);
         }
@@ -35,9 +35,9 @@ pub(crate) fn tasks(candidates: &[u32], length: f64) -> Vec<Range<usize>> {
     tasks
 }
 
-/// How many rows of this length make a task.
-pub(crate) fn per_task(length: f64) -> usize {
-    (TASK as f64 / length.max(1.0)).ceil() as usize
+/// How many rows make a task, if each takes this much `work`.
+pub(crate) fn per_task(work: f64) -> usize {
+    (TASK as f64 / work.max(1.0)).ceil() as usize
 }
 
 /// Up to 128 indices below `count`, spread by the golden ratio so as to follow no variable's period.
@@ -75,6 +75,14 @@ pub(crate) fn combinations(
     }
 }
 
+/// What a sample says of all rows together.
+#[derive(Default)]
+struct Estimate {
+    outcomes: f64,
+    /// The combinations of draws that are gone through to find them.
+    draws: f64,
+}
+
 impl Generator<'_> {
     /// Fails if the model has more than `limit` of `what`. That is `count` or more.
     pub(crate) fn check(
@@ -94,14 +102,20 @@ impl Generator<'_> {
         ))
     }
 
-    fn check_estimate(&self, count: f64, what: &str, actions: &[Declared]) -> Result<(), Error> {
-        if count <= MARGIN * limits::TRANSITIONS as f64 {
+    fn check_estimate(
+        &self,
+        count: f64,
+        what: &str,
+        limit: usize,
+        actions: &[Declared],
+    ) -> Result<(), Error> {
+        if count <= MARGIN * limit as f64 {
             return Ok(());
         }
         Err(too_large(
             self.system.states.iter().chain(actions),
-            &format!("about {count:.0e} {what}"),
-            limits::TRANSITIONS,
+            &format!("an estimated {count:.0e} {what}"),
+            limit,
         ))
     }
 
@@ -147,9 +161,9 @@ impl Generator<'_> {
         axes.collect()
     }
 
-    /// Estimates from a sample of states how many outcomes are worked out with each candidate
-    /// pair, and refuses a model that is clearly too large.
-    pub(crate) fn pair_length(
+    /// Estimates from a sample of states how much work goes with each candidate pair, and refuses
+    /// a model that is clearly too large. Shared rows are work for later.
+    pub(crate) fn work_per_pair(
         &self,
         states: &States,
         candidates: &[u32],
@@ -159,43 +173,56 @@ impl Generator<'_> {
         if total < FEW || self.factors.repeats && total < limits::TRANSITIONS {
             return Ok(1.0);
         }
-        let (mut pairs, mut outcomes, width) = (0.0, 0.0, self.factors.key.len());
+        let (mut pairs, mut estimate, width) = (0.0, Estimate::default(), self.factors.key.len());
         let weight = states.len() as f64 / sample(states.len()).len() as f64;
         for index in sample(states.len()) {
-            let state = states.slice(index..index + 1);
             // A fault is left for the build to find, which reports the first.
-            let Ok(some) = self.pairs(&state, &[]) else { break };
-            let count = some.reward.len();
-            pairs += weight * count as f64;
-            self.check_estimate(pairs, "state–action pairs", actions)?;
+            let Ok(some) = self.pairs(&states.slice(index..index + 1), &[]) else { break };
+            let (count, rows) = (some.reward.len(), weight * some.reward.len() as f64);
+            pairs += rows;
+            self.check_estimate(pairs, "state–action pairs", limits::TRANSITIONS, actions)?;
             if count > 0 && !self.factors.repeats {
-                let Some(length) = self.length(&some.keys[index % count * width..][..width]) else {
-                    break;
-                };
-                outcomes += weight * count as f64 * length;
-                self.check_estimate(outcomes, "transitions", actions)?;
+                let key = &some.keys[index % count * width..][..width];
+                self.add_row(&mut estimate, key, [rows, total as f64], actions)?;
             }
         }
-        Ok(outcomes / total as f64)
+        Ok((estimate.outcomes + estimate.draws) / total as f64)
     }
 
-    /// Estimates from a sample how many outcomes the rows with these keys have on average, and
-    /// refuses a model that is clearly too large.
-    pub(crate) fn row_length(&self, keys: &[f64], actions: &[Declared]) -> Result<f64, Error> {
-        let width = self.factors.key.len();
-        let (rows, mut mean) = (keys.len() / width, 0.0);
+    /// The same for each of the rows with these keys.
+    pub(crate) fn work_per_row(&self, keys: &[f64], actions: &[Declared]) -> Result<f64, Error> {
+        let (width, mut estimate) = (self.factors.key.len(), Estimate::default());
+        let rows = keys.len() / width;
         for row in sample(rows).filter(|_| rows >= FEW) {
-            let Some(length) = self.length(&keys[row * width..][..width]) else { break };
-            mean += length / sample(rows).len() as f64;
-            self.check_estimate(mean * rows as f64, "transitions", actions)?;
+            let weight = rows as f64 / sample(rows).len() as f64;
+            self.add_row(
+                &mut estimate,
+                &keys[row * width..][..width],
+                [weight, rows as f64],
+                actions,
+            )?;
         }
-        Ok(mean)
+        Ok((estimate.outcomes + estimate.draws) / rows.max(1) as f64)
     }
 
-    fn length(&self, key: &[f64]) -> Option<f64> {
-        let mut length = 0;
-        self.rows(key, &States::Range(0..0), |row| length = row.head.len() * row.tail.len())
-            .ok()?;
-        Some(length as f64)
+    /// Adds a sampled row, which stands for `weight` out of all `rows`.
+    fn add_row(
+        &self,
+        estimate: &mut Estimate,
+        key: &[f64],
+        [weight, rows]: [f64; 2],
+        actions: &[Declared],
+    ) -> Result<(), Error> {
+        let Some((outcomes, draws)) = self.measure(key) else { return Ok(()) };
+        estimate.outcomes += weight * outcomes as f64;
+        for (factor, draws) in self.factors.factors.iter().zip(draws) {
+            // A factor is worked out once for each combination of the variables that it uses.
+            let variables = self.system.states.iter().chain(actions).enumerate();
+            let used = variables.filter(|(index, _)| factor.uses >> index & 1 == 1);
+            let cases: f64 = used.map(|(_, variable)| variable.axis.len() as f64).product();
+            estimate.draws += weight * draws as f64 * (cases / rows).min(1.0);
+        }
+        self.check_estimate(estimate.outcomes, "transitions", limits::TRANSITIONS, actions)?;
+        self.check_estimate(estimate.draws, "combinations of draws", limits::WORK, actions)
     }
 }

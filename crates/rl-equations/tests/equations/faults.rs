@@ -103,6 +103,7 @@ fn each_fault_has_its_place_and_its_cause() {
             &["circular: a → b → a"],
         ),
         (shop().parameter("room", "1 / 0"), "parameters.room", "1 / 0", &["divides by 0"]),
+        (shop().define("terminal", "stock == 3"), "define.terminal", "", &["key of the model"]),
         (shop().define("stock", 1), "define.stock", "", &["twice"]),
         (shop().start("stock", 4).start("mode", "calm"), "start.stock", "", &["be 4, outside"]),
         (shop().start("stock", 0), "start", "", &["no value for `mode`"]),
@@ -138,7 +139,9 @@ fn what_is_past_a_limit_is_refused() {
         model.parameter(&format!("p{i}"), format!("[p{0}, p{0}]", i - 1))
     });
     let wide = shop().state("age", "0..9999").next("age", "(age + jump) % 10000");
+    let heavy = Equations::default().state("x", "0..999999").random("d", "uniform(1, 1e6)");
     for (model, says) in [
+        (heavy.next("x", "x").reward("sin(x * d)"), "combinations of draws"),
         (shop().reward("1+".repeat(limits::EXPRESSION_BYTES)), "longer than"),
         (shop().reward("(".repeat(5000)), "nests deeper"),
         (shop().reward("-".repeat(5000) + "1"), "nests deeper"),

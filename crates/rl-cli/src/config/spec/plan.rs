@@ -187,4 +187,6 @@ pub enum Show {
     Occupancy,
     /// The stationary distribution.
     Stationary,
+    /// The time at the edges of the variables' ranges. The commands give it unasked for equations.
+    Edges,
 }
