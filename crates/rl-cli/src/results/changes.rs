@@ -15,8 +15,9 @@ pub struct PolicyChange<'a> {
     pub plans: [&'a Cell<Plan>; 2],
     /// In how many of the states that both have the action so far is no longer among the best.
     pub states: usize,
-    /// The first of those states, with its action before and after.
-    pub example: [String; 3],
+    /// The first of those states and its action before, by their indices in the first plan's
+    /// model, and its action after, by its index in the second's.
+    pub example: [usize; 3],
 }
 
 impl Results {
@@ -78,13 +79,7 @@ fn changes<'a>(key: &'a str, line: &[(f64, &'a Cell<Plan>)]) -> Vec<PolicyChange
                 continue;
             }
             count += 1;
-            example.get_or_insert_with(|| {
-                [
-                    before.problem.described(earlier),
-                    old.action_labels().get(held).to_string(),
-                    new.action_labels().get(chosen).to_string(),
-                ]
-            });
+            example.get_or_insert([earlier, held, chosen]);
         }
         changes.extend(example.map(|example| PolicyChange {
             key,

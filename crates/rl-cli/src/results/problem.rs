@@ -115,16 +115,6 @@ impl Problem {
         self.mdp().state_labels().get(state).to_string()
     }
 
-    /// A state for a sentence: its name or, if it has variables, `stock = 3, price = 7`.
-    pub fn described(&self, state: usize) -> String {
-        let Some(variables) = self.mdp().state_labels().variables() else {
-            return self.state(state);
-        };
-        let settings =
-            variables.columns().iter().map(|one| format!("{} = {}", one.name, one.value(state)));
-        settings.collect::<Vec<_>>().join(", ")
-    }
-
     /// The name of the action of the pair with this index.
     pub fn action(&self, pair: usize) -> String {
         self.mdp().action_labels().get(self.mdp().space().action(pair)).to_string()

@@ -145,7 +145,7 @@ pub(crate) fn changes(results: &Results) -> Option<Table> {
     let changes = results.policy_changes();
     let row = |change: &crate::results::PolicyChange| {
         let ([from, to], [state, old, new], after) =
-            (change.between, &change.example, change.plans[1]);
+            (change.between, change.example, change.plans[1]);
         let held = after.swept.iter().filter(|(key, _)| key != change.key);
         let held: String =
             held.map(|(key, value)| format!(", at {} = {}", short(key), brief(value))).collect();
@@ -155,7 +155,13 @@ pub(crate) fn changes(results: &Results) -> Option<Table> {
             if several { format!("{}: ", after.group) } else { String::new() },
             short(change.key)
         );
-        vec![place, grouped(change.states), format!("{state}: {old} → {new}")]
+        let [first, second] = change.plans.map(|cell| cell.problem.mdp());
+        let names = titles(first.state_labels(), "state").into_iter();
+        let settings = names.zip(cells(first.state_labels().get(state)));
+        let state: Vec<_> = settings.map(|(name, value)| format!("{name} = {value}")).collect();
+        let [old, new] = [(first, old), (second, new)]
+            .map(|(mdp, action)| cells(mdp.action_labels().get(action)).join(" | "));
+        vec![place, grouped(change.states), format!("{}: {old} → {new}", state.join(", "))]
     };
     Table::new(
         "Where the optimal policy changes:".into(),
