@@ -7,7 +7,7 @@ use crate::config::{Expressions, Node};
 use crate::results::{Edge, Reported};
 use rl_core::{Domain, Mdp, Pair, Policy, Variable};
 use rl_equations::Formulas;
-use rl_plan::{Criterion, Planner, Solution};
+use rl_plan::{Criterion, Method, Planner, Solution};
 
 /// A variable with fewer values is always at an edge, or nearly so.
 const FEWEST_VALUES: usize = 4;
@@ -38,9 +38,14 @@ pub(super) fn report(
         let rewards =
             formulas.rewards_under(name, &policies).map_err(|error| locate(error, |_| at))?;
         let mdp = case.problem.mdp().with_rewards(rewards)?;
-        let own = Planner::new(&mdp, criterion)
-            .progress(case.observer.clone())
-            .evaluate_schedule(&schedule);
+        let mut planner = Planner::new(&mdp, criterion).progress(case.observer.clone());
+        // The user has no say in this method, so one that stalls gives way to elimination.
+        let own = planner.evaluate_schedule(&schedule).or_else(|error| match error {
+            rl_plan::Error::Stalled(_) => {
+                planner.method(Method::Direct).evaluate_schedule(&schedule)
+            }
+            other => Err(other),
+        });
         let own = own.map_err(|error| match Error::from(error) {
             Error::Cancelled(cancelled) => cancelled.into(),
             error => Error::Failed(format!("cannot report `{name}`: {error}")),
