@@ -88,7 +88,7 @@ def psrl(p: Floats, r: Floats, exact: Floats, noise: float) -> float:
     for _ in range(EPISODES):
         for k, s, a in np.ndindex(r.shape):
             precision = 1 + n[k, s, a] / noise**2
-            centre = n[k, s, a] * r[k, s, a] / noise**2 / precision
+            centre = float(n[k, s, a] * r[k, s, a] / noise**2 / precision)
             pays[k, s, a], total = random.gauss(centre, 1 / math.sqrt(precision)), 0.0
             for to in range(states):
                 moves[k, s, a, to] = random.gammavariate(1 / states + counts[k, s, a, to], 1.0)

@@ -41,7 +41,9 @@ def drive(car: Car, push: tuple[int, ...]) -> list[Car]:
 def model() -> dp.Mdp:
     def outcomes(car: Car, push: tuple[int, ...]) -> dp.Outcomes:
         for chance, after in (0.9, drive(car, push)), (0.1, drive(car, (0, 0))):
-            yield from [(chance / len(after), -1, to) for to in after] or [(chance, -1, None)]
+            yield from ((chance / len(after), -1, to) for to in after)
+            if not after:
+                yield chance, -1, None
 
     cars = list(STARTS)
     for car in cars:

@@ -125,7 +125,12 @@ impl<'a> Scoring<'a> {
             }
             Score::WeightedError | Score::ProjectedBellmanError => self.weighted(score, learner)?,
             Score::OptimalAction => Metric::OptimalAction(Some(self.gaps()?.into())),
-            Score::Regret => Metric::Regret(Some(self.regrets(experiment)?.into())),
+            Score::Regret => {
+                if matches!(target, Target::Greedy(epsilon) if epsilon.get() == 0.0) {
+                    self.exact = self.exact(target).ok();
+                }
+                Metric::Regret(Some(self.regrets(experiment)?.into()))
+            }
             Score::ValueError => {
                 let exact = self.exact(target)?;
                 let (table, acting) = match target {
@@ -346,8 +351,8 @@ fn suitable(
         Target::Continuous => vec![earned],
         Target::Gain => vec![Score::Reward],
         _ if case.unrolled.is_some() => vec![earned, Score::Regret, Score::PolicyGap],
-        // It leaves alone the states that good policies avoid.
-        _ if matches!(spec.method, Method::Rtdp(_)) => vec![earned, Score::PolicyGap],
+        // It mends values as it meets them, so its table is no guide where it has seldom been.
+        _ if matches!(spec.method, Method::Rtdp(_)) => vec![earned, Score::Regret],
         _ if case.problem.log.is_some() => vec![Score::ValueError, Score::PolicyGap],
         Target::Greedy(_) => vec![earned, Score::ValueError, Score::PolicyGap],
         Target::BestPolicy | Target::Means | Target::Unknown => vec![earned, Score::PolicyGap],

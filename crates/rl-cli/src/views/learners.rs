@@ -41,7 +41,7 @@ fn requested(Cell { problem, result, .. }: &Cell<Learning>, out: &mut Text) {
         out.gap();
         out.line(updates::LEGEND);
         out.gap();
-        out.table(updates::ALIGN, updates::table(&result.updates));
+        out.table(updates::align(&result.updates), updates::table(&result.updates));
     }
 }
 

@@ -7,7 +7,13 @@ pub(crate) const LEGEND: &str =
     "The first run's first updates, each beside the step that it followed: δ = target − before.";
 
 /// A letter for each column: `l` for text and `r` for numbers.
-pub(crate) const ALIGN: &str = "rllrllrrrrl";
+pub(crate) fn align(updates: &[Update]) -> &'static str {
+    if are_traced(updates) { "rllrllrrrrl" } else { "rllrllr" }
+}
+
+fn are_traced(updates: &[Update]) -> bool {
+    updates.iter().any(|update| update.alpha.is_none())
+}
 
 /// The most entries that are listed beside an update by traces.
 const OTHERS: usize = 4;
@@ -15,7 +21,7 @@ const OTHERS: usize = 4;
 /// The header, and then a row for each update.
 pub(crate) fn table(updates: &[Update]) -> Vec<Vec<String>> {
     let number = |x: f64| ((x * 1e6).round() / 1e6 + 0.0).to_string();
-    let traced = updates.iter().any(|update| update.alpha.is_none());
+    let traced = are_traced(updates);
     let header = ["step", "state", "action", "reward", "next", "entry", "before", "target", "δ"];
     let last = if traced { ["after", "changed by traces"] } else { ["α", "after"] };
     let row = |update: &Update| {

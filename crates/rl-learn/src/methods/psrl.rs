@@ -3,7 +3,7 @@
 use crate::parts::counts::{Counts, dot};
 use crate::parts::schedule::require;
 use crate::{Agent, Horizon, Table, Transition};
-use rand_distr::{Distribution, Gamma};
+use rand_distr::{Distribution, Exp1, Gamma};
 use rl_core::{Discount, Error, Generator, Pair, Space};
 
 /// PSRL: before each episode, draw a model from the posterior, and follow its optimal policy.
@@ -112,20 +112,64 @@ impl Psrl {
         (variance * prior * self.prior.mean + variance * each * self.counts.rewards[pair], variance)
     }
 
-    /// Draws a model. Gamma variables that are divided by their sum are a Dirichlet vector.
+    /// Draws a model. Gamma variables that are divided by their sum are a Dirichlet vector, and each is
+    /// the sum of one for the prior and one for the count.
     fn draw(&mut self, rng: &mut Generator) {
-        let pseudocount = self.pseudocount();
-        let gamma = |count| Gamma::new(pseudocount + count, 1.0).expect("the shape is positive");
-        let (unseen, outcomes) = (gamma(0.0), self.counts.outcomes);
+        let gamma = |shape| Gamma::new(shape, 1.0).expect("the shape is positive");
+        let (prior, outcomes) = (gamma(self.pseudocount()), self.counts.outcomes);
         for pair in 0..self.rewards.len() {
             let (mean, variance) = self.reward(pair);
             self.rewards[pair] = mean + variance.sqrt() * rng.normal();
             let row = &mut self.moves[pair * outcomes..][..outcomes];
-            for (p, &count) in row.iter_mut().zip(self.counts.of(pair)) {
-                *p = if count == 0.0 { unseen } else { gamma(count) }.sample(rng);
+            if self.prior.concentration == 1.0 {
+                break_stick(row, rng);
+            } else {
+                row.fill_with(|| prior.sample(rng));
+            }
+            for (p, &count) in row.iter_mut().zip(self.counts.of(pair)).filter(|seen| *seen.1 > 0.0)
+            {
+                *p += gamma(count).sample(rng);
             }
             let scale = row.iter().sum::<f64>().recip();
             row.iter_mut().for_each(|p| *p *= scale);
+        }
+    }
+}
+
+/// Fills a row of K numbers with independent Gamma(1/K) variables, by stick-breaking (Sethuraman, 1994):
+/// uniform shares of an exponential length go to uniform places, until a billionth is left. That takes
+/// some 21 words, however long the row is.
+#[inline]
+fn break_stick(row: &mut [f64], rng: &mut Generator) {
+    let mut left: f64 = Exp1.sample(rng);
+    let least = 1e-9 * left;
+    row.fill(0.0);
+    while left > least {
+        // The whole part of K times a uniform number is the place, and its fraction the share.
+        let scaled = u64::from(rng.word()) * row.len() as u64;
+        let rest = left * (f64::from(scaled as u32) / Generator::WORDS);
+        row[(scaled >> 32) as usize] += left - rest;
+        left = rest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broken_stick_has_the_moments_of_independent_gamma_variables() {
+        let (mut rng, mut row, mut sums) = (Generator::new(0), [0.0; 5], [0.0; 3]);
+        for _ in 0..200_000 {
+            break_stick(&mut row, &mut rng);
+            let moments = [row[0], row[4] * row[4], row[1] * row[2]];
+            sums.iter_mut().zip(moments).for_each(|(sum, x)| *sum += x / 200_000.0);
+        }
+        // Each tolerance is four standard errors.
+        for (sum, (exact, tolerance)) in
+            sums.iter().zip([(0.2, 0.004), (0.24, 0.012), (0.04, 0.0022)])
+        {
+            assert!((sum - exact).abs() < tolerance, "{sums:?}");
         }
     }
 }

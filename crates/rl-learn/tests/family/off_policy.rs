@@ -44,16 +44,14 @@ fn q_sigma_weighs_later_steps() {
 }
 
 #[test]
-fn off_policy_methods_find_the_optimal_action_values() {
+fn q_sigma_finds_the_optimal_action_values() {
     let (mdp, gamma) = (random_model(3, 0.3), gamma(0.8));
     let (space, env) = (mdp.space(), Simulator::new(&mdp));
     let exact = Planner::new(&mdp, gamma).optimize().unwrap().q_values(&mdp).unwrap();
-    let (experiment, uniform) =
-        (Experiment::new(1, Budget::Steps(1_000_000)), Policy::uniform(space));
+    let experiment = Experiment::new(1, Budget::Steps(1_000_000));
     let check = |results: Result<Results, Error>| {
         close(results.unwrap().first_table.as_slice(), &exact, 0.05)
     };
-    check(experiment.run(&OffPolicyControl::new(&uniform, gamma, None).unwrap(), &env));
     let alpha = Schedule::Visits { scale: 1.0, omega: 0.8 };
     for exploration in [Exploration::epsilon(0.5), Exploration::Softmax(Schedule::Constant(1.0))] {
         for sigma in [0.0, 0.5, 1.0] {
@@ -61,6 +59,20 @@ fn off_policy_methods_find_the_optimal_action_values() {
             check(experiment.run(&QSigma::new(space, &settings, 3, share(sigma)).unwrap(), &env));
         }
     }
+}
+
+/// Over a horizon, since the weights of tails of any length have an infinite variance.
+#[test]
+fn off_policy_control_finds_the_optimal_action_values() {
+    let (horizon, gamma) = (Horizon::new(&random_model(3, 0.3), 3).unwrap(), gamma(0.8));
+    let (mdp, experiment) = (horizon.mdp(), Experiment::new(1, Budget::Steps(1_000_000)));
+    let exact = Planner::new(mdp, gamma).optimize().unwrap().q_values(mdp).unwrap();
+    let agent = OffPolicyControl::new(&Policy::uniform(mdp.space()), gamma, None).unwrap();
+    close(
+        experiment.run(&agent, &Simulator::new(mdp)).unwrap().first_table.as_slice(),
+        &exact,
+        0.05,
+    );
 }
 
 #[test]
