@@ -96,6 +96,17 @@ impl Generator {
         word
     }
 
+    /// The next words, as [`word`](Self::word) would give them one by one.
+    pub fn words(&mut self, mut words: &mut [u32]) {
+        while let Some((first, rest)) = words.split_first_mut() {
+            *first = self.word();
+            let (now, later) = rest.split_at_mut(rest.len().min(BUFFER - self.next));
+            now.copy_from_slice(&self.buffer[self.next..][..now.len()]);
+            self.next += now.len();
+            words = later;
+        }
+    }
+
     /// Fills the buffer, and takes its first word.
     #[cold]
     fn refill(&mut self) -> u32 {
@@ -108,7 +119,8 @@ impl Generator {
     /// A number in `0..n`, each with probability 1/n to within 2⁻³². Takes one word.
     #[inline]
     pub fn below(&mut self, n: usize) -> usize {
-        ((u128::from(self.word()) * n as u128) >> 32) as usize
+        // The high half of a product with the word as a binary fraction.
+        ((u128::from(u64::from(self.word()) << 32) * n as u128) >> 64) as usize
     }
 
     /// True with probability `p`, to within 2⁻³². Takes one word.

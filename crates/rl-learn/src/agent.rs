@@ -184,4 +184,8 @@ impl<S, A: Agent<S> + ?Sized> Agent<S> for Box<A> {
     fn is_sound(&self) -> bool {
         (**self).is_sound()
     }
+
+    fn kernel(&self) -> Option<Kernel> {
+        (**self).kernel()
+    }
 }

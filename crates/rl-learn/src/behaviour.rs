@@ -1,5 +1,6 @@
 //! How a learner chooses its actions: by a fixed policy, or by exploring around its values.
 
+use crate::kernel::Rule;
 use crate::parts::greedy::maximum;
 use crate::parts::schedule::require;
 use crate::parts::softmax::Softmax;
@@ -161,6 +162,14 @@ impl Explorer {
         let ties = row.iter().filter(|&&q| q == max).count();
         let greedy = if own == max { (1.0 - rate) / ties as f64 } else { 0.0 };
         (pair, greedy + rate / row.len() as f64)
+    }
+
+    /// The rule for a bandit's kernel, if ε or τ never changes.
+    pub(crate) fn rule(&self) -> Option<Rule> {
+        match self.softmax {
+            Some(_) => self.rate.constant().map(Rule::Softmax),
+            None => self.threshold.map(Rule::EpsilonGreedy),
+        }
     }
 
     /// The index of the pair that a word chooses, when there is no fixed threshold.

@@ -1,10 +1,11 @@
-//! The ε-greedy and UCB bandits, with a run in each lane of a vector.
+//! The ε-greedy, softmax, UCB and gradient bandits, with a run in each lane of a vector.
 //!
 //! A bandit's step is mostly a search over the arms, which vector instructions do for eight runs at
 //! once. This is the one place where a step is written a second time. Tests hold it to the agents'
 //! results, bit for bit.
 
 use crate::parts::greedy::{Among, Best};
+use crate::parts::softmax::weights;
 use crate::runner::{AgentSnapshot, Protocol, Record, Recorder, StepLog};
 use crate::{Initial, Table, Ucb};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
@@ -17,6 +18,9 @@ const STRIDE: usize = Recorder::STRIDE;
 /// A number for each run of a group.
 type Lanes = [f64; LANES];
 
+/// A reward, with its arm's estimate and number of earlier pulls.
+type Pull<S> = (f64x8<S>, f64x8<S>, f64x8<S>);
+
 /// A bandit agent that has counted no pulls yet.
 pub(crate) struct BanditKernel {
     pub(crate) rule: Rule,
@@ -26,13 +30,17 @@ pub(crate) struct BanditKernel {
     pub(crate) initial: Initial,
 }
 
-/// How arms are chosen.
+/// How arms are chosen, and for the gradient bandit how it learns.
 #[derive(Clone, Copy)]
 pub(crate) enum Rule {
     /// The words below this threshold explore.
     EpsilonGreedy(u32),
     /// With this confidence c.
     Ucb(f64),
+    /// At this temperature.
+    Softmax(f64),
+    /// With a baseline or without.
+    Gradient(bool),
 }
 
 impl BanditKernel {
@@ -42,8 +50,8 @@ impl BanditKernel {
     /// Whether the kernel can play these runs, and is the faster way. It searches all arms at every
     /// step, which an ε-greedy agent does not.
     pub(super) fn suits(&self, protocol: &Protocol, bandit: &Bandit) -> bool {
-        let few_arms =
-            bandit.arms() <= 24 || matches!(self.rule, Rule::Ucb(_)) && bandit.arms() <= 1000;
+        let most_arms = if let Rule::EpsilonGreedy(_) = self.rule { 24 } else { 1000 };
+        let few_arms = bandit.arms() <= most_arms;
         let many_runs = protocol.experiment.runs >= LANES / 2 * rayon::current_num_threads();
         few_arms
             && many_runs
@@ -65,20 +73,8 @@ impl BanditKernel {
         while !groups[0].runs[0].recorder.finished() {
             let count = groups[0].runs[0].recorder.stride().min(STRIDE);
             groups.iter_mut().for_each(|group| group.draw(self.rule, payout, count));
-            dispatch!(Level::new(), simd => match self.rule {
-                Rule::EpsilonGreedy(threshold) => for t in 0..count {
-                    for group in &mut groups {
-                        let arm = group.epsilon_greedy(simd, threshold, t);
-                        group.pull::<_, false>(simd, arm, self.alpha, payout, t);
-                    }
-                },
-                Rule::Ucb(c) => for t in 0..count {
-                    let bonus = Ucb::bonus(c, time + t as u64);
-                    for group in &mut groups {
-                        let arm = group.upper_bound(simd, bonus);
-                        group.pull::<_, true>(simd, arm, self.alpha, payout, t);
-                    }
-                },
+            dispatch!(Level::new(), simd => for t in 0..count {
+                self.step(simd, &mut groups, payout, t, time + t as u64);
             });
             groups.iter_mut().for_each(|group| group.report(count));
             time += count as u64;
@@ -88,15 +84,51 @@ impl BanditKernel {
         }
         Ok(groups.iter_mut().flat_map(Group::finish).collect())
     }
+
+    /// Takes step `t` of a stride in every run, after `pulls` others in all.
+    #[inline(always)]
+    fn step<S: Simd>(
+        &self,
+        simd: S,
+        groups: &mut [Box<Group>],
+        payout: Payout,
+        t: usize,
+        pulls: u64,
+    ) {
+        let bonus = if let Rule::Ucb(c) = self.rule { Ucb::bonus(c, pulls) } else { 0.0 };
+        for group in groups {
+            let arm = match self.rule {
+                Rule::EpsilonGreedy(threshold) => group.epsilon_greedy(simd, threshold, t),
+                Rule::Ucb(_) => group.upper_bound(simd, bonus),
+                Rule::Softmax(temperature) => group.softmax(simd, temperature, t),
+                Rule::Gradient(_) => group.softmax(simd, 1.0, t),
+            };
+            let (reward, q, visits) = group.pull(simd, arm, payout, t);
+            match (self.rule, self.alpha) {
+                (Rule::Gradient(has_baseline), Some(alpha)) => {
+                    let count = has_baseline.then_some((pulls + 1) as f64);
+                    group.ascend(simd, arm, reward, alpha, count);
+                }
+                (Rule::Ucb(_), alpha) => {
+                    group.average::<_, true>(simd, arm, (reward, q, visits), alpha)
+                }
+                (_, alpha) => group.average::<_, false>(simd, arm, (reward, q, visits), alpha),
+            }
+        }
+    }
 }
 
 /// Up to eight runs. Lanes beyond them have one clear best arm, and nobody reads them.
 #[repr(C, align(64))]
 struct Group<'a> {
-    /// The noise of each pull of a stride, and afterwards its reward.
-    rewards: [Lanes; STRIDE],
-    /// The agent's word for each pull, and afterwards the pull's regret.
-    regrets: [Lanes; STRIDE],
+    /// For each run, the noise of each pull of a stride, and afterwards its reward. A cache line to spare
+    /// keeps the runs apart in the cache.
+    rewards: [[f64; STRIDE + 8]; LANES],
+    regrets: [[f64; STRIDE + 8]; LANES],
+    words: [[u32; STRIDE + 16]; LANES],
+    /// The sum of the softmax's weights, and the gradient bandit's baseline.
+    total: Lanes,
+    baseline: Lanes,
     best_mean: Lanes,
     arms: Vec<Arm>,
     runs: Vec<Run<'a>>,
@@ -109,7 +141,10 @@ struct Group<'a> {
 struct Arm {
     number: Lanes,
     mean: Lanes,
+    /// Q, or the gradient bandit's preference.
     estimate: Lanes,
+    /// In the softmax.
+    weight: Lanes,
     pulls: Lanes,
     /// UCB's bound is `floor + bonus·spread`: Q and √(1/N), or +∞ and 0 until the arm is tried.
     floor: Lanes,
@@ -133,11 +168,22 @@ impl<'a> Group<'a> {
         let arm = |arm| {
             let (number, unused) =
                 ([arm as f64; LANES], [if arm == 0 { 0.0 } else { -1e9 }; LANES]);
-            Arm { number, mean: zero, estimate: unused, pulls: zero, floor: unused, spread: zero }
+            Arm {
+                number,
+                mean: zero,
+                estimate: unused,
+                weight: zero,
+                pulls: zero,
+                floor: unused,
+                spread: zero,
+            }
         };
         let mut group = Box::new(Self {
-            rewards: [zero; _],
-            regrets: [zero; _],
+            rewards: [[0.0; _]; _],
+            regrets: [[0.0; _]; _],
+            words: [[0; _]; _],
+            total: zero,
+            baseline: zero,
             best_mean: [f64::NEG_INFINITY; _],
             arms: (0..bandit.arms()).map(arm).collect(),
             runs: Vec::with_capacity(runs.len()),
@@ -163,16 +209,14 @@ impl<'a> Group<'a> {
 
     /// Draws the random numbers of the next pulls.
     fn draw(&mut self, rule: Rule, payout: Payout, count: usize) {
-        let noise = &mut [0.0; STRIDE][..count];
-        for (lane, Run { agent_rng, env_rng, .. }) in self.runs.iter_mut().take(LANES).enumerate() {
+        let buffers = self.rewards.iter_mut().zip(&mut self.words);
+        for (Run { agent_rng, env_rng, .. }, (noise, words)) in self.runs.iter_mut().zip(buffers) {
             match payout {
-                Payout::Gaussian(_) => env_rng.normals(noise),
-                Payout::Bernoulli => noise.fill_with(|| env_rng.word().into()),
+                Payout::Gaussian(_) => env_rng.normals(&mut noise[..count]),
+                Payout::Bernoulli => noise[..count].fill_with(|| env_rng.word().into()),
             }
-            self.rewards.iter_mut().zip(&*noise).for_each(|(all, &one)| all[lane] = one);
-            if let Rule::EpsilonGreedy(_) = rule {
-                let words = self.regrets[..count].iter_mut();
-                words.for_each(|word| word[lane] = agent_rng.word().into());
+            if !matches!(rule, Rule::Ucb(_)) {
+                agent_rng.words(&mut words[..count]);
             }
         }
     }
@@ -191,15 +235,20 @@ impl<'a> Group<'a> {
     }
 
     #[inline(always)]
+    fn words<S: Simd>(&self, simd: S, t: usize) -> f64x8<S> {
+        f64x8::from_fn(simd, |lane| self.words[lane][t % STRIDE].into())
+    }
+
+    #[inline(always)]
     fn epsilon_greedy<S: Simd>(&mut self, simd: S, threshold: u32, t: usize) -> f64x8<S> {
         let (mut greedy, tied) = self.search(
             simd,
             #[inline(always)]
             |arm| load(simd, &arm.estimate),
         );
-        let words = load(simd, &self.regrets[t]);
+        let words = self.words(simd, t);
         if tied {
-            let words = self.regrets[t];
+            let words = words.to_array();
             let picks =
                 self.break_ties(|arm, lane| arm.estimate[lane], |_, lane| words[lane] as u32);
             greedy = load(simd, &picks);
@@ -224,6 +273,35 @@ impl<'a> Group<'a> {
         load(simd, &self.break_ties(bound, |run, _| run.agent_rng.word()))
     }
 
+    /// Draws from the softmax of the estimates, adding in the order that the agents do.
+    #[inline(always)]
+    fn softmax<S: Simd>(&mut self, simd: S, temperature: f64, t: usize) -> f64x8<S> {
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        let (mut max, mut sums) = (load(simd, &self.arms[0].estimate), [zero; 4]);
+        for arm in &self.arms {
+            max = max.max(load(simd, &arm.estimate));
+        }
+        let max = max.split();
+        for four in self.arms.chunks_mut(4) {
+            for (arm, sum) in four.iter_mut().zip(&mut sums) {
+                let (low, high) = load(simd, &arm.estimate).split();
+                let weight =
+                    weights(low, max.0, temperature).combine(weights(high, max.1, temperature));
+                weight.store_slice(&mut arm.weight);
+                *sum += weight;
+            }
+        }
+        let total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        total.store_slice(&mut self.total);
+        let point = (self.words(simd, t) + 0.5) / Generator::WORDS * total;
+        let (mut sum, mut passed) = (zero, zero);
+        for arm in &self.arms[..self.arms.len() - 1] {
+            sum += load(simd, &arm.weight);
+            passed += sum.simd_lt(point).select(one, zero);
+        }
+        passed
+    }
+
     /// Each run's best arm, found one run at a time. Only a run with a tie is asked for a word.
     #[cold]
     #[inline(never)]
@@ -243,16 +321,9 @@ impl<'a> Group<'a> {
         picks
     }
 
-    /// Pulls an arm in each run, and learns: Q(a) ← Q(a) + α·[r − Q(a)].
+    /// Pulls an arm in each run.
     #[inline(always)]
-    fn pull<S: Simd, const UCB: bool>(
-        &mut self,
-        simd: S,
-        chosen: f64x8<S>,
-        alpha: Option<f64>,
-        payout: Payout,
-        t: usize,
-    ) {
+    fn pull<S: Simd>(&mut self, simd: S, chosen: f64x8<S>, payout: Payout, t: usize) -> Pull<S> {
         let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
         let (mut mean, mut q, mut pulls) = (zero, zero, zero);
         for arm in &self.arms {
@@ -261,14 +332,54 @@ impl<'a> Group<'a> {
             q = hit.select(load(simd, &arm.estimate), q);
             pulls = hit.select(load(simd, &arm.pulls), pulls);
         }
-        let noise = load(simd, &self.rewards[t]);
+        let noise = f64x8::from_fn(simd, |lane| self.rewards[lane][t % STRIDE]);
         let reward = match payout {
             Payout::Gaussian(deviation) => mean + noise * deviation,
             Payout::Bernoulli => noise.simd_lt(mean * Generator::WORDS).select(one, zero),
         };
-        reward.store_slice(&mut self.rewards[t]);
-        (load(simd, &self.best_mean) - mean).store_slice(&mut self.regrets[t]);
+        let (rewards, regrets) =
+            (reward.to_array(), (load(simd, &self.best_mean) - mean).to_array());
+        for lane in 0..LANES {
+            self.rewards[lane][t % STRIDE] = rewards[lane];
+            self.regrets[lane][t % STRIDE] = regrets[lane];
+        }
+        (reward, q, pulls)
+    }
 
+    /// H(a) ← H(a) + α·(r − b)·(1[a pulled] − π(a)), where b is the mean of `count` rewards, or else 0.
+    #[inline(always)]
+    fn ascend<S: Simd>(
+        &mut self,
+        simd: S,
+        chosen: f64x8<S>,
+        reward: f64x8<S>,
+        alpha: f64,
+        count: Option<f64>,
+    ) {
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        let mut baseline = load(simd, &self.baseline);
+        if let Some(count) = count {
+            baseline += (reward - baseline) / count;
+            baseline.store_slice(&mut self.baseline);
+        }
+        let (change, scale) = ((reward - baseline) * alpha, one / load(simd, &self.total));
+        for arm in &mut self.arms {
+            let pulled = chosen.simd_eq(load(simd, &arm.number)).select(one, zero);
+            let gradient = pulled - load(simd, &arm.weight) * scale;
+            (load(simd, &arm.estimate) + change * gradient).store_slice(&mut arm.estimate);
+        }
+    }
+
+    /// Q(a) ← Q(a) + α·[r − Q(a)].
+    #[inline(always)]
+    fn average<S: Simd, const UCB: bool>(
+        &mut self,
+        simd: S,
+        chosen: f64x8<S>,
+        (reward, q, pulls): Pull<S>,
+        alpha: Option<f64>,
+    ) {
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
         let (pulls, share) = (pulls + one, one / (pulls + one));
         let alpha = if let Some(alpha) = alpha { f64x8::splat(simd, alpha) } else { share };
         let q = alpha.simd_eq(one).select(reward, q + alpha * (reward - q));
@@ -286,12 +397,8 @@ impl<'a> Group<'a> {
 
     /// Tells the recorders of the pulls of a stride.
     fn report(&mut self, count: usize) {
-        let (mut rewards, mut regrets) = ([0.0; STRIDE], [0.0; STRIDE]);
-        for (lane, Run { recorder, .. }) in self.runs.iter_mut().take(LANES).enumerate() {
-            for t in 0..count.min(STRIDE) {
-                (rewards[t], regrets[t]) = (self.rewards[t][lane], self.regrets[t][lane]);
-            }
-            let (rewards, regrets) = (&rewards[..count], &regrets[..count]);
+        for (lane, Run { recorder, .. }) in self.runs.iter_mut().enumerate() {
+            let (rewards, regrets) = (&self.rewards[lane][..count], &self.regrets[lane][..count]);
             recorder.steps(count, StepLog { rewards, pairs: &[], regrets });
             if recorder.due() {
                 recorder.mark(&|| snapshot(&self.arms, lane));

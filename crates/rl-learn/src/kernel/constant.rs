@@ -70,7 +70,7 @@ impl<const W: usize> Values for ConstantQ<W> {
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
         let row = of_mut(&mut self.table.packed, pair.state);
-        // One-step methods with α ≤ 1 cannot diverge, so no value ever ties with the padding.
+        // These methods move toward bounded targets with α ≤ 1, so no value ever ties with the padding.
         row.add(W, Self::slot(row, pair), change);
     }
 

@@ -29,6 +29,25 @@ enum Kind {
 
 type OnModel = dyn Fn(&Protocol, &Simulator, Range<usize>) -> Result<Vec<Record>, Error> + Sync;
 
+/// A control method that takes the kernel's tables.
+pub(crate) trait Portable:
+    Method<ConstantQ<4>, EpsilonGreedy>
+    + Method<ConstantQ<NARROW>, EpsilonGreedy>
+    + Clone
+    + Sync
+    + 'static
+{
+}
+
+impl<M> Portable for M where
+    M: Method<ConstantQ<4>, EpsilonGreedy>
+        + Method<ConstantQ<NARROW>, EpsilonGreedy>
+        + Clone
+        + Sync
+        + 'static
+{
+}
+
 impl Kernel {
     /// Plays an experiment, if the kernel suits it and its environment.
     pub(crate) fn run(
@@ -63,14 +82,16 @@ impl Kernel {
     }
 
     /// For a table of at most six actions a state, with constant α and ε.
-    pub(crate) fn control<M, Q: Values>(method: M, q: &Q, pi: &impl Behaviour<Q>) -> Option<Self>
-    where
-        M: Method<ConstantQ<4>, EpsilonGreedy> + Method<ConstantQ<NARROW>, EpsilonGreedy>,
-        M: Clone + Sync + 'static,
-    {
-        let (Tabular::Q(q), policy) = (q.tabular()?, EpsilonGreedy::new(pi.epsilon()?)?) else {
-            return None;
-        };
+    pub(crate) fn control<Q: Values>(
+        method: impl Portable,
+        q: &Q,
+        pi: &impl Behaviour<Q>,
+    ) -> Option<Self> {
+        Self::epsilon_greedy(method, q.tabular()?, pi.epsilon()?)
+    }
+
+    pub(crate) fn epsilon_greedy(method: impl Portable, q: Tabular, epsilon: f64) -> Option<Self> {
+        let (Tabular::Q(q), Some(policy)) = (q, EpsilonGreedy::new(epsilon)) else { return None };
         Some(match ConstantQ::<4>::new(q) {
             Some(values) => Self::of(Learner { method, values, policy }),
             None => Self::of(Learner { method, values: ConstantQ::<NARROW>::new(q)?, policy }),

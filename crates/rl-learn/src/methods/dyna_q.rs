@@ -25,13 +25,15 @@ impl<Q: ActionValues<State = usize>, B: Behaviour<Q>> Method<Q, B> for Dyna {
     fn learn(&mut self, q: &mut Q, pi: &mut B, step: &Transition, rng: &mut Generator) {
         self.direct.learn(q, pi, step, rng);
         self.remember(step, q.space());
+        let (pairs, gamma) = (&self.model.pairs[..], self.direct.gamma);
         for _ in 0..self.n {
-            let known = &self.model.pairs[rng.below(self.model.pairs.len())];
+            let known = &pairs[rng.below(pairs.len())];
             let (mut reward, next) = known.sample(rng);
             if let Some(kappa) = self.kappa {
+                std::hint::cold_path();
                 reward += kappa * ((self.steps - known.tried) as i64 as f64).sqrt();
             }
-            let delta = reward + self.direct.gamma * max_q(q, next) - q.get(known.pair);
+            let delta = reward + gamma * max_q(q, next) - q.get(known.pair);
             // In a deterministic model most δ soon are 0. Such a visit only counts.
             if delta == 0.0 {
                 q.step_size(known.pair);
@@ -79,7 +81,8 @@ impl Dyna {
             }
         }
         let place = self.model.place(step.pair);
-        self.model.pairs[place].record(step);
-        self.model.pairs[place].tried = self.steps;
+        let known = &mut self.model.pairs[place];
+        known.record(step);
+        known.tried = self.steps;
     }
 }

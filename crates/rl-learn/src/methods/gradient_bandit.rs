@@ -1,9 +1,10 @@
 //! The gradient bandit (Sutton and Barto, §2.8).
 
+use crate::kernel::{Kernel, Rule};
 use crate::parts::arms::arms;
 use crate::parts::schedule::require;
 use crate::parts::softmax::Softmax;
-use crate::{Agent, Rate, Schedule, Table, Transition};
+use crate::{Agent, Initial, Rate, Schedule, Table, Transition};
 use rl_core::{Error, Generator, Pair, Space};
 
 /// The gradient bandit: pull by π = softmax(H), then H(a) ← H(a) + α·(r − b)·(1[a pulled] − π(a)).
@@ -49,6 +50,13 @@ impl Agent for GradientBandit {
     /// The preference for each arm.
     fn values(&self, _: &Space) -> Vec<f64> {
         self.preferences.clone()
+    }
+
+    fn kernel(&self) -> Option<Kernel> {
+        // Larger steps could overflow, and vector instructions rank NaN in their own way.
+        self.alpha.constant().filter(|&alpha| alpha <= 1e100 && self.pulls == 0.0)?;
+        let initial = Initial::Given(self.preferences.as_slice().into());
+        Kernel::bandit(Rule::Gradient(self.baseline.is_some()), &self.alpha, initial)
     }
 
     fn fits(&self, space: &Space) -> bool {

@@ -3,7 +3,8 @@
 use crate::parts::schedule::require;
 use crate::parts::window::Window;
 use crate::{
-    Bootstrap, Control, ExpectedSarsa, Learner, Method, Prediction, Predictor, Sarsa, Td, Values,
+    Behaviour, Bootstrap, Control, ExpectedSarsa, Kernel, Learner, Method, Prediction, Predictor,
+    Sarsa, Tabular, Td, Values,
 };
 use rl_core::{Discount, Error, Generator, Space, Transition};
 
@@ -17,9 +18,11 @@ use rl_core::{Discount, Error, Generator, Space, Transition};
 pub struct NStep<M, S = usize> {
     one_step: M,
     window: Window<S>,
+    /// Set where the one-step method is known, since the step itself is written for any.
+    kernel: fn(&Self, Tabular, f64) -> Option<Kernel>,
 }
 
-impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for NStep<M, V::State> {
+impl<M: Bootstrap<V, B>, V: Values, B: Behaviour<V>> Method<V, B> for NStep<M, V::State> {
     #[inline(always)]
     fn learn(&mut self, q: &mut V, pi: &mut B, step: &Transition<V::State>, rng: &mut Generator) {
         let ahead = self.one_step.ahead(q, pi, step, rng);
@@ -49,13 +52,17 @@ impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for NStep<M, V::State> {
     fn on_policy(&self) -> bool {
         self.one_step.on_policy()
     }
+
+    fn kernel(&self, q: &V, pi: &B) -> Option<Kernel> {
+        (self.kernel)(self, q.tabular()?, pi.epsilon()?)
+    }
 }
 
 impl<M, S> NStep<M, S> {
     /// The rule alone, over a one-step method with the same discount.
     pub fn over(one_step: M, gamma: Discount, n: usize) -> Result<Self, Error> {
         require(n > 0, "the number of steps n", "at least 1", 0.0)?;
-        Ok(Self { one_step, window: Window::new(gamma.get(), n) })
+        Ok(Self { one_step, window: Window::new(gamma.get(), n), kernel: |_, _, _| None })
     }
 }
 
@@ -70,7 +77,9 @@ impl NStep<Sarsa> {
     /// n-step SARSA: ahead = Q(sₙ, aₙ).
     pub fn sarsa(space: &Space, settings: &Control, n: usize) -> Result<Learner<Self>, Error> {
         let gamma = settings.gamma;
-        settings.learner(space, Self::over(Sarsa::with_discount(gamma), gamma, n)?)
+        let mut method = Self::over(Sarsa::with_discount(gamma), gamma, n)?;
+        method.kernel = |method, q, epsilon| Kernel::epsilon_greedy(method.clone(), q, epsilon);
+        settings.learner(space, method)
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Thompson {
     space: Space,
     beliefs: Beliefs,
     draws: Vec<f64>,
+    /// Standard normal numbers for the next steps.
+    normals: Vec<f64>,
 }
 
 /// The posterior of each arm's mean.
@@ -27,18 +29,24 @@ enum Beliefs {
 }
 
 impl Agent for Thompson {
-    #[inline]
+    #[inline(always)]
     fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
         let draws = &mut self.draws[..];
         match &self.beliefs {
             Beliefs::Normal(arms, _) => {
-                rng.normals(&mut *draws);
-                for (z, arm) in draws.iter_mut().zip(arms) {
-                    *z = arm.mean + arm.deviation * *z;
+                // Normal numbers are cheaper in bulk.
+                if self.normals.is_empty() {
+                    self.normals.resize(128usize.next_multiple_of(arms.len()), 0.0);
+                    rng.normals(&mut self.normals);
                 }
+                let left = self.normals.len() - arms.len();
+                for ((draw, arm), z) in draws.iter_mut().zip(arms).zip(&self.normals[left..]) {
+                    *draw = arm.mean + arm.deviation * z;
+                }
+                self.normals.truncate(left);
             }
             Beliefs::Beta(arms) => {
-                draws.iter_mut().zip(arms).for_each(|(p, arm)| *p = arm.draw(rng))
+                draws.iter_mut().zip(arms).for_each(|(draw, arm)| *draw = arm.draw(rng));
             }
         }
         self.space.pair_in(0, Best::of(draws).pick(draws, Among::Greedy, rng.word()))
@@ -50,6 +58,10 @@ impl Agent for Thompson {
             Beliefs::Normal(arms, noise) => arms[step.pair.index].observe(step.reward, *noise),
             Beliefs::Beta(arms) => arms[step.pair.index].observe(step.reward),
         }
+    }
+
+    fn start(&mut self, _: &mut Generator) {
+        self.normals.clear();
     }
 
     fn table(&self) -> Table {
@@ -99,7 +111,12 @@ impl Thompson {
     }
 
     fn new(space: &Space, beliefs: Beliefs) -> Result<Self, Error> {
-        Ok(Self { space: space.clone(), beliefs, draws: vec![0.0; arms(space)?] })
+        Ok(Self {
+            space: space.clone(),
+            beliefs,
+            normals: Vec::new(),
+            draws: vec![0.0; arms(space)?],
+        })
     }
 }
 

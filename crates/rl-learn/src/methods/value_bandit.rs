@@ -1,7 +1,6 @@
 //! The ε-greedy and softmax bandits (Sutton and Barto, §2.2 to §2.6).
 
-use crate::behaviour::threshold;
-use crate::kernel::{Kernel, Rule};
+use crate::kernel::Kernel;
 use crate::parts::arms::Arms;
 use crate::rules;
 use crate::{Agent, Behaviour, Exploration, Explorer, Initial, Schedule, Table, Values};
@@ -46,8 +45,7 @@ impl Agent for ValueBandit {
     }
 
     fn kernel(&self) -> Option<Kernel> {
-        let threshold = threshold(Behaviour::<Arms>::epsilon(&self.explorer)?)?;
-        Kernel::bandit(Rule::EpsilonGreedy(threshold), &self.q.alpha, self.q.first())
+        Kernel::bandit(self.explorer.rule()?, &self.q.alpha, self.q.first())
     }
 
     fn fits(&self, space: &Space) -> bool {

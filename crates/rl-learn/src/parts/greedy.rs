@@ -115,7 +115,7 @@ pub(crate) struct Best {
 }
 
 impl Best {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(row: &[f64]) -> Self {
         let (&value, rest) = row.split_first().unwrap_or((&0.0, &[]));
         let mut best = Self { value, rival: f64::NEG_INFINITY, leader: 0 };
@@ -144,8 +144,13 @@ impl Best {
         }
         cold_path();
         if value != old {
-            *self = Self::of(row);
+            self.search_again(row);
         }
+    }
+
+    #[inline(never)]
+    fn search_again(&mut self, row: &[f64]) {
+        *self = Self::of(row);
     }
 
     #[inline(always)]

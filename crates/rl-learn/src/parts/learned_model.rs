@@ -4,6 +4,7 @@ use super::histogram::{Histogram, Successor, successor};
 use super::schedule::require;
 use crate::ActionValues;
 use rl_core::{Error, Generator, Pair, Space, Transition};
+use std::hint::cold_path;
 
 const UNKNOWN: u32 = u32::MAX;
 
@@ -60,7 +61,7 @@ impl LearnedModel {
     #[inline(always)]
     pub(crate) fn place(&mut self, pair: Pair) -> usize {
         if !self.knows(pair) {
-            std::hint::cold_path();
+            cold_path();
             self.places[pair.index] = self.pairs.len() as u32;
             let (next, history) = (Some(pair.state as u32), History::Steady(0));
             self.pairs.push(PairModel { pair, tried: 0, reward: 0.0, next, history });
@@ -111,7 +112,10 @@ impl PairModel {
     #[inline(always)]
     pub(crate) fn sample(&self, rng: &mut Generator) -> (f64, Successor) {
         match &self.history {
-            History::Random(all) => (all.reward(), all.sample(rng)),
+            History::Random(all) => {
+                cold_path();
+                (all.reward(), all.sample(rng))
+            }
             _ => (self.reward, self.next),
         }
     }

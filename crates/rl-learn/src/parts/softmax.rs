@@ -78,12 +78,17 @@ impl Softmax {
     }
 }
 
-/// exp((H − max) / τ) for up to four preferences, and 0 for the rest. Measured from the maximum, it
-/// cannot overflow. At τ = 0 it is greedy.
+/// The weights of up to four preferences, and 0 for the rest.
 #[inline(always)]
 fn weights_of<S: Simd>(simd: S, some: &[f64], max: f64, temperature: f64) -> f64x4<S> {
     let four = f64x4::from_fn(simd, |i| *some.get(i).unwrap_or(&f64::NEG_INFINITY));
-    exp(four.simd_eq(max).select(f64x4::splat(simd, 0.0), (four - max) * temperature.recip()))
+    weights(four, f64x4::splat(simd, max), temperature)
+}
+
+/// exp((H − max) / τ). Measured from the maximum, it cannot overflow. At τ = 0 it is greedy.
+#[inline(always)]
+pub(crate) fn weights<S: Simd>(h: f64x4<S>, max: f64x4<S>, temperature: f64) -> f64x4<S> {
+    exp(h.simd_eq(max).select(f64x4::splat(h.simd, 0.0), (h - max) * temperature.recip()))
 }
 
 /// eˣ for x ≤ 0, to 13 digits. Unlike [`f64::exp`], it takes four numbers at once and gives the same

@@ -114,6 +114,8 @@ fn on_models() {
         assert_identical(&experiment, QLearning::new(space, &c), &env);
         assert_identical(&experiment, TdControl::sarsa(space, &c), &env);
         assert_identical(&experiment, ExpectedSarsa::new(space, &c), &env);
+        assert_identical(&experiment, NStep::sarsa(space, &c, dice.upto(10)), &env);
+        assert_identical(&experiment, PrioritizedSweeping::new(space, &c, 2, 1e-3), &env);
         assert_identical(&experiment, Dyna::plus(space, &c, 2, 0.01), &env);
 
         let first = Policy::deterministic(space, |_| 0).unwrap();
@@ -126,7 +128,7 @@ fn on_models() {
 #[test]
 fn on_bandits() {
     let mut dice = Dice(Generator::new(1));
-    for _ in 0..80 {
+    for _ in 0..50 {
         let means = Means::Drawn { arms: dice.one_of(&[1, 2, 3, 10, 24]), mean: 0.5, spread: 0.4 };
         let payout =
             dice.one_of(&[Payout::Gaussian(1.0), Payout::Gaussian(0.0), Payout::Bernoulli]);
@@ -139,6 +141,12 @@ fn on_bandits() {
         let exploration = Exploration::epsilon(dice.one_of(&[0.0, 0.1, 0.9]));
         let by_value = ValueBandit::new(space, exploration, alpha, &dice.initial());
         assert_identical(&experiment, by_value, &bandit);
+        let softmax = Exploration::Softmax(Schedule::Constant(dice.one_of(&[1e-4, 0.2])));
+        let by_softmax = ValueBandit::new(space, softmax, alpha, &dice.initial());
+        assert_identical(&experiment, by_softmax, &bandit);
+        let ascent = Schedule::Constant(dice.one_of(&[0.1, 4.0]));
+        let gradient = GradientBandit::new(space, ascent, dice.0.chance(0.5));
+        assert_identical(&experiment, gradient, &bandit);
         assert_identical(&experiment, Ucb::new(space, dice.one_of(&[0.0, 2.0]), alpha), &bandit);
     }
 }

@@ -88,5 +88,5 @@ fn the_bandits() {
         mean_reward(&all, Thompson::flat(space, 1.0), &normal),
         mean_reward(&all, Thompson::beta(space, 1.0, 1.0), &coins),
     ];
-    close(&found, &[1.144720, 1.527692, 1.188180, 0.790000, 0.990066, 1.130244, 0.873333], 1e-6);
+    close(&found, &[1.144720, 1.527692, 1.188180, 0.790000, 0.990066, 1.209013, 0.873333], 1e-6);
 }
