@@ -60,7 +60,15 @@ impl Experiment {
                     .suggest("", "values", &values));
             }
         }
-        if known.iter().all(|name| slice.contains_key(*name)) {
+        let has_slice = |Coordinates { variables, .. }: &Coordinates| {
+            let held = variables.columns().iter().filter(|column| slice.contains_key(&column.name));
+            let held: Vec<_> = held.map(|column| (&column.codes, view.code(column))).collect();
+            (0..variables.len())
+                .any(|at| held.iter().all(|(codes, code)| Some(codes[at] as usize) == *code))
+        };
+        if !all.iter().any(has_slice) {
+            return Err(table.at("slice").span.fault("no state has all of these values"));
+        } else if known.iter().all(|name| slice.contains_key(*name)) {
             return Err(table.at("slice").span.fault("leave at least one variable for an axis"));
         }
         Ok(())

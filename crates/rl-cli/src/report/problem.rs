@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::page::{self, Page, group_by};
 use super::states::reachable;
 use crate::config::sweep::brief;
-use crate::results::{Cell, Problem, Results};
+use crate::results::{Cell, Coordinates, Problem, Results};
 use crate::views::{describe, number::grouped};
 use maud::{Markup, html};
 use std::sync::Arc;
@@ -52,9 +52,28 @@ pub(super) fn section(page: &mut Page<'_>, results: &Results) -> Markup {
             (page::fold(&format!("{} models", grouped(problems.len())), problems.len() <= 6,
                 page::table("l", ["Settings", "Size"], problems.iter().map(row))))
         }
+        @if let Some((problem, _)) = problems.first() { (variables(page, problem)) }
         (page::notes(notes.iter().map(|same| same[0].clone())))
         (page::row(maps))
         (page::left_out(hidden))
+    }
+}
+
+/// How to see other states, where there are more variables than a picture has axes.
+fn variables(page: &Page<'_>, problem: &Problem) -> Markup {
+    let coordinates = Coordinates::of(problem.mdp().state_labels());
+    let Some(all @ [_, _, _, ..]) = coordinates.as_ref().map(|own| own.variables.columns()) else {
+        return html! {};
+    };
+    let names: Vec<_> = all.iter().map(|variable| &*variable.name).collect();
+    html! {
+        @if page.view.is_default() {
+            p.aside {
+                "The states have the variables " (page::name(&names.join(", "))) ". In the config, "
+                code { "axes" } " and " code { "slice" } " under " code { "[report]" }
+                " choose those to draw over, and where to hold the rest."
+            }
+        }
     }
 }
 

@@ -222,6 +222,22 @@ fn estimates_far_beyond_any_true_value_have_diverged() {
 }
 
 #[test]
+fn a_coin_flip_is_right_half_the_time_however_small_the_rewards() {
+    for reward in ["3", "3e-12", "3e-40"] {
+        let rows = format!("[['s', 'a', 't', 1, 0], ['s', 'b', 't', 1, {reward}]]");
+        let summary = Scratch::new().run(&format!(
+            "episodes = 400\nmetrics = ['optimal-action']\nlearn = {{ method = 'q-learning', epsilon = 1 }}
+model = {{ kind = 'table', gamma = 0.9, terminal = 't', transitions = {rows} }}"
+        ));
+        assert_near(
+            &summary["learn"][0]["metrics"]["optimal-action"]["overall"]["mean"],
+            &[0.5],
+            0.02,
+        );
+    }
+}
+
+#[test]
 fn errors_against_different_targets_say_so() {
     let scratch = Scratch::new();
     let tables = learners(&["'sarsa'\nepsilon = 0.25", "'q-learning'"]);

@@ -68,6 +68,8 @@ impl Grid<'_> {
         }
         let wind = self.wind(&mut board);
         keys.extend(shown.contains(&Color::WALL).then_some(("wall".into(), Color::WALL)));
+        let partly = Color::WALL.shade(1);
+        keys.extend(shown.contains(&partly).then_some(("partly wall".into(), partly)));
         keys.extend(
             shown.contains(&Color::RULE).then_some(("cannot be reached".into(), Color::RULE)),
         );

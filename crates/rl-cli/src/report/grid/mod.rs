@@ -99,8 +99,17 @@ impl<'a> Grid<'a> {
     /// A board on which each block has the colour that `color` gives its states.
     fn floor(self, color: impl Fn(&[usize]) -> Color) -> (Board, Vec<Color>) {
         let mut board = self.board();
-        let colors: Vec<_> =
+        let mut colors: Vec<_> =
             self.blocks(color).into_iter().map(|color| color.unwrap_or(Color::WALL)).collect();
+        // A wall that is thinner than a block must not vanish.
+        let columns = self.layout.columns();
+        for at in (0..self.layout.rows() * columns).filter(|&at| self.state_at(at).is_none()) {
+            let color =
+                &mut colors[at / columns / self.block * board.columns + at % columns / self.block];
+            if *color == Color::FLOOR {
+                *color = Color::WALL.shade(1);
+            }
+        }
         board.paint(&colors);
         board.outline(Color::RULE, 1.0);
         (board, colors)

@@ -17,6 +17,14 @@ const PLOTTED: usize = 1000;
 /// The most dots above one place in a picture of a policy.
 const LEVELS: usize = 64;
 
+/// The name of the variable, if the labels are the values of one, and else this word.
+pub(super) fn label<'a>(word: &'a str, labels: &'a Labels) -> &'a str {
+    match labels.variables().map(|all| all.columns()) {
+        Some([only]) => &only.name,
+        _ => word,
+    }
+}
+
 pub(crate) struct Line {
     axis: Axis,
     /// Each item with its place, in order.
@@ -26,12 +34,8 @@ pub(crate) struct Line {
 }
 
 impl Line {
-    pub(crate) fn of(label: &str, labels: &Labels) -> Self {
-        let label = match labels.variables().map(|all| all.columns()) {
-            Some([only]) => &only.name,
-            _ => label,
-        };
-        Self::new(label, Order::of(labels), |item| labels.get(item).to_string())
+    pub(crate) fn of(word: &str, labels: &Labels) -> Self {
+        Self::new(label(word, labels), Order::of(labels), |item| labels.get(item).to_string())
     }
 
     pub(super) fn new(label: &str, order: Order, name: impl Fn(usize) -> String) -> Self {

@@ -34,6 +34,11 @@ impl<'a> Palette<'a> {
         palette
     }
 
+    /// What the actions are called.
+    pub(super) fn label(&self) -> &'a str {
+        super::line::label("Action", self.mdp.action_labels())
+    }
+
     pub(super) fn name(&self, rank: usize) -> String {
         let name = self.mdp.action_labels().get(self.order.sorted[rank]).to_string();
         if self.order.numbers.is_some() { minus(name) } else { name }
@@ -93,7 +98,7 @@ impl<'a> Palette<'a> {
         }
         let names = self.counts.keys().map(|&rank| (rank as f64, self.name(rank)));
         let ticks = if self.averages() { Vec::new() } else { names.collect() };
-        Key::Bar(self.ramp, Axis { ticks, ..Axis::new("Action") })
+        Key::Bar(self.ramp, Axis { ticks, ..Axis::new(self.label()) })
     }
 
     /// The actions most of whose states lie in mixed cells, the commonest first.

@@ -35,9 +35,6 @@ impl Slice {
         let mut remark = String::new();
         if !fixed.is_empty() {
             remark += &format!(" Where {}.", fixed.join(", "));
-            if rest.iter().any(|variable| !view.slice.contains_key(&variable.name)) {
-                remark += " In the config, axes and slice under [report] choose other states.";
-            }
         }
         if !coordinates.odd.is_empty() {
             let odd: Vec<_> = coordinates.odd.iter().map(|&state| problem.state(state)).collect();
@@ -226,7 +223,8 @@ impl Plane {
         };
         let tiles: Vec<_> = blocks.iter().map(tile).collect();
         let mixed = tiles.iter().flatten().any(|tile| tile.color == Palette::MIXED);
-        let mut heatmap = Heatmap::new(self.blocks.clone(), "Action", tiles, palette.key(mixed));
+        let mut heatmap =
+            Heatmap::new(self.blocks.clone(), palette.label(), tiles, palette.key(mixed));
         heatmap.upward = true;
         let errs = |&at: &usize| blocks[at].iter().any(|&(state, _)| marks.is_wrong(state));
         heatmap.framed = (0..blocks.len()).filter(errs).collect();

@@ -82,6 +82,23 @@ fn the_arrows_of_a_large_grid_miss_no_action() {
 }
 
 #[test]
+fn a_thin_wall_shows_on_a_large_map() {
+    let map = format!("{0}#{0}G\\n", ".".repeat(100)).repeat(2);
+    let model = format!("kind = 'grid', gamma = 0.5, cells.G.terminal = true, map = \"{map}\"");
+    let report = Report::new(&run(&format!("model = {{ {model} }}\nplan = [{{}}]")));
+    position(&texts(&report, "map"), "partly wall");
+}
+
+#[test]
+fn a_slice_without_states_is_refused() {
+    let names = (0..4)
+        .flat_map(|a| (0..3).flat_map(move |b| (0..=b).map(move |c| format!("a={a} b={b} c={c}"))));
+    let error =
+        solved(Labels::names(names), &["x"], |_| 0, "report.slice = { b = 0, c = 2 }").unwrap_err();
+    assert!(error.to_string().contains("no state has all of these values"), "{error}");
+}
+
+#[test]
 fn the_user_picks_the_axes_and_the_slice() {
     let states = || product([("stock", 6), ("due", 4), ("season", 5)]);
     let drawn = |more: &str| {
