@@ -159,7 +159,7 @@ const GREEK: [(&str, &str); 5] =
 
 /// A swept key as a figure shows it.
 pub(super) fn symbol(key: &str) -> &str {
-    let key = key.strip_prefix("model.").unwrap_or(key);
+    let key = key.trim_start_matches("model.").trim_start_matches("parameters.");
     GREEK.iter().find(|entry| entry.0 == key).map_or(key, |entry| entry.1)
 }
 

@@ -22,7 +22,7 @@ pub(super) use picture::{Body, Picture};
 pub(super) use readout::Readout;
 pub(super) use series::{Mark, Point, Rule, Series, Style};
 pub(super) use svg::{Frame, Svg};
-pub(super) use text::{Font, brief, distinct, minus, printable, shorten};
+pub(super) use text::{Font, brief, distinct, minus, printable, shorten, ticks_for};
 
 /// The width of an ordinary figure, in pixels. Two fit side by side, and one is legible on a phone.
 pub(super) const WIDTH: f64 = 540.0;

@@ -1,7 +1,7 @@
 //! Measuring, shortening and wrapping text.
 
 use super::Color;
-use crate::views::number::trimmed;
+use crate::views::number::{decimals_for, rounded, trimmed};
 use std::borrow::Cow;
 use std::collections::HashSet;
 
@@ -117,6 +117,13 @@ pub(crate) fn brief(x: f64) -> String {
     minus(trimmed(x))
 }
 
+/// Writes any of these increasing numbers with enough digits to tell it from its neighbours.
+pub(crate) fn ticks_for(numbers: &[f64]) -> impl Fn(f64) -> String + use<> {
+    let gap = numbers.windows(2).map(|two| two[1] - two[0]).fold(1.0, f64::min);
+    let decimals = decimals_for(gap) + 1;
+    move |x| minus(std::cmp::min_by_key((x + 0.0).to_string(), rounded(x, decimals), String::len))
+}
+
 /// A number with a true minus sign.
 pub(crate) fn minus(number: String) -> String {
     number.replace('-', "−")
@@ -147,6 +154,14 @@ mod tests {
         assert_eq!(distinct(&pumps, cut), ["… left …", "… right …"]);
         let codes = ["aaaaaaaaa1aaaaaaaaa", "aaaaaaaaa2aaaaaaaaa"];
         assert_eq!(distinct(&codes, cut), ["aaaaaa…a [1]", "aaaaaa…a [2]"]);
+    }
+
+    #[test]
+    fn ticks_have_the_digits_that_keep_them_apart() {
+        let thirds = [-1.0 / 3.0, 0.0, 0.5, 2.0 / 3.0];
+        assert_eq!(thirds.map(ticks_for(&thirds)), ["−0.333", "0", "0.5", "0.667"]);
+        let close = [1.000_001, 1.000_002];
+        assert_eq!(close.map(ticks_for(&close)), ["1.000001", "1.000002"]);
     }
 
     #[test]

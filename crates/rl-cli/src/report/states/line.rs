@@ -2,7 +2,7 @@
 
 use super::Marks;
 use crate::report::draw::{
-    Axis, Chart, Color, Mark, Picture, Point, Series, Span, Style, drawable,
+    Axis, Chart, Color, Mark, Picture, Point, Series, Span, Style, drawable, ticks_for,
 };
 use crate::results::{Choices, Order};
 use rl_core::{Labels, Mdp};
@@ -41,15 +41,18 @@ impl Line {
     pub(super) fn new(label: &str, order: Order, name: impl Fn(usize) -> String) -> Self {
         let Order { sorted, numbers } = order;
         let (len, numeric) = (sorted.len(), numbers.is_some());
+        let write = ticks_for(numbers.as_deref().unwrap_or_default());
         let (axis, places) = match numbers {
             Some(numbers) if len > NAMED => {
                 let whole = numbers.iter().all(|x| x.fract() == 0.0);
                 (Axis { whole, ..Axis::new(label) }, numbers)
             }
-            _ => {
-                let ticks = (0..len)
-                    .step_by(len.div_ceil(PLOTTED).max(1))
-                    .map(|at| (at as f64, name(sorted[at])));
+            numbers => {
+                let name = |at: usize| {
+                    numbers.as_ref().map_or_else(|| name(sorted[at]), |all| write(all[at]))
+                };
+                let ticks =
+                    (0..len).step_by(len.div_ceil(PLOTTED).max(1)).map(|at| (at as f64, name(at)));
                 let span = Some(Span { low: -0.5, high: len as f64 - 0.5 });
                 let named = len <= NAMED;
                 let axis =

@@ -50,7 +50,7 @@ impl<'a> Palette<'a> {
     }
 
     /// Where an action lies on the ramp.
-    fn place(&self, rank: usize) -> f64 {
+    pub(super) fn place(&self, rank: usize) -> f64 {
         match &self.order.numbers {
             _ if self.order.sorted.len() <= SWATCHES => rank as f64,
             Some(numbers) if self.averages() => numbers[rank],

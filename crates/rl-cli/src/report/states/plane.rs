@@ -3,7 +3,7 @@
 use super::palette::Palette;
 use super::{Line, Marks, Shape};
 use crate::report::draw::{
-    Axis, Blocks, Color, Heatmap, Key, Picture, Ramp, Side, Span, Tile, minus,
+    Axis, Blocks, Color, Heatmap, Key, Picture, Ramp, Side, Span, Tile, ticks_for,
 };
 use crate::results::{Choices, Coordinates, Order, Problem, View};
 use rl_core::{Domain, Mdp, Variable};
@@ -110,6 +110,15 @@ fn fix(
     (settings, kept)
 }
 
+/// Gives the text on an axis for each position in a variable's domain.
+fn namer(Variable { domain, .. }: &Variable) -> impl Fn(usize) -> String {
+    let write = ticks_for(if let Domain::Numbers(all) = domain { all } else { &[] });
+    move |code| match domain {
+        Domain::Numbers(all) => write(all[code]),
+        Domain::Names(names) => names[code].clone(),
+    }
+}
+
 /// Some combinations along one variable. `states` has the state of every combination.
 fn line(x: &Variable, mut kept: Vec<usize>, states: &[usize]) -> Line {
     kept.sort_by_key(|&at| x.codes[at]);
@@ -134,16 +143,13 @@ pub(crate) struct Plane {
 impl Plane {
     /// A row is a combination of the values of `ys`, of which the last changes fastest.
     fn new(x: &Variable, ys: &[&Variable], kept: &[usize], states: &[usize]) -> Self {
-        let value = |domain: &Domain, code: usize| match domain {
-            Domain::Numbers(_) => minus(domain.get(code).to_string()),
-            Domain::Names(names) => names[code].clone(),
-        };
+        let (x_name, y_names): (_, Vec<_>) = (namer(x), ys.iter().map(|y| namer(y)).collect());
         let row =
             |at: usize| ys.iter().fold(0, |row, y| row * y.domain.len() + y.codes[at] as usize);
         let name = |mut row: usize| {
             let mut parts = Vec::new();
-            for y in ys.iter().rev() {
-                parts.insert(0, value(&y.domain, row % y.domain.len()));
+            for (y, name) in ys.iter().zip(&y_names).rev() {
+                parts.insert(0, name(row % y.domain.len()));
                 row /= y.domain.len();
             }
             parts.join(", ")
@@ -152,7 +158,7 @@ impl Plane {
         let (rows, columns) = (ys.iter().map(|y| y.domain.len()).product(), x.domain.len());
         let blocks = Blocks {
             rows: Side::new(&label, rows, name),
-            columns: Side::new(&x.name, columns, |code| value(&x.domain, code)),
+            columns: Side::new(&x.name, columns, x_name),
         };
         let long = rows <= CURVES && columns > 3 * CURVES && matches!(x.domain, Domain::Numbers(_));
         let curve = |at: usize| {
@@ -208,16 +214,27 @@ impl Plane {
         let taken: Vec<_> =
             taken.map(|(place, state, pair)| (place, (state, ranks[space.action(pair)]))).collect();
         let palette = Palette::new(mdp, order, taken.iter().map(|(_, (_, rank))| *rank));
+        let ties = taken.iter().any(|(_, (state, _))| choices.of(space, *state).nth(1).is_some());
+        let tied = if ties {
+            " Of several actions in a state, the first of the likeliest is drawn."
+        } else {
+            ""
+        };
+        if palette.averages() && !self.curves.is_empty() && !marks.wrong.contains(&true) {
+            let mut amounts = vec![f64::NAN; mdp.states()];
+            taken.iter().for_each(|&(_, (state, rank))| amounts[state] = palette.place(rank));
+            return Picture::new(self.values(mdp, palette.label(), &amounts, None), tied);
+        }
         let blocks = self.blocks.gather(taken.iter().copied());
 
         let tile = |block: &Vec<(usize, usize)>| match block[..] {
             [] => None,
             [(state, rank)] => {
-                let tied = choices
+                let all = choices
                     .of(space, state)
                     .take(20)
                     .map(|(pair, _)| palette.name(ranks[space.action(pair)]));
-                Some(Tile { reading: tied.collect::<Vec<_>>().join(", "), ..palette.tile(&[rank]) })
+                Some(Tile { reading: all.collect::<Vec<_>>().join(", "), ..palette.tile(&[rank]) })
             }
             _ => Some(palette.tile(&block.iter().map(|&(_, rank)| rank).collect::<Vec<_>>())),
         };
@@ -253,9 +270,7 @@ impl Plane {
         if !heatmap.below.is_empty() {
             remark += " The shares are smoothed over neighbouring cells.";
         }
-        if taken.iter().any(|(_, (state, _))| choices.of(space, *state).nth(1).is_some()) {
-            remark += " Of several actions in a state, the first of the likeliest is drawn.";
-        }
+        remark += tied;
         if !heatmap.framed.is_empty() {
             remark += " Wrong states are framed.";
         }

@@ -124,6 +124,17 @@ fn the_user_picks_the_axes_and_the_slice() {
 }
 
 #[test]
+fn amounts_over_a_few_long_rows_are_curves() {
+    let amounts: Vec<_> = (0..30).map(|amount| amount.to_string()).collect();
+    let amounts: Vec<_> = amounts.iter().map(String::as_str).collect();
+    let results = solved(product([("wealth", 30), ("income", 2)]), &amounts, |state| state / 2, "");
+    let report = Report::new(&results.unwrap());
+    for name in ["plan-p-policy", "plan-p-value"] {
+        position(&texts(&report, name), "income = 1");
+    }
+}
+
+#[test]
 fn long_names_stay_distinct() {
     let name = |part: &str| {
         format!("the old pump at the station is {part} and the spare one is still on its way")
