@@ -1,7 +1,9 @@
 //! An allocator that lets a program choose what happens when memory runs out.
 //!
-//! Rust would abort, and its hook for this is not stable. Checking each allocation instead would
-//! reach neither the sorts nor the dependencies.
+//! Rust would abort, and its hook for this is not stable. Reserving fallibly at a few large
+//! allocations cannot replace this, because the one that fails is whichever comes last. Six jobs
+//! under ten limits on their address space each gave 59 failures in 22 functions, and the five
+//! commonest of those account for only 34.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};

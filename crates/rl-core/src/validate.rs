@@ -3,6 +3,7 @@
 use crate::mdp::{MAX_REWARD, Rewards, Transitions};
 use crate::table::Table;
 use crate::{Error, Fault, Labels, Mdp, Outcome, Place, Space};
+use fearless_simd::{Level, dispatch};
 use std::sync::Arc;
 
 /// A row this close to summing to 1 was meant to: it is rescaled.
@@ -56,7 +57,7 @@ impl Draft {
         normalize: bool,
     ) -> Result<Mdp, Error> {
         self.sharing.check(self.rows())?;
-        let in_range = self.columns_in_range();
+        let in_range = dispatch!(Level::new(), _ => self.columns_in_range());
         if !in_range {
             self.table.drop_impossible(&mut self.terminated);
         }
@@ -105,12 +106,18 @@ impl Draft {
     }
 
     /// Whether all numbers are in range and no probability is 0. This is faster than row by row.
+    #[inline(always)]
     fn columns_in_range(&self) -> bool {
-        let within = |column: &[f64], low, high| {
-            column.iter().fold(true, |all, &x| all & (x >= low) & (x <= high))
-        };
+        #[inline(always)]
+        fn within<T: PartialOrd + Copy>(column: &[T], low: T, high: T) -> bool {
+            let mut all = true;
+            for &x in column {
+                all &= (x >= low) & (x <= high);
+            }
+            all
+        }
         let (table, states) = (&self.table, self.space.states() as u32);
-        table.next.iter().fold(true, |all, &next| all & (next < states))
+        within(&table.next, 0, states - 1)
             && within(&table.probability, 0f64.next_up(), f64::MAX)
             && within(&table.reward, -MAX_REWARD, MAX_REWARD)
             && within(&table.outcome_reward, -MAX_REWARD, MAX_REWARD)

@@ -54,8 +54,9 @@ impl Model {
         self.problem.mdp()
     }
 
+    /// A state counts for more, since a linear system may take the square of their number.
     pub(crate) fn size(&self) -> usize {
-        self.mdp().states() + self.mdp().pairs() + self.mdp().transitions()
+        100 * self.mdp().states() + self.mdp().pairs() + self.mdp().transitions()
     }
 
     /// Whether a config's plans may add a criterion, such as a long horizon.
@@ -137,21 +138,22 @@ impl Model {
         })
     }
 
-    fn build(mut config: Config, set: &str, observer: &Observer) -> Result<Self, Error> {
-        parse::<Settings>(set)?
-            .into_iter()
-            .try_for_each(|(key, value)| config.set_value(&key, value))?;
+    fn build(mut config: Config, set: Settings, observer: &Observer) -> Result<Self, Error> {
+        set.into_iter().try_for_each(|(key, value)| config.set_value(&key, value))?;
         Ok(Self { problem: config.problem(observer)?, source: Some(Arc::new(config)) })
     }
 
     fn with_mdp(&self, mdp: Mdp) -> Result<Self, Error> {
-        let Problem { model, objective, bandit: None, log: None, change: None, notes, .. } =
+        let problem @ Problem { bandit: None, log: None, change: None, external: None, .. } =
             &*self.problem
         else {
-            return Err(input("a bandit, a log or a model with a `change` takes no new rewards"));
+            return Err(input(
+                "a bandit, a log, an environment or a model that changes takes no new rewards",
+            ));
         };
-        let model = rl_models::Model { mdp, ..model.clone() };
-        let problem = Problem { objective: *objective, notes: notes.clone(), ..model.into() };
+        // The settings no longer describe it.
+        let mut problem = Problem { settings: Settings::new(), ..problem.clone() };
+        problem.model.mdp = mdp;
         Ok(Self { problem: Arc::new(problem), source: self.source.clone() })
     }
 }
@@ -226,7 +228,21 @@ impl Model {
         run(py, Effort::UNKNOWN, move |observer| {
             let mut config = source.open()?;
             config.set_model(&options_of(parse(&keys)?));
-            Self::build(config, &set, observer)
+            Self::build(config, parse(&set)?, observer)
+        })
+    }
+
+    /// Builds the model of the same config again, with some parameters changed.
+    fn with_parameters(&self, py: Python<'_>, parameters: PyBackedStr) -> PyResult<Self> {
+        let model = self.clone();
+        run(py, Effort::UNKNOWN, move |observer| {
+            let settings = &model.problem.settings;
+            let source = model.source.filter(|_| !settings.is_empty());
+            let source = source.ok_or(input("only a model straight from `load` has parameters"))?;
+            let table = if settings["kind"] == "equations" { "model.parameters" } else { "model" };
+            let keys = parse::<Settings>(&parameters)?.into_iter();
+            let set = keys.map(|(key, value)| (format!("{table}.{key}"), value)).collect();
+            Self::build(Config::clone(&source), set, observer)
         })
     }
 

@@ -23,11 +23,12 @@ use std::time::Duration;
 pyo3::import_exception!(tabular_rl._errors, InputError);
 pyo3::import_exception!(tabular_rl._errors, NoAnswerError);
 
-/// The most numbers in a job that runs on the calling thread.
-const TINY: usize = 20_000;
+/// The most numbers in a job that runs on the calling thread. It must stay below the sizes from
+/// which the crates use threads, since rayon's own pool does not survive a fork.
+const TINY: usize = 100_000;
 
 /// The bytes that are set aside for such a job. They are never touched.
-const RESERVE_BYTES: usize = 16 << 20;
+const RESERVE_BYTES: usize = 32 << 20;
 
 /// How often a waiting caller looks for signals, and for a lack of memory.
 const POLL: Duration = Duration::from_millis(20);

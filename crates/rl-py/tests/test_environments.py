@@ -102,3 +102,20 @@ def test_stored_work_is_never_taken_for_another_environments():
 def test_what_cannot_be_done_is_named(keys, env, message):
     with pytest.raises(rl.InputError, match=message):
         rl.run(config(**keys), env=env)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        {"method": "td", "features": {"kind": "groups", "count": 1}},
+        {"method": "reinforce"},
+        {"method": "dyna-q"},
+        {"method": "monte-carlo-control"},
+    ],
+)
+def test_no_method_is_given_an_exact_answer(learner):
+    results = rl.run(config(learn=[{"name": "x", **learner}]), env=Loop(True))
+    (summary,) = results.summary["learn"]
+    assert {name: score["exact"] for name, score in summary["metrics"].items()} == {"return": None}
+    assert summary["values"] != [0]
+    assert "no model" in results.to_html()

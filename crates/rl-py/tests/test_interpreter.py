@@ -85,3 +85,21 @@ def test_only_numpy_is_needed(script):
             print(error)
     """)
     assert printed[-3:] == ["pip", "install", "pandas"]
+
+
+def test_a_small_problem_starts_no_threads(script):
+    """Threads of the calling thread's making would be missing after a fork."""
+    printed = script("""
+        import os
+        import numpy as np
+        import tabular_rl as rl
+        before = len(os.listdir("/proc/self/task"))
+        rng = np.random.default_rng(0)
+        for states, actions in (250, 1), (100, 8), (3, 2500):
+            P = rng.dirichlet(np.ones(states), (states, actions))
+            model = rl.Model.from_arrays(P, rng.random((states, actions)))
+            rl.solve(model, 0.999).stationary()
+            rl.evaluate(model, np.zeros(states, int), average=True).q
+        print(len(os.listdir("/proc/self/task")) - before)
+    """)
+    assert printed == ["0"]

@@ -384,3 +384,28 @@ def test_costs_are_infinite_where_an_action_is_not_available(arrays):
     assert_allclose(values(model), -exact(P, R), atol=1e-9)
     assert_allclose(values(model.with_rewards(-2 * R)), -2 * exact(P, R), atol=1e-9)
     assert_array_equal(model.to_arrays()[1], R)
+
+
+def test_new_parameters(folder):
+    (folder / "store.toml").write_text("""
+        [model]
+        kind = "equations"
+        gamma = 0.5
+        reward = "price * sold"
+        allowed = "sold <= stock"
+        parameters = { price = 1 }
+        state = { stock = "0..3" }
+        action = { sold = "0..3" }
+        next = { stock = "stock - sold" }
+    """)
+    model = rl.load("store.toml", set={"model.parameters.price": 2})
+    (folder / "store.toml").unlink()
+    for price, changed in (2, model), (5, model.with_parameters(price=5)):
+        frame = rl.solve(changed).to_frame()
+        assert frame.sold.tolist() == frame.stock.tolist() == [0, 1, 2, 3]
+        assert_allclose(frame.value, price * frame.stock, atol=1e-6)
+    with pytest.raises(rl.InputError, match="prize"):
+        model.with_parameters(prize=5)
+    with pytest.raises(rl.InputError, match="straight from `load`"):
+        model.with_rewards(model.rewards).with_parameters(price=5)
+    assert rl.load("forest").with_parameters(states=9).n_states == 9

@@ -11,8 +11,14 @@ use std::fs::File;
 /// The loops of small solves in `python_peers.py`, which finds QuantEcon's best method for each.
 const LOOPS: [&str; 5] = ["nine-states", "growth", "hundred-states", "aiyagari", "aiyagari-dense"];
 
-/// QuantEcon's best method on the standard models where another peer is the fastest.
-const ON_GRIDS: &str = "mpi-50";
+/// QuantEcon's best method for a standard model on which another peer is the fastest.
+fn on_grid(name: &str) -> &'static str {
+    match name {
+        "grid-300" => "mpi-5",
+        "eval-grid-300" => "pi",
+        _ => "mpi-10",
+    }
+}
 
 pub(super) fn against_quantecon(options: &Options) -> Result {
     let all: Vec<_> = STANDARD.iter().map(|workload| workload.name).chain(LOOPS).collect();
@@ -27,7 +33,7 @@ pub(super) fn against_quantecon(options: &Options) -> Result {
                     (scratch.path().join("model.npz"), Discount::new(workload.gamma)?);
                 let model = Model { gamma: Some(gamma), ..(workload.build)().into() };
                 rl_models::write(&model, Format::SparseNpz, File::create(&path)?)?;
-                let method = workload.peer.strip_prefix("quantecon:").unwrap_or(ON_GRIDS);
+                let method = workload.peer.strip_prefix("quantecon:").unwrap_or(on_grid(name));
                 let arguments = [path.as_os_str(), OsStr::new(method)];
                 (options.peer("python_peers.py", &arguments)?, &mut of_models)
             }

@@ -178,13 +178,16 @@ impl Choices {
     /// The pairs that `chosen` gives for each state, all equally likely.
     pub(crate) fn even<I>(space: &Space, chosen: impl Fn(usize) -> I) -> Self
     where
-        I: Iterator<Item = usize> + Clone,
+        I: Iterator<Item = usize>,
     {
-        let shares = |pairs: I| {
-            let share = 1.0 / pairs.clone().count() as f64;
-            pairs.map(move |pair| (pair as u32, share))
-        };
-        Self((0..space.states()).map(chosen).flat_map(shares).collect())
+        let mut choices = Vec::with_capacity(space.states());
+        for state in 0..space.states() {
+            let first = choices.len();
+            chosen(state).for_each(|pair| choices.push((pair as u32, 0.0)));
+            let share = 1.0 / (choices.len() - first) as f64;
+            choices[first..].iter_mut().for_each(|choice| choice.1 = share);
+        }
+        Self(choices)
     }
 
     /// The indices of the pairs chosen in a state, with their probabilities.

@@ -5,6 +5,7 @@ mod damage;
 mod grids;
 mod layouts;
 mod logs;
+mod memory;
 mod results;
 mod round_trips;
 mod tables;

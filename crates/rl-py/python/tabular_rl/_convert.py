@@ -193,6 +193,8 @@ def model_keys(keys: Mapping[str, Any], labels: Sequence[Any] | None) -> str:
     """The keys of a model as JSON, with its states by name."""
     if not keys:
         return "{}"
+    if len(keys) == 1 and keys.get("layout") in ("sas", "ass"):
+        return f'{{"layout": "{keys["layout"]}"}}'
     keys = {key: value for key, value in keys.items() if value is not None}
     for key in keys.keys() & {"state_names", "action_names"}:
         keys[key] = [name(label) for label in keys[key]]

@@ -212,6 +212,13 @@ class Model:
         """
         return cls._read(_engine.Model.from_json(_gymnasium.table(env), model_keys(keys, None)))
 
+    def with_parameters(self, **parameters: Any) -> Model:
+        """A model from `load`, built again with other parameters. Its config is not read again.
+
+        They are the `[model.parameters]` of equations, or else keys of `[model]` such as `slip`.
+        """
+        return self._read(self._native.with_parameters(_convert.to_json(parameters)))
+
     def with_rewards(self, R: Any) -> Model:
         """The same transitions, not copied, with other rewards.
 

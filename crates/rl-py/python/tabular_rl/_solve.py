@@ -224,7 +224,8 @@ def solve(
         If the values are unbounded, or the method gave up. Its `partial` is what it had reached.
     """
     if not isinstance(model, Model):
-        model = load(model, **{key: options.pop(key) for key in _READING & options.keys()})
+        reading = {key: options.pop(key) for key in _READING & options.keys()}
+        model = load(model, gamma=gamma, minimize=minimize, **reading)
     options.update(
         gamma=gamma,
         horizon=horizon,

@@ -229,6 +229,9 @@ fn position(entries: &[Entry], key: &str) -> Option<usize> {
 
 /// Whether two words differ only in letter case and in how their parts are joined.
 pub(crate) fn same_word(a: &str, b: &str) -> bool {
-    let fold = |c: char| if matches!(c, '_' | ' ') { '-' } else { c.to_ascii_lowercase() };
-    a.trim().chars().map(fold).eq(b.trim().chars().map(fold))
+    let fold = |c: u8| if matches!(c, b'_' | b' ') { b'-' } else { c.to_ascii_lowercase() };
+    // Nearly all words differ in their first letters, and then there is no need to trim them.
+    let first = |word: &str| word.bytes().next().filter(u8::is_ascii_graphic).map(fold);
+    first(a).zip(first(b)).is_none_or(|(a, b)| a == b)
+        && a.trim().bytes().map(fold).eq(b.trim().bytes().map(fold))
 }

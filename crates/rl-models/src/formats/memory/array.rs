@@ -94,7 +94,11 @@ pub(super) struct Buffer {
 impl Buffer {
     fn nonzero<'a>(&'a mut self, row: &'a [f64]) -> (&'a [u32], &'a [f64]) {
         let Self { all_columns, columns, values } = self;
-        if !row.contains(&0.0) {
+        // A sparse row nearly always shows itself at once. The fold has no branch, and is vectorised.
+        if row.first() != Some(&0.0)
+            && row.last() != Some(&0.0)
+            && row.iter().fold(true, |all, &value| all & (value != 0.0))
+        {
             all_columns.extend(all_columns.len() as u32..row.len() as u32);
             return (all_columns, row);
         }

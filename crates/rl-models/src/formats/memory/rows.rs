@@ -77,12 +77,14 @@ impl Stored {
     #[inline]
     fn holds(&self, row: u32, (next, probability): (&[u32], &[f64])) -> bool {
         let entries = self.offsets[row as usize] as usize..self.offsets[row as usize + 1] as usize;
-        let own = self.next[entries.clone()].iter().zip(&self.probability[entries]);
-        own.len() == next.len()
-            && own
-                .zip(next.iter().zip(probability))
-                .fold(true, |all, (a, b)| all & (a.0 == b.0) & (a.1 == b.1))
+        equal(&self.next[entries.clone()], next) && equal(&self.probability[entries], probability)
     }
+}
+
+/// Unlike `==`, it does not stop early, and so is vectorised.
+#[inline]
+fn equal<T: PartialEq>(a: &[T], b: &[T]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).fold(true, |all, (a, b)| all & (a == b))
 }
 
 /// One stored row for each of `rows`.
@@ -158,11 +160,11 @@ fn distinct(p: &Array, rows: &[u32]) -> Option<(Stored, Vec<u32>)> {
     Some((stored, row_of))
 }
 
-/// A hash of up to 32 evenly spaced entries. Its seed is fixed, so that a model is always the same.
+/// A hash of up to 16 evenly spaced entries. Its seed is fixed, so that a model is always the same.
 fn fingerprint((next, probability): (&[u32], &[f64])) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     hasher.write_usize(next.len());
-    for entry in (0..next.len()).step_by(next.len() / 32 + 1) {
+    for entry in (0..next.len()).step_by(next.len() / 16 + 1) {
         hasher.write_u32(next[entry]);
         hasher.write_u64(probability[entry].to_bits());
     }
