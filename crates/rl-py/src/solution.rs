@@ -26,9 +26,8 @@ impl Given {
             Self::Actions(actions) => rl_models::policy_from_actions(mdp, actions)?,
             Self::Probabilities(table) => rl_models::policy_from_array(mdp, &table.array()?)?,
             Self::Solved(Solution(cell)) => {
-                let (plan, space) = (&cell.result, cell.problem.mdp().space());
-                let later = plan.later.iter().map(|(step, choices)| (*step, choices));
-                let steps = [(0, &plan.policy)].into_iter().chain(later);
+                let space = cell.problem.mdp().space();
+                let steps = cell.result.schedule(space);
                 return steps
                     .map(|(step, choices)| Ok((step, choices.to_policy(space)?)))
                     .collect();
@@ -115,14 +114,20 @@ fn by_pair(mdp: &Mdp, choices: &Choices) -> Vec<f64> {
     probabilities
 }
 
-fn policy_at(plan: &Plan, step: usize) -> Result<&Choices, Error> {
+fn policy_at(space: &Space, plan: &Plan, step: usize) -> Result<Vec<i64>, Error> {
     if let Criterion::Horizon { steps, .. } = plan.criterion
         && step >= steps
     {
         return Err(input(format!("the steps of this horizon are 0 to {}, not {step}", steps - 1)));
     }
-    let started = plan.later.partition_point(|(from, _)| *from <= step);
-    Ok(plan.later[..started].last().map_or(&plan.policy, |(_, policy)| policy))
+    let mut actions = likeliest(space, &plan.policy);
+    for (_, changes) in plan.later.iter().take_while(|(from, _)| *from <= step) {
+        for state in changes.iter().map(|(pair, _)| space.pair_at(pair).state) {
+            actions[state] =
+                changes.likeliest(space, state).map_or(-1, |pair| space.action(pair) as i64);
+        }
+    }
+    Ok(actions)
 }
 
 #[pymethods]
@@ -164,7 +169,7 @@ impl Solution {
     }
 
     fn policy<'py>(&self, py: Python<'py>, step: usize) -> PyResult<Vector<'py, i64>> {
-        self.by_state(py, move |mdp, plan| Ok(likeliest(mdp.space(), policy_at(plan, step)?)))
+        self.by_state(py, move |mdp, plan| policy_at(mdp.space(), plan, step))
     }
 
     fn probabilities<'py>(&self, py: Python<'py>) -> PyResult<Vector<'py, f64>> {
