@@ -186,6 +186,7 @@ fn data_files(files: &[String]) -> Markup {
         "summary.json" => Some("every plan's values and policy, and every learner's scores"),
         "curves.csv" => Some("every point of every curve, not smoothed"),
         "runs.csv" => Some("the scores of each run"),
+        "plans.csv" => Some("a row for each plan of a sweep"),
         "run.json" => Some("every setting, the defaults included"),
         _ => None,
     };
