@@ -36,6 +36,8 @@ pub(crate) struct Task<'a> {
     pub(crate) accuracy: Accuracy,
     /// Whether to find witnesses, or only values and a policy.
     pub(crate) witnesses: bool,
+    /// Whether some rewards may be −∞.
+    pub(crate) forbids: bool,
     pub(crate) reduce: Reduce,
 }
 
@@ -69,8 +71,8 @@ fn search(task: Task, limit: Option<u32>, work: &mut Work) -> Result<Option<Clai
         work,
     };
     let successors = |state| {
-        let allowed =
-            model.pairs(state).filter(|&pair| model.rows.reward[pair] > f64::NEG_INFINITY);
+        let allowed = |&pair: &usize| !task.forbids || model.rows.reward[pair] > f64::NEG_INFINITY;
+        let allowed = model.pairs(state).filter(allowed);
         allowed.flat_map(|pair| model.row(pair).next).copied()
     };
     let mut components = Components::default();

@@ -36,6 +36,11 @@ pub(super) fn solve(
     // A gain is measured against its own size, since a reward may be far larger or smaller.
     let accuracy = Accuracy { tolerance: tolerance / 4.0, scale: 1.0, each: true };
     let staying = stay(model, &ends, start, accuracy, work);
+    if let Some(mut claim) = one_gain(model, &staying, accuracy) {
+        let bias = best_bias(model, &ends, &staying, &mut claim, &|_, _| true, tolerance, work)?;
+        let ties = check(model, &claim, &ends, &staying.relative);
+        return Ok(Answer { proven: conclude(claim, ties), bias: Some(bias) });
+    }
     let (mut claim, ends) = settle(model, ends, &staying, tolerance, work)?;
     let verify = |claim: &Claim| check(model, claim, &ends, &staying.relative);
     let Some(keeps_gain) = verify(&claim) else {
@@ -121,6 +126,21 @@ fn stay(
     staying
 }
 
+/// If no episode ends and the components are alike in gain, it does not matter where one settles.
+/// The claim still needs its policy.
+fn one_gain(model: &Model, staying: &Staying, accuracy: Accuracy) -> Option<Claim> {
+    let ranges = staying.gains.iter().map(|gain| Extent { low: gain.lower(), high: gain.upper() });
+    let range = ranges.fold(Extent::EMPTY, Extent::join);
+    let widest = staying.gains.iter().map(|gain| gain.error).fold(0.0, larger);
+    let gain = staying.gains.first()?.value;
+    let alike = range.radius() <= widest + accuracy.at(gain).min(ROUNDING * gain.abs());
+    (alike && model.closed).then(|| {
+        let error = rounded_up(larger(range.high - gain, gain - range.low));
+        let all = |number: f64| vec![number; model.states()];
+        Claim { values: all(gain), policy: Vec::new(), above: all(error), below: all(error) }
+    })
+}
+
 /// The gains, with their witnesses and a policy that earns them.
 fn settle(
     model: &Model,
@@ -137,8 +157,14 @@ fn settle(
     let quotient = Quotient { free: ends, sets, part };
     let choices = quotient.part.model();
     let accuracy = super::accuracy(&choices, tolerance);
-    let task =
-        Task { model: &choices, start: None, accuracy, witnesses: true, reduce: |_, _| Ok(None) };
+    let task = Task {
+        model: &choices,
+        start: None,
+        accuracy,
+        witnesses: true,
+        forbids: false,
+        reduce: |_, _| Ok(None),
+    };
     let found = by_components::solve(task, work)?;
     let spread = |x: &[f64]| quotient.sets.part.iter().map(|&set| x[set as usize]).collect();
     let mut policy = quotient.lift(model, &found.policy);
@@ -210,6 +236,7 @@ fn best_bias(
         start: None,
         accuracy,
         witnesses: false,
+        forbids: true,
         reduce: total::reduce,
     };
     let Claim { values: mut bias, policy, .. } = by_components::solve(task, work)?;

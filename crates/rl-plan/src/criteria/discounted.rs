@@ -88,7 +88,8 @@ fn by_components(
     if select::is_small(model) || model.shares_heavily() {
         return None;
     }
-    let task = Task { model, start, accuracy, witnesses: false, reduce: total::reduce };
+    let task =
+        Task { model, start, accuracy, witnesses: false, forbids: false, reduce: total::reduce };
     let values = by_components::solve_if_divided(task, work)?;
     debug!("the model falls into small components: solved one by one");
     Some(values)

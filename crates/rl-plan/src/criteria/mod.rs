@@ -158,8 +158,10 @@ impl Answer {
             None => ties(model, &proven.values, error, |_| true),
             Some(bias) => {
                 let nothing = vec![0.0; model.all_pairs().len()];
-                let keeps_gain =
-                    ties(&model.with_rewards(&nothing), &proven.values, error, |_| true);
+                let keeps_gain = match model.closed && Extent::of(&proven.values).radius() == 0.0 {
+                    true => vec![true; nothing.len()],
+                    false => ties(&model.with_rewards(&nothing), &proven.values, error, |_| true),
+                };
                 // A bias has no bound of its own, and is blurred by the rounding of every reward.
                 let blur = proven.bound.min(most) + 256.0 * f64::EPSILON * norm(model.rows.reward);
                 ties(model, bias, |_| blur, |pair| keeps_gain[pair])
@@ -189,7 +191,8 @@ pub(crate) fn accuracy(model: &Model, tolerance: f64) -> Accuracy {
 /// Whether an answer is too coarse to tell which actions are best, where rounding is not the cause.
 ///
 /// A small model is held to what 64 bits can tell. In a large one, a tie may stand if it is within
-/// the tolerance of the state's own value, unless the state's actions all tie.
+/// the tolerance of the state's own value, unless the state is so far from anything else that
+/// its value is that of its reward for ever, and all its actions tie.
 fn ties_in_doubt(model: &Model, found: &Certified, accuracy: Accuracy) -> bool {
     if !model.chooses || found.ties.is_empty() {
         return false;
@@ -208,8 +211,12 @@ fn ties_in_doubt(model: &Model, found: &Certified, accuracy: Accuracy) -> bool {
             (row.next, row.probability, model.rows.reward[pair])
                 != (own.next, own.probability, reward)
         };
-        let strict = small || tied == pairs.len() && model.gamma < 1.0;
-        let allowed = if strict { ROUNDING } else { accuracy.tolerance };
+        let exit = 1.0 - model.gamma;
+        let saturated = exit > 0.0
+            && tied == pairs.len()
+            && (found.values[state] - reward / exit).abs() <= 4.0 * error;
+        let rounding = if exit > 0.0 { ROUNDING.max(64.0 * f64::EPSILON / exit) } else { ROUNDING };
+        let allowed = if small || saturated { rounding } else { accuracy.tolerance };
         error > allowed * larger(size, TINY)
             && pairs.into_iter().any(|pair| found.ties[pair] && differs(pair))
     };

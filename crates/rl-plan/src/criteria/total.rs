@@ -35,7 +35,7 @@ pub(super) fn prove(
     work: &mut Work,
 ) -> Result<Certified, Endless> {
     let mut attempt = |start: Option<&[f64]>, accuracy| {
-        let task = Task { model, start, accuracy, witnesses: true, reduce };
+        let task = Task { model, start, accuracy, witnesses: true, forbids: false, reduce };
         let claim = by_components::solve(task, work)?;
         Ok((certify::total::verify(model, claim), work.is_spent()))
     };

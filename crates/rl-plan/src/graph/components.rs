@@ -10,17 +10,27 @@ const NEW: u32 = 0;
 const DONE: u32 = u32::MAX;
 
 /// Tarjan's algorithm (1972), with one number for each node as in Pearce (2016). It keeps its
-/// memory from one search to the next.
+/// memory from one complete search to the next.
 #[derive(Default)]
 pub(crate) struct Components {
     /// For a node whose component is open, the earliest open node that it is known to reach.
     low: Vec<u32>,
-    /// Nodes to enter, with [`NEW`], and nodes to leave, with their own number.
-    stack: Vec<(u32, u32)>,
+    /// The successors of the nodes on the path that were new when those were entered.
+    waiting: Vec<u32>,
+    path: Vec<Frame>,
     /// The nodes that have been left and whose component is open.
     finished: Vec<u32>,
     /// The search gives up on finding that a component has more nodes than this.
     pub(crate) limit: Option<u32>,
+}
+
+/// A node on the path from the root, its number among the open nodes, and where its waiting
+/// successors start.
+#[derive(Clone, Copy)]
+struct Frame {
+    node: u32,
+    number: u32,
+    waiting: u32,
 }
 
 impl Components {
@@ -35,50 +45,49 @@ impl Components {
         successors: impl Fn(usize) -> I,
         mut visit: impl FnMut(&[u32]) -> ControlFlow<B>,
     ) -> Option<B> {
-        let Self { low, stack, finished, limit } = self;
+        let Self { low, waiting, path, finished, limit } = self;
         if low.capacity() < nodes {
             *low = vec![NEW; nodes];
         } else {
             low.clear();
             low.resize(nodes, NEW);
         }
-        stack.clear();
-        finished.clear();
         let (low, limit, mut open) = (&mut low[..], limit.unwrap_or(u32::MAX), 0);
         for root in roots {
-            let mut top = Some((root as u32, NEW));
-            while let Some((node, mut number)) = top.take().or_else(|| stack.pop()) {
-                let at = node as usize;
-                if number != NEW {
-                    low[at] = successors(at).fold(low[at], |min, next| min.min(low[next as usize]));
-                } else if low[at] == NEW {
-                    open += 1;
-                    (number, low[at]) = (open, open);
-                    stack.push((node, number));
-                    let (height, mut least) = (stack.len(), number);
-                    successors(at).for_each(|next| match low[next as usize] {
-                        NEW => stack.push((next, NEW)),
-                        reached => least = least.min(reached),
-                    });
-                    low[at] = least;
-                    if open - least >= limit {
-                        return Some(B::default());
-                    } else if stack.len() > height {
+            let mut entering = (low[root] == NEW).then_some(root as u32);
+            while let Some(node) = entering.take() {
+                open += 1;
+                low[node as usize] = open;
+                path.push(Frame { node, number: open, waiting: waiting.len() as u32 });
+                let mut least = open;
+                successors(node as usize).for_each(|next| match low[next as usize] {
+                    NEW => waiting.push(next),
+                    reached => least = least.min(reached),
+                });
+                low[node as usize] = least;
+                if open - least >= limit {
+                    return Some(B::default());
+                }
+                // Leaves the nodes that have no successor left to enter.
+                while let (None, Some(&frame)) = (entering, path.last()) {
+                    if waiting.len() > frame.waiting as usize {
+                        entering = waiting.pop().filter(|&next| low[next as usize] == NEW);
                         continue;
                     }
-                    stack.pop();
-                } else {
-                    continue;
-                }
-                finished.push(node);
-                if low[at] == number {
-                    let first = finished.len() - (open + 1 - number) as usize;
-                    finished[first..].iter().for_each(|&member| low[member as usize] = DONE);
-                    if let ControlFlow::Break(reason) = visit(&finished[first..]) {
-                        return Some(reason);
+                    path.pop();
+                    finished.push(frame.node);
+                    let reached = low[frame.node as usize];
+                    if reached == frame.number {
+                        let first = finished.len() - (open + 1 - frame.number) as usize;
+                        finished[first..].iter().for_each(|&member| low[member as usize] = DONE);
+                        if let ControlFlow::Break(reason) = visit(&finished[first..]) {
+                            return Some(reason);
+                        }
+                        finished.truncate(first);
+                        open = frame.number - 1;
+                    } else if let Some(parent) = path.last() {
+                        low[parent.node as usize] = low[parent.node as usize].min(reached);
                     }
-                    finished.truncate(first);
-                    open = number - 1;
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Models made from other models.
 
-use super::{Model, RewardErrors};
+use super::{Model, RewardErrors, prefetch};
 use crate::numbers::{Bounded, NONE};
 use rl_core::{Csr, Policy};
 
@@ -252,7 +252,7 @@ impl Submodel {
     pub(crate) fn fill<'s>(
         &mut self,
         source: &Model,
-        sets: impl ExactSizeIterator<Item = &'s [u32]>,
+        sets: impl ExactSizeIterator<Item = &'s [u32]> + Clone,
         place: impl Fn(usize) -> Result<u32, f64>,
         reward: impl Fn(usize) -> Option<Bounded>,
         stop: impl Fn(&[u32]) -> Option<Bounded>,
@@ -262,7 +262,9 @@ impl Submodel {
         tables.restart(source, sets.len(), pairs, pairs * (source.width() + 1));
         origin.clear();
         origin.reserve(pairs);
+        let mut ahead = prefetch::States::new(source, sets.clone().map(|members| members[0]));
         for members in sets {
+            ahead.advance();
             for pair in members.iter().flat_map(|&member| source.pairs(member as usize)) {
                 let Some(mut reward) = reward(pair) else { continue };
                 let (start, mut ending) = (tables.next.len(), source.termination(pair));

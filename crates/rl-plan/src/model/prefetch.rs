@@ -1,5 +1,6 @@
 //! Asking for rows before they are needed, when they are visited out of order.
 
+use super::Model;
 use rl_core::Csr;
 
 /// How many rows cover the wait for memory.
@@ -55,5 +56,41 @@ pub(crate) fn hint<T>(items: &[T], index: usize) {
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
+}
+
+/// Prepares for the rows of states that are visited in a known order. Each of the three arrays on
+/// the way to a state's entries is asked for once the one before it has arrived.
+pub(crate) struct States<'a, I> {
+    model: &'a Model<'a>,
+    states: I,
+    /// The last states that were announced, in a ring.
+    recent: [u32; 4 * DISTANCE],
+    count: usize,
+}
+
+impl<'a, I: ExactSizeIterator<Item = u32>> States<'a, I> {
+    pub(crate) fn new(model: &'a Model<'a>, states: I) -> Self {
+        let mut this = Self { model, states, recent: [0; 4 * DISTANCE], count: 2 * DISTANCE };
+        if this.states.len() > 4 * DISTANCE {
+            (0..3 * DISTANCE).for_each(|_| this.advance());
+        }
+        this
+    }
+
+    /// To be called once for each state that is visited.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self) {
+        let Model { offsets, rows, .. } = self.model;
+        let Some(state) = self.states.next().filter(|_| pays(rows)) else { return };
+        self.count += 1;
+        self.recent[self.count % (4 * DISTANCE)] = state;
+        hint(offsets, state as usize);
+        let first =
+            |back| offsets[self.recent[(self.count - back) % (4 * DISTANCE)] as usize] as usize;
+        hint(rows.starts, first(DISTANCE));
+        hint(rows.stops, first(DISTANCE));
+        hint(rows.reward, first(DISTANCE));
+        entries(rows, rows.starts[first(2 * DISTANCE)] as usize);
     }
 }

@@ -52,7 +52,7 @@ impl Blocks {
     }
 
     /// Backs up each state of a block in turn, and gives the largest change, as a multiple of
-    /// what is `allowed`.
+    /// what is `allowed` in its smallest value.
     pub(in crate::auto) fn update(
         &self,
         block: usize,
@@ -137,7 +137,7 @@ impl Page {
     fn update<S: Simd>(&self, simd: S, block: usize, values: &mut [f64], allowed: Accuracy) -> f64 {
         let mut rest = &self.terms[self.starts[block % PAGE]..self.starts[block % PAGE + 1]];
         let (mut state, mut best, mut change) = (block * BLOCK, f64::NEG_INFINITY, 0.0);
-        let vectors = &self.vectors[..];
+        let (vectors, mut least) = (&self.vectors[..], f64::INFINITY);
         while let Some((header, run)) = next_run(&mut rest) {
             let mut q = f64x4::load_array_ref(simd, &vectors[header.vector as usize]);
             for term in run {
@@ -146,12 +146,13 @@ impl Page {
             }
             best = larger(best, q.reduce_max());
             if header.key % 2 == 0 {
-                change = larger(change, (best - values[state]).abs() / allowed.at(best));
+                change = larger(change, (best - values[state]).abs());
+                least = if best.abs() < least { best.abs() } else { least };
                 values[state] = std::mem::replace(&mut best, f64::NEG_INFINITY);
                 state += 1;
             }
         }
-        change
+        change / allowed.at(least)
     }
 }
 
