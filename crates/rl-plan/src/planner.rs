@@ -222,7 +222,7 @@ impl<'a> Planner<'a> {
         };
         let mut events = Events { observer: self.observer.as_deref_mut(), objective };
         let (mut next_values, mut changes) = (None, Vec::new());
-        let (answer, stop, iterations) = if let Criterion::Horizon { steps, .. } = criterion {
+        let (mut answer, stop, iterations) = if let Criterion::Horizon { steps, .. } = criterion {
             let last = last.unwrap_or_else(|| vec![0.0; self.mdp.states()]);
             let found =
                 backward_induction::solve(question, (steps, last), later, &mut events, &mut work)?;
@@ -234,12 +234,18 @@ impl<'a> Planner<'a> {
         } else {
             dp::solve(question, &options, start, events, &mut work)?
         };
+        work.report();
+        work.check()?;
         let stop = if stop == Stop::Converged {
             verdict(self.mdp, &answer, options.tolerance(), &work)
         } else {
             stop
         };
 
+        if stop.is_failure() && next_values.is_none() {
+            // A large bound would make every action a tie.
+            answer.find_ties(&question.model(), 0.0);
+        }
         let Answer { proven, bias } = answer;
         let signed = |mut values: Vec<f64>| {
             values.iter_mut().for_each(|value| *value = objective.signed(*value));

@@ -87,7 +87,7 @@ pub(crate) const NEGLIGIBLE: f64 = 1e-3;
 pub(crate) const KRYLOV_MEMORY: (usize, usize) = (3, 24);
 
 /// How far one iterative solve can shrink a residual. Callers that need more solve again.
-pub(crate) const REDUCTION: f64 = 1e-10;
+pub(crate) const REDUCTION: f64 = 1e-7;
 
 /// A state that is visited this many times less often than the average one is too rare to measure
 /// relative values from.

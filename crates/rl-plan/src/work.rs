@@ -117,3 +117,17 @@ impl Work {
         self.observer.check()
     }
 }
+
+/// When a solver stops.
+pub(crate) struct Target<'w> {
+    /// The |T v − v| that is small enough.
+    pub(crate) residual: Accuracy,
+    pub(crate) work: &'w mut Work,
+}
+
+impl Target<'_> {
+    /// A gain too small to change an action for.
+    pub(crate) fn margin(&self) -> f64 {
+        self.residual.uniform() / 8.0
+    }
+}

@@ -280,3 +280,35 @@ pub(super) fn hubs(pages: usize) -> Mdp {
         rng.random::<f64>().powi(6)
     })
 }
+
+/// A game of many stages. Each is a small random loop, which a step leaves one time in eleven.
+pub(super) fn game(stages: usize, width: usize) -> Mdp {
+    let (mut rng, end) = (random(), stages * width);
+    tabulate(end + 1, 3, |state, _, row| {
+        if state == end {
+            row.push((end, 1.0));
+            return 0.0;
+        }
+        let next = (state / width + 1) * width;
+        scatter(&mut rng, next - width..next, 2, row);
+        row.push((end.min(next + rng.random_range(0..width)), 0.1));
+        -rng.random::<f64>()
+    })
+}
+
+/// A slippery square with a hole in one cell of ten. Reaching the last corner pays 1, and every
+/// other step pays `step`.
+pub(super) fn lake(side: usize, step: f64) -> Mdp {
+    let (mut rng, goal) = (random(), side * side - 1);
+    let holes: Vec<bool> = (0..=goal).map(|_| rng.random_bool(0.1)).collect();
+    tabulate(side * side, 4, |cell, action, row| {
+        if cell == goal || holes[cell] {
+            row.push((cell, 1.0));
+            return 0.0;
+        }
+        row.extend(
+            SLIPS.map(|(turn, p)| (neighbour(side, cell, action + turn).unwrap_or(cell), p)),
+        );
+        row.iter().map(|&(next, p)| p * if next == goal { 1.0 } else { step }).sum()
+    })
+}

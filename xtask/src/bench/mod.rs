@@ -9,6 +9,7 @@ mod learn;
 mod physics;
 mod plan;
 mod python;
+mod qvbs;
 mod workloads;
 
 use clap::{Args, ValueEnum};
@@ -43,6 +44,11 @@ enum Table {
     Plan,
     /// The default planner on models of other shapes.
     Varied,
+    /// The Quantitative Verification Benchmark Set beside Storm. The first name is the folder of
+    /// its model files.
+    Qvbs,
+    /// Total and average reward beside a discount, on lakes, grids and queues.
+    Undiscounted,
     /// The default planner beside the named methods.
     Methods,
     /// Direct against iterative evaluation as the states grow in number.
@@ -69,6 +75,8 @@ pub(crate) fn run(options: &Options) -> Result {
         match table {
             Table::Plan => plan::against_peers(workloads::STANDARD, options)?,
             Table::Varied => plan::against_peers(workloads::VARIED, options)?,
+            Table::Qvbs => qvbs::against_storm(options)?,
+            Table::Undiscounted => plan::undiscounted()?,
             Table::Methods => plan::against_methods(options)?,
             Table::Crossover => plan::crossover(),
             Table::Extremes => plan::extremes()?,

@@ -1,6 +1,6 @@
 //! The planning tables.
 
-use super::families::{averaged, garnet, grid};
+use super::families::{averaged, garnet, grid, lake, queues};
 use super::workloads::{SMALL, STANDARD, VARIED, Workload};
 use super::{Options, Result, header, summarise, timed};
 use rl_core::{Discount, Mdp, Policy};
@@ -147,6 +147,32 @@ pub(super) fn crossover() {
             }
         }
     }
+}
+
+pub(super) fn undiscounted() -> Result {
+    type Build = fn(usize) -> Mdp;
+    // A queue never ends, so it has no total.
+    let families: [(&str, bool, Build); 5] = [
+        ("grid", true, grid),
+        ("lake with a cost", true, |side| lake(side, -0.01)),
+        ("lake", true, |side| lake(side, 0.0)),
+        ("one queue", false, |side| queues(1, side * side)),
+        ("two queues", false, |side| queues(2, side)),
+    ];
+    header("Model | States | γ = 0.999, ms | Total, ms | Average, ms");
+    for (name, ends, build) in families {
+        for mdp in [100, 316].map(build) {
+            let time = |criterion: Criterion| {
+                let (seconds, solution) = timed(|| Planner::new(&mdp, criterion).optimize());
+                solution.map(|_| ms(seconds))
+            };
+            let (discounted, average) =
+                (time(Discount::new(0.999)?.into())?, time(Criterion::Average)?);
+            let total = if ends { time(Criterion::TOTAL)? } else { "–".into() };
+            println!("| {name} | {} | {discounted} | {total} | {average} |", mdp.states());
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn extremes() -> Result {

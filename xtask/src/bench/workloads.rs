@@ -1,8 +1,8 @@
 //! The planning workloads, each with the fastest peer known for it.
 
 use super::families::{
-    averaged, car_rental, clusters, cycle, forest, garnet, grid, hubs, inventory, maze, pursuit,
-    queues, shuffled, stages, storage,
+    averaged, car_rental, clusters, cycle, forest, game, garnet, grid, hubs, inventory, maze,
+    pursuit, queues, shuffled, stages, storage,
 };
 use super::physics::{mountain_car, pendulum};
 use rl_core::Mdp;
@@ -56,6 +56,8 @@ pub(super) const VARIED: &[Workload] = &[
     workload("inventory-0.999", 0.999, "quantecon:mpi-50", || shuffled(&inventory(2_000, 25))),
     workload("stages-0.95", 0.95, "quantecon:mpi-10", || shuffled(&stages(100, 500))),
     workload("stages-1", 1.0, STORM, || shuffled(&stages(100, 500))),
+    workload("game-0.99", 0.99, STORM, || shuffled(&game(2_000, 50))),
+    workload("game-1", 1.0, STORM, || shuffled(&game(2_000, 50))),
     workload("clusters-0.99", 0.99, "quantecon:mpi-50", || shuffled(&clusters(100, 200, 1e-2))),
     workload("clusters-0.9999", 0.9999, "quantecon:mpi-200", || {
         shuffled(&clusters(100, 200, 1e-4))

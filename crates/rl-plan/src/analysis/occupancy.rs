@@ -104,7 +104,7 @@ fn visits(chain: &Model, rows: &[u32], start: &[f64]) -> Result<Vec<f64>, Error>
     let (mut solver, mut visits) =
         (Solver::new(chain, rows, Stage::Eliminate), vec![0.0; rows.len()]);
     let mut residual = start.to_vec();
-    for _ in 0..4 {
+    for pass in 0..5 {
         solver.solve((chain, rows), Side::Visits, &mut residual, 0.0, &mut Work::unlimited());
         add(&mut visits, &residual);
         residual = start.iter().zip(&visits).map(|(start, visits)| start - visits).collect();
@@ -116,7 +116,9 @@ fn visits(chain: &Model, rows: &[u32], start: &[f64]) -> Result<Vec<f64>, Error>
         }
         // What is left over is flow that has gone missing.
         let missing: f64 = residual.iter().map(|flow| flow.abs()).sum();
-        if solver.is_exact() || missing <= 1e-7 * start.iter().sum::<f64>() {
+        if solver.is_exact()
+            || missing <= if pass < 2 { 1e-11 } else { 1e-7 } * start.iter().sum::<f64>()
+        {
             visits.iter_mut().for_each(|count| *count = count.max(0.0));
             return Ok(visits);
         }

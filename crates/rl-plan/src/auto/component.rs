@@ -2,14 +2,14 @@
 
 use super::policy_iteration::PolicyIteration;
 use super::witness::{self, Terms};
-use super::{Target, plateau, select};
+use super::{plateau, select};
 use crate::certify::total::Claim;
 use crate::graph;
 use crate::linear::Stage;
 use crate::model::Model;
 use crate::numbers::{Extent, add, larger};
-use crate::tuning::{EPISODE, ROUNDING};
-use crate::work::{Accuracy, Work};
+use crate::tuning::{EPISODE, IMPATIENCE, ROUNDING};
+use crate::work::{Accuracy, Target, Work};
 
 /// The search for one component's claim.
 pub(super) struct Search<'a, T> {
@@ -36,21 +36,24 @@ impl<T: FnMut(&[f64], &[u32]) -> Terms> Search<'_, T> {
         if self.all_alike(&mut best) {
             return best.claim;
         }
-        let (lingers, mut rewards) = (plateau::may_linger(model), Vec::new());
-        // Where most moves are certain, values are rarely flat without being exactly equal.
-        let flat = lingers && !select::is_small(model) && model.width() > 1;
-        let first = if flat { plateau::impatient(model, &mut rewards) } else { *model };
+        let lingers = plateau::may_linger(model);
+        let flat = lingers && !select::is_small(model) && select::is_planar(model);
+        if flat && self.prove_by_raising(&mut best, start.clone(), Stage::Factorise) {
+            return best.claim;
+        }
         let exit = larger(1.0 - model.gamma, 1.0 / EPISODE);
         let mut target = Target { residual: self.accuracy.times(0.3 * exit), work: self.work };
-        let mut values = select::solve(&first, start, self.iteration, &mut target);
+        let mut values;
+        if flat {
+            (values, target.residual) = (best.claim.values.clone(), target.residual.utmost());
+        } else {
+            values = select::solve(model, start, self.iteration, &mut target);
+        }
         let mut residual = target.residual;
         let mut policy = match &self.iteration.policy[..] {
             [] => select::proper_policy(model, Some(&values)),
             policy => policy.to_vec(),
         };
-        if flat && self.prove_by_raising(&mut best, values.clone(), &policy) {
-            return best.claim;
-        }
         loop {
             if self.prove_cheaply(&mut best, &values, &policy, residual) {
                 return best.claim;
@@ -65,8 +68,8 @@ impl<T: FnMut(&[f64], &[u32]) -> Terms> Search<'_, T> {
             policy.clone_from(&self.iteration.policy);
         }
         self.correct(&mut values, &mut policy);
-        if !self.prove_sharply(&mut best, values.clone(), policy.clone()) && lingers && !flat {
-            self.prove_by_raising(&mut best, values, &policy);
+        if !self.prove_sharply(&mut best, values, policy) && lingers && !flat {
+            self.prove_by_raising(&mut best, None, Stage::Eliminate);
         }
         best.claim
     }
@@ -186,14 +189,18 @@ impl<T: FnMut(&[f64], &[u32]) -> Terms> Search<'_, T> {
     }
 
     /// Claims an upper bound that is flat on the plateaus as the values, and a quick policy.
-    fn prove_by_raising(&mut self, best: &mut Best, mut values: Vec<f64>, policy: &[u32]) -> bool {
+    fn prove_by_raising(&mut self, best: &mut Best, start: Option<Vec<f64>>, stage: Stage) -> bool {
         let (model, mut rewards) = (self.model, Vec::new());
+        tracing::debug!(states = model.states(), "a policy may linger: raising an upper bound");
         let impatient = plateau::impatient(model, &mut rewards);
-        self.iteration.start(&impatient, policy.to_vec(), Stage::Factorise, Vec::new());
-        self.iteration.optimize(&impatient, &mut values, |_, _| 0.0, self.work);
+        let start = start.or_else(|| select::far_sighted(model, true, self.work));
+        let policy = select::proper_policy(model, start.as_deref());
+        let mut values = start.unwrap_or_else(|| vec![0.0; model.states()]);
+        self.iteration.start(&impatient, policy, stage, Vec::new());
+        self.iteration.optimize(&impatient, &mut values, |_, v| IMPATIENCE * v.abs(), self.work);
         let mut policy = std::mem::take(&mut self.iteration.policy);
         graph::make_proper(model, &mut policy);
-        self.iteration.start(model, policy.clone(), Stage::Factorise, Vec::new());
+        self.iteration.start(model, policy.clone(), stage, Vec::new());
         self.iteration.evaluate(model, &mut values, |_, _| 0.0, 0.0, self.work);
         let zeros = vec![0.0; values.len()];
         let Some(rewards) = self.terms.as_mut().map(|terms| terms(&zeros, &policy).above) else {

@@ -5,7 +5,7 @@
 //! for the equations of all others. The gain is the reward of a round trip divided by its length.
 
 use super::policy_iteration::{PolicyIteration, height};
-use super::{Target, select};
+use super::select;
 use crate::certify::average::RelativeValues;
 use crate::graph;
 use crate::linear::{Side, Stage};
@@ -37,7 +37,7 @@ pub(crate) fn solve(
     if range.low == range.high {
         return Best { gain: range.low, range, relative, policy };
     }
-    let start = start.or_else(|| far_sighted(model, work));
+    let start = start.or_else(|| select::far_sighted(model, false, work));
     let policy = start.as_ref().map_or(policy, |values| model.greedy(values));
     let mut search = Search::new(model, policy, start.unwrap_or_else(zeros), iteration, work);
     let (mut gain, coarse) = search.run(model, accuracy.times(0.1));
@@ -69,21 +69,6 @@ fn range(model: &Model, relative: &RelativeValues, policy: &[u32]) -> Extent {
         }
     }
     range
-}
-
-/// For a large model, rough values under a discount that looks about as far as the model is wide.
-fn far_sighted(model: &Model, work: &mut Work) -> Option<Vec<f64>> {
-    (model.chooses && !select::is_small(model)).then(|| {
-        let (horizon, size) =
-            (100.0 + 10.0 * (model.states() as f64).sqrt(), norm(model.rows.reward));
-        let residual = Accuracy {
-            tolerance: 1e-4 / horizon * size.max(1.0),
-            scale: size.min(1.0),
-            each: false,
-        };
-        let discounted = model.with_gamma(1.0 - 1.0 / horizon);
-        select::estimate(&discounted, &mut Target { residual, work })
-    })?
 }
 
 /// Where a policy's relative values dwarf the rewards, it has found states that pay more than its
@@ -141,10 +126,10 @@ impl<'a> Search<'a> {
         let (mut gain, mut record, mut idle) = (0.0, (f64::NEG_INFINITY, i128::MIN), 0);
         let mut values = std::mem::take(&mut self.guess);
         values.resize(model.states(), 0.0);
-        let mut share = 1.0;
+        let mut share: f64 = 1.0;
         loop {
             self.prepare(model, &mut values, share < 1.0 / 3.0);
-            let rough = if model.chooses { (10.0 * share as f64).min(0.03) } else { 0.0 };
+            let rough = if model.chooses { (10.0 * share).min(0.03) } else { 0.0 };
             let settled;
             (gain, settled) = self.evaluate(
                 model,

@@ -5,13 +5,12 @@
 //! state is updated a few dozen times whatever the size of the model. (Backward value iteration;
 //! Dai and Hansen, 2007.)
 
-use super::Target;
 use super::kernels::{BLOCK, Blocks};
 use super::order::Layers;
 use crate::model::Model;
 use crate::model::passes::dense_dot;
 use crate::numbers::larger;
-use crate::work::Work;
+use crate::work::{Target, Work};
 use fearless_simd::{Level, dispatch};
 
 pub(super) struct GaussSeidel {

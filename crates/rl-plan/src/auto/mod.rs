@@ -23,19 +23,3 @@ mod plateau;
 pub(crate) mod policy_iteration;
 pub(crate) mod select;
 pub(crate) mod witness;
-
-use crate::work::{Accuracy, Work};
-
-/// When a solver stops.
-pub(crate) struct Target<'w> {
-    /// The |T v − v| that is small enough.
-    pub(crate) residual: Accuracy,
-    pub(crate) work: &'w mut Work,
-}
-
-impl Target<'_> {
-    /// A gain too small to change an action for.
-    fn margin(&self) -> f64 {
-        self.residual.uniform() / 8.0
-    }
-}

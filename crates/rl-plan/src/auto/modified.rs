@@ -1,9 +1,9 @@
 //! Modified policy iteration for models that forget where they started within some hundred steps.
 
-use super::Target;
 use super::kernels::{Greedy, InPlace, Neumann, Progress, Relaxation, Request, SlicedEll};
 use crate::model::Model;
 use crate::tuning::{PATIENCE, WIDE};
+use crate::work::Target;
 /// Turns the residual of a policy into a correction.
 pub(super) enum Evaluator {
     Narrow(SlicedEll, Relaxation<f32>),

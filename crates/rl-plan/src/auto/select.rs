@@ -1,6 +1,5 @@
 //! The choice of method, from the structure of a model and the progress seen on it.
 
-use super::Target;
 use super::gauss_seidel::{GaussSeidel, sweep_while_fast};
 use super::kernels::Greedy;
 use super::modified::{self, Evaluator};
@@ -9,8 +8,9 @@ use super::policy_iteration::PolicyIteration;
 use crate::graph;
 use crate::linear::Stage;
 use crate::model::Model;
-use crate::numbers::NONE;
+use crate::numbers::{NONE, norm};
 use crate::tuning::{FEW_STATES, MYOPIC};
+use crate::work::{Accuracy, Target, Work};
 use tracing::debug;
 
 /// Whether exact policy iteration is the fastest way.
@@ -32,12 +32,14 @@ pub(crate) fn solve(
 ) -> Vec<f64> {
     iteration.policy.clear();
     let (start, order) = if is_small(model) {
+        tracing::trace!("the model is small: policy iteration");
         target.residual = target.residual.utmost();
         (start, Vec::new())
     } else if model.gamma == 1.0 && model.width() == 1 {
         let (mut values, residual) =
             (start.clone().unwrap_or_else(|| vec![0.0; model.states()]), target.residual);
         if sweep_while_fast(model, &mut values, |_, value| residual.at(value), target.work) {
+            debug!("most moves are certain and cycles are rare: a few Gauss–Seidel sweeps");
             return values;
         }
         (start, Vec::new())
@@ -73,12 +75,26 @@ pub(super) fn proper_policy(model: &Model, values: Option<&[f64]>) -> Vec<u32> {
     policy
 }
 
-/// Rough values of a discounted model: as far as sweeps get while they are fast.
-pub(super) fn estimate(model: &Model, target: &mut Target) -> Option<Vec<f64>> {
-    match sweep(model, None, target) {
+/// For a large model, rough values under a discount that looks about as far as the model is wide:
+/// as close as sweeps get while they are fast. Small values get digits of their own if `each` does.
+pub(super) fn far_sighted(model: &Model, each: bool, work: &mut Work) -> Option<Vec<f64>> {
+    if !model.chooses || is_small(model) {
+        return None;
+    }
+    let (horizon, size) = (100.0 + 10.0 * (model.states() as f64).sqrt(), norm(model.rows.reward));
+    let residual =
+        Accuracy { tolerance: 1e-4 / horizon * size.max(1.0), scale: size.min(1.0), each };
+    match sweep(&model.with_gamma(1.0 - 1.0 / horizon), None, &mut Target { residual, work }) {
         Swept::Done(values) => Some(values),
         Swept::Slow(values, _) => values,
     }
+}
+
+/// Whether moves are uncertain and spread in at most two dimensions. Then factors stay small.
+pub(super) fn is_planar(model: &Model) -> bool {
+    model.width() > 1
+        && order::is_local(model)
+        && 2 * Layers::new(model).ends.len().pow(2) > model.states()
 }
 
 enum Swept {

@@ -23,7 +23,8 @@ impl RelativeValues {
     /// r + Σ p(s′) h(s′) − h(s).
     #[inline]
     pub(crate) fn advantage(&self, model: &Model, state: usize, pair: usize) -> Bounded {
-        model.advantage(&self.coarse, state, pair) + model.drift(&self.fine, state, pair)
+        let [coarse, fine] = model.drifts([&self.coarse, &self.fine], state, pair);
+        model.reward(pair) + coarse + fine
     }
 }
 

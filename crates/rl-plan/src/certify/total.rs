@@ -115,21 +115,23 @@ fn check_state(
         if advantage.value == f64::NEG_INFINITY && pair != chosen {
             continue;
         }
-        // What staying for ever earns beyond the value, if this pair allows it.
-        let surplus = || {
-            let earned = (model.exit(pair) == 0.0).then(|| stay(state, pair)).flatten();
-            earned.map(|earned| earned + Bounded::exact(-value))
+        let (excess, shortfall) = (advantage + up, -advantage + down);
+        // What staying for ever earns beyond the value, if this pair is flat and allows it.
+        let flat = excess.is_zero() || pair == chosen && shortfall.is_zero();
+        let earned = if flat && !model.may_end(pair) && model.gamma == 1.0 {
+            stay(state, pair)
+        } else {
+            None
         };
-        let excess = advantage + up;
+        let surplus = earned.map(|earned| earned + Bounded::exact(-value));
         holds &= excess.upper() <= 0.0;
         *tie = (excess + Bounded::exact(above[state])).upper() >= -below[state];
-        if excess.is_zero() && !surplus().is_none_or(|more| more.upper() <= above[state]) {
+        if excess.is_zero() && !surplus.is_none_or(|more| more.upper() <= above[state]) {
             findings.above.push(pair as u32);
         }
         if pair == chosen {
-            let excess = -advantage + down;
-            holds &= excess.upper() <= 0.0;
-            if excess.is_zero() && !surplus().is_none_or(|more| -more.lower() <= below[state]) {
+            holds &= shortfall.upper() <= 0.0;
+            if shortfall.is_zero() && !surplus.is_none_or(|more| -more.lower() <= below[state]) {
                 findings.below.push(state as u32);
             }
         }

@@ -10,6 +10,7 @@ use crate::auto::gain;
 use crate::auto::policy_iteration::PolicyIteration;
 use crate::certify::Certified;
 use crate::certify::average::{RelativeValues, check};
+use crate::certify::ties::ties;
 use crate::certify::total::{Claim, conclude};
 use crate::error::Endless;
 use crate::graph::EndComponents;
@@ -43,17 +44,13 @@ pub(super) fn solve(
     }
     let (mut claim, ends) = settle(model, ends, &staying, tolerance, work)?;
     let verify = |claim: &Claim| check(model, claim, &ends, &staying.relative);
-    let Some(keeps_gain) = verify(&claim) else {
-        let bias = Some(staying.relative.coarse);
-        return Ok(Answer { proven: conclude(claim, None), bias });
-    };
-    let settling = claim.policy.clone();
-    let mut bias_of = |claim: &mut Claim, allowed: &dyn Fn(usize, usize) -> bool| {
-        best_bias(model, &ends, &staying, claim, allowed, tolerance, work)
-    };
-    let bias = bias_of(&mut claim, &|_, pair| keeps_gain[pair])?;
-    if claim.policy == settling || verify(&claim).is_some() {
-        return Ok(Answer { proven: conclude(claim, Some(Vec::new())), bias: Some(bias) });
+    let (nothing, settling) = (vec![0.0; model.all_pairs().len()], claim.policy.clone());
+    let error = |state: usize| claim.above[state].max(claim.below[state]).clamp(0.0, tolerance);
+    let keeps_gain = ties(&model.with_rewards(&nothing), &claim.values, error, |_| true);
+    let allowed = |state: usize, pair: usize| keeps_gain[pair] || settling[state] as usize == pair;
+    let bias = best_bias(model, &ends, &staying, &mut claim, &allowed, tolerance, work)?;
+    if let ties @ Some(_) = verify(&claim) {
+        return Ok(Answer { proven: conclude(claim, ties), bias: Some(bias) });
     }
     // The witness was made for another policy. If this one does not earn the gains either, because
     // its trifling losses add up, the other is returned.
@@ -69,8 +66,11 @@ pub(super) fn solve(
         |pair| taken[pair].then(|| model.reward(pair)),
         |_| None,
     );
+    if !model.chooses || work.check().is_err() {
+        return Ok(Answer { proven: conclude(claim, None), bias: Some(bias) });
+    }
     let own = solve(&chain.model(), Some(&bias), tolerance / 4.0, &mut work.uncapped())?;
-    let mut proven = conclude(claim.clone(), Some(Vec::new()));
+    let mut proven = conclude(claim.clone(), verify(&claim));
     let shortfall = rounded_up(distance(&proven.values, &own.proven.values) + own.proven.bound);
     if shortfall <= larger(proven.bound, tolerance * norm(&proven.values).min(1.0)) {
         let bound = larger(proven.bound, shortfall);

@@ -6,14 +6,14 @@
 use super::{sharper, ties_in_doubt, total};
 use crate::auto::by_components::{self, Task};
 use crate::auto::policy_iteration::PolicyIteration;
+use crate::auto::select;
 use crate::auto::witness::{self, Terms};
-use crate::auto::{Target, select};
 use crate::certify::total::Claim;
 use crate::certify::{self, Certified};
 use crate::model::{Model, Tables};
 use crate::numbers::{Extent, norm};
 use crate::tuning::{REFERENCE_SHARE, ROUNDING};
-use crate::work::{Accuracy, Work};
+use crate::work::{Accuracy, Target, Work};
 use tracing::debug;
 
 pub(super) fn solve(

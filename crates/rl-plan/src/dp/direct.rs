@@ -5,7 +5,7 @@
 
 use super::{Monitor, Run};
 use crate::criteria::{Question, Rule};
-use crate::graph::closed_classes;
+use crate::graph::regular_rows;
 use crate::linear::{Side, Solver, Stage};
 use crate::model::Model;
 use crate::numbers::{NONE, add};
@@ -32,24 +32,6 @@ pub(super) fn evaluate(model: &Model, policy: &Policy, stage: Stage, work: &mut 
     }
     losing.into_iter().for_each(|state| v[state] = f64::NEG_INFINITY);
     v
-}
-
-/// At γ = 1 a recurrent class makes the matrix singular. It is worth 0 if it pays nothing, and
-/// otherwise it loses without end, as does every state that may reach it. Gives the row of each
-/// state that is left to solve for, and the states worth −∞.
-pub(super) fn regular_rows(chain: &Model) -> (Vec<u32>, Vec<usize>) {
-    let (mut rows, mut losing) = (chain.first_policy(), Vec::new());
-    if chain.gamma == 1.0 {
-        for state in closed_classes(chain, &rows).targets.into_iter().map(|state| state as usize) {
-            let row = std::mem::replace(&mut rows[state], NONE);
-            losing.extend((!chain.reward(row as usize).is_zero()).then_some(state));
-        }
-    }
-    if !losing.is_empty() {
-        losing = crate::graph::reaching(chain, losing);
-        losing.iter().for_each(|&state| rows[state] = NONE);
-    }
-    (rows, losing)
 }
 
 pub(super) fn solve(

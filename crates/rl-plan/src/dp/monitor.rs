@@ -133,8 +133,7 @@ impl<'a, 'e, 'o> Monitor<'a, 'e, 'o> {
     pub(super) fn start_evaluation(&mut self, policy: &Policy, values: &mut [f64]) {
         (self.stop, self.saved) = (None, Vec::new());
         if self.question.criterion == Criterion::TOTAL {
-            let (rows, losing) =
-                super::direct::regular_rows(&self.question.model().follow(policy).model());
+            let (rows, losing) = graph::regular_rows(&self.question.model().follow(policy).model());
             let unknown = |(value, row): &(&mut f64, u32)| *row == NONE || value.is_infinite();
             values.iter_mut().zip(rows).filter(unknown).for_each(|(value, _)| *value = 0.0);
             losing.into_iter().for_each(|state| values[state] = f64::NEG_INFINITY);

@@ -6,7 +6,9 @@ mod reachability;
 
 pub(crate) use components::{Components, closed_classes};
 pub(crate) use end_components::EndComponents;
-pub(crate) use reachability::{cannot_surely_end, make_proper, never_ending, reaching, steer};
+pub(crate) use reachability::{
+    cannot_surely_end, make_proper, never_ending, reaching, regular_rows, steer,
+};
 
 use crate::model::Model;
 use crate::numbers::NONE;

@@ -1,7 +1,7 @@
 //! Which states can end the episode, and policies that do. Such a policy is called *proper*.
 
 use super::components::moves;
-use super::{Components, EndComponents, Graph, Partition, entrances, owners};
+use super::{Components, EndComponents, Graph, Partition, closed_classes, entrances, owners};
 use crate::model::Model;
 use crate::numbers::NONE;
 
@@ -95,4 +95,22 @@ pub(crate) fn reaching(model: &Model, targets: impl IntoIterator<Item = usize>) 
     let edges = (0..model.states()).flat_map(|s| model.successors(s).map(move |to| (to, s as u32)));
     let distance = Graph::from_edges(model.states(), edges).distances(targets);
     (0..model.states()).filter(|&state| distance[state] != NONE).collect()
+}
+
+/// At γ = 1 a recurrent class makes the equations of a chain singular. It is worth 0 if it pays nothing, and
+/// otherwise it loses without end, as does every state that may reach it. Gives the row of each
+/// state that is left to solve for, and the states worth −∞.
+pub(crate) fn regular_rows(chain: &Model) -> (Vec<u32>, Vec<usize>) {
+    let (mut rows, mut losing) = (chain.first_policy(), Vec::new());
+    if chain.gamma == 1.0 {
+        for state in closed_classes(chain, &rows).targets.into_iter().map(|state| state as usize) {
+            let row = std::mem::replace(&mut rows[state], NONE);
+            losing.extend((!chain.reward(row as usize).is_zero()).then_some(state));
+        }
+    }
+    if !losing.is_empty() {
+        losing = reaching(chain, losing);
+        losing.iter().for_each(|&state| rows[state] = NONE);
+    }
+    (rows, losing)
 }

@@ -173,13 +173,15 @@ impl Solver {
             (self.stage, &mut self.multigrid)
         {
             let (size, failures) = (norm(x).max(f64::MIN_POSITIVE), multigrid.failures);
+            // Visits vary too much between neighbours for merged states to stand for them.
+            multigrid.sweeps_only = side == Side::Visits && self.stage == Stage::Iterate;
             let b = self.order.iter().map(|&state| x[state as usize] / size);
             self.ordered.clear();
             self.ordered
                 .extend(multigrid.solve(b, goal.max(REDUCTION), work).iter().map(|x| size * x));
             // One failure only changes the Krylov method's projection.
             if multigrid.failures > failures && self.stage == Stage::Iterate && !work.is_spent() {
-                if failures > 0 {
+                if failures > 0 || multigrid.sweeps_only {
                     debug!(states = x.len(), "iteration has failed: factorising");
                     self.restart(Stage::Factorise, Vec::new());
                     self.update(model, policy, false);

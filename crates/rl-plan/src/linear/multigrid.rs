@@ -28,6 +28,8 @@ pub(super) struct Multigrid {
     energy: bool,
     /// Whether the groups served the last matrix well.
     content: bool,
+    /// Whether to give up rather than try a dearer preconditioner.
+    pub(super) sweeps_only: bool,
     /// The solves that have ended without progress.
     pub(super) failures: usize,
 }
@@ -60,6 +62,7 @@ impl Multigrid {
             stage: Stage::Sweep,
             energy: true,
             content: false,
+            sweeps_only: false,
             failures: 0,
         }
     }
@@ -105,7 +108,7 @@ impl Multigrid {
             };
             if length.is_nan() || length > 1e8 * start {
                 break;
-            } else if self.stage == Stage::Sweep && lags(3, 0.3) {
+            } else if self.stage == Stage::Sweep && !self.sweeps_only && lags(3, 0.3) {
                 debug!("Gauss–Seidel steps are slow: trying elimination");
                 self.stage = Stage::Eliminate;
                 self.top.krylov.forget();

@@ -4,6 +4,8 @@ mod approximation;
 mod large;
 mod models;
 mod oracle;
+mod paths;
 mod pitfalls;
 mod properties;
+mod small_values;
 mod textbook;

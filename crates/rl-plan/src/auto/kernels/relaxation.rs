@@ -10,10 +10,10 @@
 //! gains most of what Gauss–Seidel would.
 
 use super::PolicyRows;
-use crate::auto::Target;
 use crate::model::Model;
 use crate::model::passes::Split;
 use crate::numbers::{Extent, larger};
+use crate::work::Target;
 use std::ops::{Add, Mul, Sub};
 
 const PHASES: usize = 8;
