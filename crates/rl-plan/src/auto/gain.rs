@@ -11,7 +11,7 @@ use crate::graph;
 use crate::linear::{Side, Stage};
 use crate::model::Model;
 use crate::numbers::{Extent, NONE, larger, norm};
-use crate::tuning::{PATIENCE, RARE};
+use crate::tuning::{FEW_STATES, PATIENCE, RARE};
 use crate::work::{Accuracy, Work};
 
 /// A policy and its relative values, which have a long-run mean of 0.
@@ -194,20 +194,19 @@ impl<'a> Search<'a> {
             std::mem::swap(values, &mut self.guess);
         }
         self.count_steps(model);
-        if self.round_trip(model, 1.0, &self.steps) > RARE * model.states() as f64 {
-            let mut visits = vec![0.0; model.states()];
-            model
-                .row(self.iteration.policy[self.reference] as usize)
-                .iter()
-                .for_each(|(next, p)| visits[next] += p);
-            self.iteration.solver.solve(
-                (model, &self.stopping),
-                Side::Visits,
-                &mut visits,
-                1e-3,
-                self.work,
-            );
-            self.reference = argmax(0..visits.len(), &visits);
+        if !(1.0..=RARE * model.states() as f64).contains(&self.round_trip(model, 1.0, &self.steps))
+        {
+            self.reference = if self.iteration.solver.iterates() {
+                let classes = graph::closed_classes(model, &self.iteration.policy);
+                busiest(model, &self.iteration.policy, classes.of(0))
+            } else {
+                let mut visits = vec![0.0; model.states()];
+                let first = model.row(self.iteration.policy[self.reference] as usize);
+                first.iter().for_each(|(next, p)| visits[next] += p);
+                let chain = (model, &self.stopping[..]);
+                self.iteration.solver.solve(chain, Side::Visits, &mut visits, 1e-3, self.work);
+                argmax(0..visits.len(), &visits)
+            };
             self.update(model, false);
             self.count_steps(model);
         }
@@ -228,6 +227,10 @@ impl<'a> Search<'a> {
         }
         self.reference = argmax(classes.targets.iter().map(|&state| state as usize), &self.guess);
         let policy = &mut self.iteration.policy;
+        let best = classes.lists().find(|class| class.contains(&(self.reference as u32)));
+        if let Some(class) = best.filter(|class| class.len() > FEW_STATES.1) {
+            self.reference = busiest(model, policy, class);
+        }
         let own = std::mem::replace(&mut policy[self.reference], NONE);
         graph::never_ending(model, policy)
             .into_iter()
@@ -306,6 +309,26 @@ impl<'a> Search<'a> {
         }
         (gain, true)
     }
+}
+
+/// The state of a recurrent class that is likeliest after some steps from anywhere in it. Unlike the
+/// equations for a rare reference state, this cannot fail.
+fn busiest(model: &Model, policy: &[u32], class: &[u32]) -> usize {
+    let (members, mut shares) =
+        (class.iter().map(|&state| state as usize), vec![0.0; policy.len()]);
+    members.clone().for_each(|state| shares[state] = 1.0);
+    for _ in 0..2 * PATIENCE {
+        // Half of each share stays, which keeps a periodic class from oscillating.
+        let moving: Vec<_> = members.clone().map(|state| shares[state] / 2.0).collect();
+        for (state, share) in members.clone().zip(moving) {
+            shares[state] -= share;
+            model
+                .row(policy[state] as usize)
+                .iter()
+                .for_each(|(next, p)| shares[next] += p * share);
+        }
+    }
+    argmax(members, &shares)
 }
 
 fn argmax(states: impl Iterator<Item = usize>, values: &[f64]) -> usize {
