@@ -73,7 +73,8 @@ pub(crate) const LEAST_EXIT: f64 = 1e-200;
 pub(crate) const DENSE_ROWS: usize = 32;
 
 /// The work that elimination may take before iterating is tried, in sweeps: the first figure for
-/// sparse elimination, the second for the much faster operations on a band.
+/// sparse elimination, the second for the much faster operations on a band, and for a matrix
+/// whose moves are mostly certain.
 pub(crate) const ELIMINATION_SWEEPS: (usize, usize) = (8, 150);
 
 /// Up to this distance from the diagonal, band elimination is as fast as a sparse LU

@@ -147,8 +147,8 @@ impl PolicyIteration {
     /// Sweeps over the states and back, switching each to a better pair. Once one has switched,
     /// values follow the best pair, less the `gain` of a step. Returns the number of switches.
     ///
-    /// On a chain, each switch makes only the next few worthwhile. So the blocks of states around
-    /// recent switches are swept on, for as much work again.
+    /// On a chain, each switch makes only the next few worthwhile. So while switches are few, the
+    /// blocks of states around recent ones are swept on, for about as much work again.
     pub(super) fn improve(
         &mut self,
         model: &Model,
@@ -163,7 +163,10 @@ impl PolicyIteration {
         due.clear();
         due.resize(blocks, 1);
         let (mut sweep, mut last, mut updates) = (0, 0, 0);
-        while sweep <= last && updates < 3 * blocks && (sweep < 2 || blocks > PATIENCE) {
+        while sweep <= last
+            && updates < 3 * blocks
+            && (sweep < 2 || blocks > PATIENCE && changed < 4 * blocks)
+        {
             let directed = |at: usize, len: usize| if sweep % 2 == 0 { at } else { len - 1 - at };
             for block in (0..blocks).map(|at| directed(at, blocks)) {
                 if due[block] < sweep {

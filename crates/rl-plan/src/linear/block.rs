@@ -65,7 +65,10 @@ impl Block {
             return Some(Self::Band(Band::new(whole, rows, n)));
         }
         let matrix = whole.block(rows.start, &Vec::from_iter(0..n as u32));
-        if let Some(factors) = Factors::new(&matrix, ELIMINATION_SWEEPS.0 * matrix.cost(), 0.0) {
+        // Iteration is at its worst where most moves are certain, so there elimination gets longer.
+        let certain = edges(&matrix).count() < 2 * n;
+        let sweeps = if certain { ELIMINATION_SWEEPS.1 } else { ELIMINATION_SWEEPS.0 };
+        if let Some(factors) = Factors::new(&matrix, sweeps * matrix.cost(), 0.0) {
             return Some(Self::Sparse(Box::new(factors)));
         }
         let affordable = ELIMINATION_SWEEPS.1 * matrix.cost() + BAND_REACH.pow(3);
