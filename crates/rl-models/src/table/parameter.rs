@@ -6,7 +6,7 @@ use crate::text::{Encoding, Mark, Numbers, excerpt, read_file};
 use std::borrow::Cow;
 use std::path::Path;
 
-/// The numbers of a CSV file.
+/// The numbers of a CSV file. If they are square, names along one edge serve for both.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     /// The numbers, row by row. There is at least one, and all rows are equally long.
@@ -61,6 +61,12 @@ fn lines(text: &str) -> Result<(Vec<Line<'_>>, u8), Error> {
             lines.push((line, cells));
         }
     }
+    // Comments and a title may stand above the numbers.
+    let wide = lines.last().is_some_and(|last| last.1.len() > 1);
+    let remark = |(_, cells): &&Line| {
+        cells[0].starts_with("# ") || wide && cells.len() == 1 && is_name(&cells[0])
+    };
+    lines.drain(..lines.iter().take_while(remark).count());
     Ok((lines, separator))
 }
 
@@ -77,11 +83,12 @@ fn parse(text: &str, options: &ParameterOptions) -> Result<Parameter, Error> {
     let labelled = |rows: &[Line]| {
         !rows.is_empty() && rows.iter().all(|row| row.1.len() > 1 && is_name(&row.1[0]))
     };
-    let titled = first[0].is_empty()
-        || first[usize::from(labelled(&lines))..].iter().all(|cell| is_name(cell));
-    let counts = lines.len() > 1
-        && first.len() > 2
-        && first.iter().zip(0..).all(|(cell, i)| cell.parse() == Ok(i));
+    let numbered =
+        |cells: &[Cow<str>]| cells.iter().zip(0..).all(|(cell, i)| cell.parse() == Ok(i));
+    let corner = first[0].is_empty();
+    let titled = corner && numbered(&first[1..])
+        || first[usize::from(corner || labelled(&lines))..].iter().all(|cell| is_name(cell));
+    let counts = lines.len() > 1 && first.len() > 2 && numbered(first);
     let header = match options.header {
         Some(header) => header,
         None if counts && options.column.is_none() => {
@@ -118,8 +125,10 @@ fn parse(text: &str, options: &ParameterOptions) -> Result<Parameter, Error> {
                 return Err(Error::at(*line, message));
             }
             let number = |cell: &Cow<str>| {
-                let wrong =
-                    || Error::at(*line, format!("`{}` is not a finite number", excerpt(cell)));
+                let wrong = || match excerpt(cell).as_str() {
+                    "" => Error::at(*line, "a cell is empty"),
+                    text => Error::at(*line, format!("`{text}` is not a finite number")),
+                };
                 numbers.read(cell, *line).ok_or_else(wrong)
             };
             cells[columns.clone()].iter().map(number).collect()
@@ -135,11 +144,13 @@ fn parse(text: &str, options: &ParameterOptions) -> Result<Parameter, Error> {
     }
     let titles = header.then(|| first[columns.start - untitled..columns.end - untitled].iter());
     let labels = (skip == 1).then(|| body.iter().map(|row| &row.1[0]));
-    Ok(Parameter {
-        rows,
-        row_names: names(labels, "rows")?,
-        column_names: names(titles, "columns")?,
-    })
+    let (mut row_names, mut column_names) = (names(labels, "rows")?, names(titles, "columns")?);
+    // Otherwise one side of a transition matrix would go by name, and the other by position.
+    if rows.len() == columns.len() && rows.len() > 1 {
+        row_names = row_names.or(column_names.clone());
+        column_names = column_names.or(row_names.clone());
+    }
+    Ok(Parameter { rows, row_names, column_names })
 }
 
 /// The cells along an edge, unless they only number its rows or columns.
@@ -171,6 +182,8 @@ mod tests {
             "25%\t75%\n1\t0",
             " 2.5e-01  7.5e-01\n 1 0\n\n",
             ",0,1\n0,0.25,0.75\n1,1,0\n",
+            "Rates of 2024\n# made up\n0.25,0.75\n1,0\n",
+            "well,ill\n0.25,0.75\n1,0\n",
             "sep=;\n0.25;0.75\n1;0\n",
             "from,well,ill\nwell,1/4,3/4\nill,1,0\n",
             "\"well\",\"ill\"\n\"well\",0.25,0.75\n\"ill\",1,0\n",
@@ -196,6 +209,7 @@ mod tests {
             ("1,2\n3\n4,5\n", "1 cells"),
             ("1,2\n3,x4\n", "`x4` is not"),
             ("1,2x\n3,4\n", "`2x` is not"),
+            (",0.5\n1,0\n", "is empty"),
             ("nan\n3\n", "`nan` is not"),
             ("0,1,2\n3,4,5\n", "header = true"),
             ("a,a\n1,2\n", "two columns"),
