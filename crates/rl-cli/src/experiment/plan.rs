@@ -136,8 +136,7 @@ impl<'a> Request<'a> {
         match spec.policy.as_ref().filter(|_| schedule.is_empty()) {
             Some(PolicySpec::Formula(formula)) if !spec.parameters.is_empty() => {
                 let at = setting.at("policy");
-                schedule
-                    .push((0, policy::from_formula(formula, &names(setting, case, formula)?, at)?));
+                schedule.push((0, policy::from_formula(formula, &names(setting, case)?, at)?));
             }
             Some(policy) => {
                 setting.refuse("parameters", "is for a policy that is a formula")?;
@@ -146,7 +145,7 @@ impl<'a> Request<'a> {
             None => {}
         }
         let report = spec.report.as_ref().map(|expressions| {
-            let (formulas, at) = (case.formulas()?, setting.at("report"));
+            let (formulas, at) = (names(setting, case)?, setting.at("report"));
             quantities::check(&formulas, expressions, at).map(|()| (formulas, at))
         });
         if let Some(epsilon) = epsilon {
@@ -459,8 +458,10 @@ fn later_changes(solution: &Solution) -> Vec<(usize, Choices)> {
     solution.schedule().skip(1).map(changes).collect()
 }
 
-/// The model's names and the plan's own parameters, all of which its `formula` must use.
-fn names(setting: &Setting<PlanSpec>, case: &Case, formula: &str) -> Result<Formulas, Error> {
+/// The model's names and the plan's own parameters, all of which its formula must use.
+fn names(setting: &Setting<PlanSpec>, case: &Case) -> Result<Formulas, Error> {
+    let formula =
+        if let Some(PolicySpec::Formula(text)) = &setting.spec.policy { text } else { "" };
     setting.spec.parameters.iter().try_fold(case.formulas()?, |names, (name, &value)| {
         let at = setting.at(&format!("parameters.{name}"));
         if formula.split(|c: char| !c.is_alphanumeric() && c != '_').all(|word| word != name) {

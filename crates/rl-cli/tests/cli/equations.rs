@@ -76,10 +76,11 @@ fn a_sweep_says_where_the_policy_changes() {
 
 #[test]
 fn the_parameters_of_a_formula_are_swept_and_a_learner_finds_the_best() {
-    let plan = "[[plan]]\npolicy = \"job = wear >= limit\"\nsweep.parameters.limit = [0, 9]";
+    let plan = "[[plan]]\npolicy = \"job = wear >= limit\"\nreport = 'limit'\nsweep.parameters.limit = [0, 9]";
     let learn = "[[learn]]\nmethod = 'q-learning'\nalpha = 0.05\nsteps = 4000\nruns = 2\nmax_episode_steps = 5";
     let summary = Scratch::new().run(&format!("{MACHINE}{plan}\n{learn}"));
     assert_near(&summary["plan"][0]["start_value"], &[200.0], 1e-6);
+    assert_near(&summary["plan"][1]["report"]["limit"]["value"], &[18.0], 1e-6);
     assert_eq!(summary["plan"][1]["grade"]["optimal"], true);
     assert_near(&summary["learn"][0]["values"][0], &[26.0 / 27.0], 0.3);
 }
