@@ -22,8 +22,10 @@ const TRACK: [&str; 10] = [
 
 /// A race around a right turn (after Sutton and Barto, exercise 5.12 and example 8.6).
 ///
-/// A state is a `row`, a `column`, and the speeds `up` and `right`; only those that can be reached are
-/// in the model. The car starts at rest on any `S`. An action adds −1, 0 or 1 to each speed, which
+/// A state is a `row` and a `column`, from 0 at the bottom left, and the speeds `up` and `right`. Only
+/// those that can be reached are in the model.
+///
+/// The car starts at rest on any `S`. An action adds −1, 0 or 1 to each speed, which
 /// stays between 0 and the top speed. The car then moves cell by cell, first up and then right.
 /// Touching `F` ends the episode. Touching `#`, or leaving the map, puts the car back at the start.
 /// Every step pays −1. γ = 1.
@@ -47,7 +49,7 @@ impl Default for Racetrack {
     }
 }
 
-/// A row, a column, and the speeds up and right.
+/// A row from the top, a column, and the speeds up and right.
 type Car = [usize; 4];
 
 enum Move {
@@ -74,7 +76,8 @@ impl Racetrack {
         let state = |car: &Car| cars.partition_point(|other| other < car);
 
         let variable = |(axis, name): (usize, &str)| {
-            let codes: Vec<_> = cars.iter().map(|car| car[axis] as u32).collect();
+            let code = |car: &Car| if axis == 0 { track.rows() - 1 - car[0] } else { car[axis] };
+            let codes: Vec<_> = cars.iter().map(|car| code(car) as u32).collect();
             let domain = Domain::integers(0..=codes.iter().max().map_or(0, |&most| most.into()));
             Variable { name: name.into(), domain, codes }
         };
