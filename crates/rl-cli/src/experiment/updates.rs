@@ -10,13 +10,15 @@ use rl_learn::{Agent, Behaviour, Experiment, Logged, Method, Transition, Values}
 pub(super) type Updates =
     Box<dyn Fn(&Experiment, Simulator, usize) -> Result<Vec<Made>, rl_core::Error>>;
 
+type Make<A> = fn(&Case, Target, A) -> Result<Learner, Error>;
+
 type Made = (u64, Transition, rl_learn::Update);
 
 impl Learner {
     /// An agent whose updates can be shown. `make` is [`new`](Self::new) or
     /// [`or_replay`](Self::or_replay).
     pub(super) fn logged<M, V, B>(
-        make: fn(&Case, Target, rl_learn::Learner<M, V, B>) -> Result<Self, Error>,
+        make: Make<rl_learn::Learner<M, V, B>>,
         case: &Case,
         target: Target,
         agent: rl_learn::Learner<M, V, B>,
