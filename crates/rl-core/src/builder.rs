@@ -44,9 +44,7 @@ impl Builder {
     /// Adds outcomes, each with its state and action. Among very many states, this is faster than
     /// [`add`](Self::add).
     pub fn add_all(&mut self, outcomes: &[(Key, Key, Outcome<Key>)]) -> &mut Self {
-        // In a loop of their own, the look-ups wait for memory at the same time.
-        let names = outcomes.iter().flat_map(|(state, _, outcome)| [state, &outcome.next]);
-        let states: Vec<_> = names.map(|name| self.states.id(name)).collect();
+        let states = self.states.ids(outcomes.iter().flat_map(|(state, _, o)| [state, &o.next]));
         for ((_, action, outcome), &[state, next]) in outcomes.iter().zip(states.as_chunks().0) {
             let action = self.actions.id(action);
             self.push((state, action), outcome.with_next(next as usize));

@@ -51,6 +51,7 @@ mod rows;
 mod simulator;
 mod space;
 mod table;
+mod texts;
 mod validate;
 mod variables;
 

@@ -2,11 +2,11 @@
 
 use crate::Labels;
 use crate::labels::whole_number;
+use crate::texts::Texts;
 use foldhash::HashMap;
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
-use string_interner::{DefaultStringInterner, Symbol};
 
 /// The name of a state or action: a text or a whole number.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,13 @@ pub struct Key<'a>(Name<'a>);
 enum Name<'a> {
     Number(u64),
     Text(Cow<'a, str>),
+}
+
+impl Key<'_> {
+    /// Empty for a number.
+    fn text(&self) -> &[u8] {
+        if let Name::Text(text) = &self.0 { text.as_bytes() } else { &[] }
+    }
 }
 
 impl fmt::Display for Key<'_> {
@@ -68,18 +75,20 @@ keys_from!(i32, i64, u32, u64, usize);
 
 /// Gives each distinct name an id, and in the end an index and a label.
 ///
-/// If all names are whole numbers, or numbers joined by `|`, they are sorted; otherwise they keep the order of first
-/// appearance. Memory depends on how many names there are, not on how large the numbers are.
+/// If all names are whole numbers, or numbers joined by `|`, they are sorted; otherwise they keep
+/// the order of first appearance. Memory depends on how many names there are, not on how large the
+/// numbers are.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     /// The ids of numbers that are small for the count of names, by number.
     near: Vec<u32>,
     far: HashMap<u64, u32>,
-    texts: DefaultStringInterner,
-    /// The id of each text, by its symbol.
-    text_ids: Vec<u32>,
+    texts: Texts,
     count: usize,
 }
+
+/// How many look-ups overlap.
+const AT_ONCE: usize = 256;
 
 const UNSEEN: u32 = u32::MAX;
 
@@ -88,10 +97,32 @@ impl Names {
     #[inline(always)]
     pub fn id(&mut self, name: &Key) -> u32 {
         let known = match &name.0 {
-            Name::Text(text) => self.texts.get(text).map(|symbol| self.text_ids[symbol.to_usize()]),
+            Name::Text(text) => self.texts.get(text.as_bytes()),
             Name::Number(number) => self.near_id(*number),
         };
         known.unwrap_or_else(|| self.insert(name))
+    }
+
+    /// The id of each name in turn. Among very many names, this is several times faster than
+    /// [`id`](Self::id), as the waits for memory overlap.
+    pub fn ids<'k>(&mut self, mut names: impl Iterator<Item = &'k Key<'k>>) -> Vec<u32> {
+        let (mut ids, mut some) = (Vec::new(), Vec::new());
+        loop {
+            some.clear();
+            some.extend(names.by_ref().take(AT_ONCE));
+            if some.is_empty() {
+                return ids;
+            } else if self.texts.is_empty() {
+                ids.extend(some.iter().map(|name| self.id(name)));
+                continue;
+            }
+            let guesses = self.texts.guess(some.iter().map(|name| name.text()));
+            ids.extend(some.iter().zip(guesses).map(|(name, guess)| {
+                let guessed =
+                    self.texts.get_at(guess, name.text()).filter(|_| !name.text().is_empty());
+                guessed.unwrap_or_else(|| self.id(name))
+            }));
+        }
     }
 
     #[inline]
@@ -105,8 +136,7 @@ impl Names {
         let id = match &name.0 {
             Name::Number(number) => self.place(*number, fresh),
             Name::Text(text) => {
-                self.texts.get_or_intern(text);
-                self.text_ids.push(fresh);
+                self.texts.insert(text.as_bytes(), fresh);
                 fresh
             }
         };
@@ -127,7 +157,7 @@ impl Names {
 
     pub(crate) fn contains(&self, name: &Key) -> bool {
         match &name.0 {
-            Name::Text(text) => self.texts.get(text).is_some(),
+            Name::Text(text) => self.texts.get(text.as_bytes()).is_some(),
             Name::Number(number) => {
                 self.near_id(*number).is_some() || self.far.contains_key(number)
             }
@@ -149,8 +179,9 @@ impl Names {
 
         let mut names = vec![String::new(); self.count];
         numbers.for_each(|(number, id)| names[id as usize] = number.to_string());
-        let texts = self.texts.iter().zip(&self.text_ids);
-        texts.for_each(|((_, text), &id)| names[id as usize] = text.into());
+        self.texts
+            .iter()
+            .for_each(|(id, text)| names[id as usize] = String::from_utf8_lossy(text).into());
         let numbers: Option<Vec<_>> = names.iter().map(|name| as_numbers(name)).collect();
         let mut order: Vec<u32> = (0..self.count as u32).collect();
         if let Some(numbers) = numbers {
@@ -203,7 +234,7 @@ mod tests {
             *map.entry(key).or_insert(fresh)
         });
         let mut names = Names::default();
-        let ids: Vec<_> = keys.iter().map(|key| names.id(key)).collect();
+        let ids = names.ids(keys.iter());
         assert_eq!(ids, expected.collect::<Vec<_>>());
 
         let (labels, indices) = names.finish();
@@ -217,7 +248,7 @@ mod tests {
         let mut names = Names::default();
         let keys: Vec<_> =
             [u64::MAX, 5000].into_iter().chain((0..6000).rev()).map(Key::from).collect();
-        let ids: Vec<_> = keys.iter().map(|key| names.id(key)).collect();
+        let ids = names.ids(keys.iter());
         let (labels, indices) = names.finish();
         assert_eq!(labels, Labels::Numbers((0..6000).chain([u64::MAX]).collect()));
         assert_eq!([0, 1, 2].map(|i| indices[ids[i] as usize]), [6000, 5000, 5999]);

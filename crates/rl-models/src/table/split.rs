@@ -1,7 +1,8 @@
 //! Cutting separated text into rows and cells.
 //!
-//! Quoting follows RFC 4180, and spaces may stand around the quotes. A general CSV reader does not
-//! serve here: large files are cut into blocks of whole rows, so that all cores can parse them.
+//! Quoting follows RFC 4180, and spaces may stand around the quotes. Large files are cut into blocks
+//! of whole rows, so that all cores can parse them. `docs/model-files.md` compares this with the
+//! CSV crates.
 
 use crate::text::line_ends;
 use memchr::{memchr, memchr_iter, memrchr2};
