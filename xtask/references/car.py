@@ -21,8 +21,8 @@ def drive(position: float, velocity: float, throttle: int) -> tuple[float, float
 def fewest_steps(start: float) -> int:
     """The best of all schedules that go right for a time, then left for a time, then right."""
     best = 200
-    for right in range(60):
-        for left in range(1, 80):
+    for right in range(30):
+        for left in range(20, 60):
             position, velocity, t = start, 0.0, 0
             while position < 0.5 and t < best:
                 position, velocity = drive(position, velocity, -1 if 0 <= t - right < left else 1)

@@ -144,9 +144,19 @@ def baird_sweeps() -> Tables:
     return {"td": td, "tdc": star_error(tdc).item(), "emphatic": emphatic, "growth": growth}
 
 
+@exact
+def baird_mean() -> object:
+    """The mean of w₈ under sampled TD. Row s of `parts` is the mean of w times 1 in state s."""
+    parts = np.tile(FIRST / 7, (7, 1))
+    for _ in range(1000):
+        w, deltas = parts.sum(axis=0), ((GAMMA * STAR[6] - STAR) * parts).sum(axis=1)
+        parts = np.vstack([np.tile(w / 7, (6, 1)), (w + 7 * 0.01 * deltas @ STAR) / 7])
+    return parts.sum(axis=0)[7]
+
+
 @compiled
 def star_run(alpha: float, beta: float) -> Floats:
-    """TDC, which at β = 0 is semi-gradient TD."""
+    """TDC's last weights."""
     w, h, s = FIRST.copy(), np.zeros(8), pick(7)
     for _ in range(1000):
         solid = pick(7) == 0
@@ -160,11 +170,8 @@ def star_run(alpha: float, beta: float) -> Floats:
 
 
 @simulated
-def baird() -> Tables:
-    return {
-        "td": mean(repeat(2000, star_run, 0.01, 0.0)[:, 7]),
-        "tdc": mean(star_error(repeat(2000, star_run, 0.005, 0.05))),
-    }
+def baird() -> object:
+    return mean(star_error(repeat(2000, star_run, 0.005, 0.05)))
 
 
 @compiled

@@ -6,6 +6,7 @@ mod equations;
 mod explore;
 mod families;
 mod learn;
+mod linear;
 mod physics;
 mod plan;
 mod python;
@@ -67,6 +68,8 @@ enum Table {
     Learners,
     /// The methods that explore, RTDP, and off-policy returns.
     Explore,
+    /// Learners with features, and policy gradients.
+    Linear,
 }
 
 pub(crate) fn run(options: &Options) -> Result {
@@ -88,6 +91,7 @@ pub(crate) fn run(options: &Options) -> Result {
             Table::OtherMethods => learn::against_peers(&learn::OTHER, &["numba"], options)?,
             Table::Learners => learn::width(options)?,
             Table::Explore => explore::against_peers(options)?,
+            Table::Linear => linear::against_peers(options)?,
         }
         println!();
     }

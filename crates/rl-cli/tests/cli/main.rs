@@ -9,6 +9,7 @@ mod figures;
 mod files;
 mod format_1;
 mod learn;
+mod linear;
 mod solve;
 mod store;
 mod terminal;

@@ -2,6 +2,7 @@
 
 pub(crate) mod arms;
 pub(crate) mod counts;
+pub(crate) mod anchored_softmax;
 pub(crate) mod episode;
 pub(crate) mod greedy;
 pub(crate) mod histogram;

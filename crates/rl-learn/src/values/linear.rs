@@ -172,12 +172,13 @@ impl<F: Features<S>, S: Observation> StateValues for LinearV<F, S> {
 }
 
 impl<F: Features<S>, S: Observation> LinearQ<F, S> {
-    /// The values of the first few actions, whether or not there are so many.
+    /// The values of the first `N` actions. There may be up to [`SIDE_BY_SIDE`] fewer.
     #[inline(always)]
-    fn side_by_side(&self, state: S) -> [f64; SIDE_BY_SIDE] {
-        let mut sums = [-0.0; SIDE_BY_SIDE];
+    fn side_by_side<const N: usize>(&self, state: S) -> [f64; N] {
+        let mut sums = [-0.0; N];
+        let windows = &self.weights[..];
         self.features.for_each(state, |i, x| {
-            let weights = &self.weights[i * self.actions..i * self.actions + SIDE_BY_SIDE];
+            let weights = &windows[i * self.actions..i * self.actions + N];
             sums = from_fn(|action| sums[action] + weights[action] * x);
         });
         sums
@@ -199,7 +200,9 @@ impl<F: Features<S>, S: Observation> ActionValues for LinearQ<F, S> {
     #[inline(always)]
     fn with_row<T>(&self, state: S, read: impl FnOnce(&[f64]) -> T) -> T {
         match self.narrow {
-            true => read(&self.side_by_side(state)[..self.space.range(state.index()).len()]),
+            true => read(
+                &self.side_by_side::<SIDE_BY_SIDE>(state)[..self.space.range(state.index()).len()],
+            ),
             false => read(&self.wide_row(state)),
         }
     }
@@ -218,8 +221,25 @@ impl<F: Features<S>, S: Observation> ActionValues for LinearQ<F, S> {
     }
 
     #[inline(always)]
+    fn row_of<const N: usize>(&self, state: S) -> [f64; N] {
+        if N == self.actions {
+            return self.side_by_side(state);
+        }
+        cold_path();
+        let row = self.wide_row(state);
+        from_fn(|slot| row[slot])
+    }
+
+    #[inline(always)]
     fn add_to_row(&mut self, state: S, changes: &[f64]) {
         let (weights, actions) = (&mut self.weights[..], self.actions);
+        if changes.len() == actions {
+            return self.features.for_each(state, |i, x| {
+                let weights = &mut weights[i * actions..i * actions + changes.len()];
+                weights.iter_mut().zip(changes).for_each(|(w, change)| *w += change * x);
+            });
+        }
+        cold_path();
         let pairs = self.space.available(state.index());
         self.features.for_each(state, |i, x| {
             let weights = &mut weights[i * actions..];

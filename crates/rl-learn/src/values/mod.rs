@@ -82,6 +82,12 @@ pub trait ActionValues: Values {
         self.pair(state, self.with_row(state, |row| greedy::pick(row, among, word)))
     }
 
+    /// Q(s, ·) for a state that has exactly `N` pairs.
+    #[inline(always)]
+    fn row_of<const N: usize>(&self, state: Self::State) -> [f64; N] {
+        self.with_row(state, |row| std::array::from_fn(|slot| row[slot]))
+    }
+
     /// [`add`](Values::add) for each pair of a state, with the changes in the order of the pairs.
     #[inline(always)]
     fn add_to_row(&mut self, state: Self::State, changes: &[f64]) {

@@ -6,6 +6,7 @@ mod exploration;
 mod faults;
 mod identities;
 mod kernels;
+mod linear;
 mod methods;
 mod off_policy;
 mod pins;

@@ -43,7 +43,7 @@ impl MountainCar {
     /// The state one step after an action from 0 to 2, and whether it has reached the goal.
     #[inline(always)]
     pub fn drive([position, velocity]: [f64; 2], action: usize) -> ([f64; 2], bool) {
-        let push = 0.001 * (f64::from(action as u8) - 1.0) - 0.0025 * (3.0 * position).cos();
+        let push = 0.001 * (f64::from(action as u8) - 1.0) - 0.0025 * slope(position);
         let velocity = (velocity + push).clamp(-TOP_SPEED, TOP_SPEED);
         let position = position + velocity;
         (if position > LEFT { [position, velocity] } else { [LEFT, 0.0] }, position >= GOAL)
@@ -113,6 +113,23 @@ impl MountainCar {
         let exact = least + (most - least) * step as f64 / (self.points - 1) as f64;
         (exact * 1e9).round() / 1e9 + 0.0
     }
+}
+
+/// cos(3·position), to 14 decimals on the track. Unlike [`f64::cos`], it gives the same bits on every
+/// platform, and needs no call.
+#[inline(always)]
+fn slope(position: f64) -> f64 {
+    // cos 2x = 2 cos² x − 1.
+    let x = 1.5 * position;
+    let (square, fourth) = (x * x, (x * x) * (x * x));
+    // The Taylor series of cos x for |x| ≤ 1.8, grouped so that its products overlap.
+    let terms = |[a, b, c, d]: [f64; 4]| {
+        (1.0 / a - 1.0 / b * square) + (1.0 / c - 1.0 / d * square) * fourth
+    };
+    let late = terms([20922789888e3, 6402373705728e3, 243290200817664e4, 112400072777760768e4]);
+    let middle = terms([40320.0, 3628800.0, 479001600.0, 87178291200.0]) + late * (fourth * fourth);
+    let half = terms([1.0, 2.0, 24.0, 720.0]) + middle * (fourth * fourth);
+    2.0 * half * half - 1.0
 }
 
 /// The [`Environment`] of the [`MountainCar`], whose state is `[position, velocity]`.

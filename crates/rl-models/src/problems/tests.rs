@@ -260,8 +260,10 @@ fn the_approximation_problems_have_their_closed_forms() {
 
 #[test]
 fn the_car_follows_its_equations_and_its_grid_keeps_their_mean() {
-    let velocity = 0.011 - 0.0025 * 1.5f64.cos();
-    close(&MountainCar::drive([-0.5, 0.01], 2).0, &[-0.5 + velocity, velocity], 1e-15);
+    for position in (0..=170).map(|k| -1.2 + 0.01 * f64::from(k)) {
+        let velocity = 0.011 - 0.0025 * (3.0 * position).cos();
+        close(&MountainCar::drive([position, 0.01], 2).0, &[position + velocity, velocity], 3e-16);
+    }
     assert_eq!(MountainCar::drive([-1.19, -0.05], 0), ([-1.2, 0.0], false));
     assert!(MountainCar::drive([0.49, 0.05], 1).1);
 

@@ -20,8 +20,9 @@ pub(super) fn corridor(lab: &mut Lab) -> Result {
     let values = [best.start_value(), value(0.95)?, value(0.05)?];
     let subject = "the value of going right with chance 2 − √2, 0.95 and 0.05";
     lab.claim(subject, values, reference("gradients.corridor"));
-    lab.claim(subject, values, published("-11.6 -44 -82").within(0.3))
-        .note("The book says about −11.6, and less than −44 and −82.");
+    lab.claim("the first", [values[0]], published(-11.6).within(0.1));
+    let below = [-44.0 - values[1], -82.0 - values[2]];
+    lab.claim("how far the others lie below −44 and −82", below, published(0).exceeded());
     let peak =
         (1..100).map(|k| Ok((value(f64::from(k) / 100.0)?, k))).collect::<Result<Vec<_>>>()?;
     let peak =

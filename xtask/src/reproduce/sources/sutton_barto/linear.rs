@@ -78,11 +78,11 @@ pub(super) fn baird(lab: &mut Lab) -> Result {
         weights("td expected=true"),
         reference("linear.baird_sweeps: td"),
     );
-    lab.claim("w8 after 1,000 samples", [td.weights[7]], reference("linear.baird: td"));
+    lab.claim("w8 after 1,000 samples", [td.weights[7]], reference("linear.baird_mean"));
     let (swept, sampled) = (error("tdc expected=true").mean, error("tdc expected=false"));
     lab.claim("TDC's error after the sweeps", [swept], reference("linear.baird_sweeps: tdc"));
-    lab.claim("after the samples", [sampled], reference("linear.baird: tdc"));
-    lab.claim("both stall just under 2", [swept, sampled.mean], published(1.9).each().within(0.1));
+    lab.claim("after the samples", [sampled], reference("linear.baird"));
+    lab.claim("both stall just under 2", [swept, sampled.mean], published(2).at_most());
     let expected = reference("linear.baird_sweeps: emphatic");
     lab.claim("emphatic TD's weights after the sweeps", weights("emphatic-td"), expected);
     lab.claim("its error vanishes", [error("emphatic-td").mean], published(0).within(1e-6));

@@ -74,7 +74,7 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("tilings", "figure 9.10", linear::tilings)
             .showing("curve-* learn-*-values"),
         Reproduction::new("mountain-car", "figures 10.1 and 10.2", car::step_sizes)
-            .showing("curve-* learn-*0625-values plan-grid-value"),
+            .showing("curve-* learn-*0125-values plan-grid-value"),
         Reproduction::new("access-control", "example 10.2", control::access_control)
             .showing("curve-* plan-optimal-policy plan-optimal-bias"),
         Reproduction::new("baird", "figures 11.2, 11.5 and 11.6", linear::baird)
