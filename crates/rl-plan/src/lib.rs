@@ -53,6 +53,7 @@ mod model;
 mod numbers;
 mod options;
 mod planner;
+mod softmax;
 mod solution;
 mod tuning;
 mod work;

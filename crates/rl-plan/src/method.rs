@@ -85,10 +85,14 @@ pub enum Method {
     PolicyIteration,
     /// Follows each greedy sweep with a fixed number of evaluation sweeps.
     ModifiedPolicyIteration,
+    /// What [`optimize_by_natural_gradient`](crate::Planner::optimize_by_natural_gradient) runs.
+    NaturalPolicyGradient,
+    /// What [`optimize_with_entropy`](crate::Planner::optimize_with_entropy) runs.
+    SoftPolicyIteration,
 }
 
 impl Method {
-    /// Every method.
+    /// Every method that [`Planner::method`](crate::Planner::method) takes.
     pub const ALL: [Self; 7] = [
         Self::Auto,
         Self::Direct,
@@ -109,6 +113,8 @@ impl Method {
             Self::GaussSeidel => "gauss-seidel",
             Self::PolicyIteration => "policy-iteration",
             Self::ModifiedPolicyIteration => "modified-policy-iteration",
+            Self::NaturalPolicyGradient => "natural-policy-gradient",
+            Self::SoftPolicyIteration => "soft-policy-iteration",
         }
     }
 
@@ -122,6 +128,10 @@ impl Method {
             Self::GaussSeidel => "optimise by sweeps in place",
             Self::PolicyIteration => "evaluate and improve a policy until it is stable",
             Self::ModifiedPolicyIteration => "improve a policy after a few evaluation sweeps",
+            Self::NaturalPolicyGradient => {
+                "optimise a softmax policy by its exact natural gradient"
+            }
+            Self::SoftPolicyIteration => "optimise the rewards plus the entropy of the policy",
         }
     }
 
@@ -137,6 +147,7 @@ impl Method {
             Self::GaussSeidel => summed,
             Self::PolicyIteration => !evaluating && endless,
             Self::ModifiedPolicyIteration => !evaluating && summed,
+            Self::NaturalPolicyGradient | Self::SoftPolicyIteration => false,
         }
     }
 

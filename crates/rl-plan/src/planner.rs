@@ -33,10 +33,10 @@ type Observer<'a> = dyn FnMut(Event<'_>) + Send + 'a;
 /// ```
 #[must_use]
 pub struct Planner<'a> {
-    mdp: &'a Mdp,
-    options: Options<'a>,
-    observer: Option<Box<Observer<'a>>>,
-    progress: rl_core::Observer,
+    pub(crate) mdp: &'a Mdp,
+    pub(crate) options: Options<'a>,
+    pub(crate) observer: Option<Box<Observer<'a>>>,
+    pub(crate) progress: rl_core::Observer,
 }
 
 impl<'a> Planner<'a> {

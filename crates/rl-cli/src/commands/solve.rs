@@ -36,6 +36,12 @@ pub(super) struct Solve {
 
     #[arg(long, value_name = "M", help_heading = "Method", help = methods())]
     method: Option<String>,
+    /// The step size of natural-policy-gradient [default: 1]
+    #[arg(long, value_name = "ETA", help_heading = "Method")]
+    eta: Option<String>,
+    /// The weight of the entropy in soft-policy-iteration [default: 1]
+    #[arg(long, value_name = "T", help_heading = "Method")]
+    temperature: Option<String>,
     /// The largest error allowed in any value [default: 1e-6]
     #[arg(long, value_name = "E", allow_negative_numbers = true, help_heading = "Method")]
     tolerance: Option<String>,
@@ -98,7 +104,10 @@ pub(super) struct Solve {
 }
 
 fn methods() -> String {
-    format!("The algorithm: {}", rl_plan::Method::ALL.map(rl_plan::Method::name).join(", "))
+    use rl_plan::Method;
+    let all =
+        Method::ALL.into_iter().chain([Method::NaturalPolicyGradient, Method::SoftPolicyIteration]);
+    format!("The algorithm: {}", all.map(Method::name).collect::<Vec<_>>().join(", "))
 }
 
 impl Solve {
@@ -162,6 +171,8 @@ impl Solve {
             ("horizon", &self.horizon),
             ("final_values", &self.final_values),
             ("epsilon", &self.epsilon),
+            ("eta", &self.eta),
+            ("temperature", &self.temperature),
             ("tolerance", &self.tolerance),
             ("theta", &self.theta),
             ("sweeps", &self.sweeps),

@@ -163,6 +163,8 @@ impl<'a> Request<'a> {
             return Err(setting
                 .fault("show", "only discounted or total reward has a system (I − γP) v = r")
                 .into());
+        } else if system && spec.method == Algorithm::SoftPolicyIteration {
+            return Err(setting.fault("show", "the system would leave out the entropy").into());
         } else if system && mdp.states() > MAX_SYSTEM {
             let message = format!(
                 "the system of {} states is too large to show; the limit is {MAX_SYSTEM}",
@@ -207,6 +209,13 @@ impl<'a> Request<'a> {
             criterion,
             schedule,
         };
+        if matches!(spec.method, Algorithm::NaturalPolicyGradient | Algorithm::SoftPolicyIteration)
+        {
+            for key in ["policy", "epsilon"] {
+                setting.refuse(key, "is not for this method, which finds a softmax policy")?;
+            }
+            request.planner().check_softmax().map_err(|error| span.fault(error))?;
+        }
         request
             .planner()
             .check(request.schedule.first().map(|(_, policy)| policy))
@@ -222,6 +231,8 @@ impl<'a> Request<'a> {
         let spec = self.spec;
         let planner = self.case.planner(self.criterion).in_place(spec.in_place);
         let planner = planner.method(match spec.method {
+            // These two have calls of their own.
+            Algorithm::NaturalPolicyGradient | Algorithm::SoftPolicyIteration => Method::Auto,
             Algorithm::Auto => Method::Auto,
             Algorithm::Direct => Method::Direct,
             Algorithm::Iterative => Method::Iterative,
@@ -250,6 +261,9 @@ impl<'a> Request<'a> {
         let task = match self.epsilon {
             _ if !self.schedule.is_empty() => Task::Evaluate,
             Some(epsilon) => Task::EpsilonGreedy(epsilon.get()),
+            None if spec.method == Algorithm::SoftPolicyIteration => {
+                Task::Entropy(spec.temperature)
+            }
             None => Task::Optimize,
         };
         let mut recorder = Recorder::new(mdp.states());
@@ -262,7 +276,11 @@ impl<'a> Request<'a> {
         let solved = match self.epsilon {
             _ if task == Task::Evaluate => planner.evaluate_schedule(&self.schedule),
             Some(epsilon) => planner.optimize_epsilon_greedy(epsilon),
-            None => planner.optimize(),
+            None => match spec.method {
+                Algorithm::NaturalPolicyGradient => planner.optimize_by_natural_gradient(spec.eta),
+                Algorithm::SoftPolicyIteration => planner.optimize_with_entropy(spec.temperature),
+                _ => planner.optimize(),
+            },
         };
         drop(planner);
         let solution = solved.or_else(rl_plan::Error::into_best)?;
@@ -270,6 +288,15 @@ impl<'a> Request<'a> {
 
         let (policy, gamma) = (&solution.policy, self.criterion.gamma());
         let mut notes = self.notes();
+        if let Task::Entropy(_) = task {
+            let plain = self.case.planner(self.criterion).evaluate(policy)?.values;
+            let start: f64 =
+                mdp.start_or_uniform().iter().map(|&(state, p)| p * plain[state]).sum();
+            notes.push(format!(
+                "the values include the bonus, without which the policy is worth {start:.6} from the \
+                 start; the actions shown are its likeliest, and the policy file has the chance of each"
+            ));
+        }
         notes.extend(self.endless_note(&solution));
         let trajectories = spec
             .detail
@@ -277,8 +304,10 @@ impl<'a> Request<'a> {
             .as_ref()
             .unwrap_or(&Trajectories::Count(if detailed { 3 } else { 0 }))
             .paths();
-        let tiny =
-            detailed && mdp.states() <= TINY && matches!(self.criterion, Criterion::Discounted(_));
+        let tiny = detailed
+            && mdp.states() <= TINY
+            && matches!(self.criterion, Criterion::Discounted(_))
+            && !matches!(task, Task::Entropy(_));
         let plan = Plan {
             task,
             criterion: self.criterion,

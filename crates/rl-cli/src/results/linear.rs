@@ -72,8 +72,8 @@ impl Limits {
         });
         let redundant = (*rank < count).then(|| {
             format!(
-                "Only {rank} of the {count} features are independent, so many weights give the same \
-                 values. The exact answers show the shortest."
+                "On the states that are visited the {count} features have rank {rank}, so many weights give \
+                 the same values. The exact answers show the shortest."
             )
         });
         [diverges, singular, redundant].into_iter().flatten().collect()

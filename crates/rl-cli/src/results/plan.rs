@@ -166,6 +166,8 @@ pub enum Task {
     Optimize,
     /// Find the best policy that explores with this probability.
     EpsilonGreedy(f64),
+    /// Find the best policy when each step also pays this much times the entropy of its choice.
+    Entropy(f64),
     /// Find the values of a given policy.
     Evaluate,
 }

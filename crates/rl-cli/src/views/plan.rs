@@ -21,6 +21,7 @@ pub(crate) fn headline(plan: &Plan) -> [String; 2] {
         }
         Task::Optimize => "The optimal policy".into(),
         Task::EpsilonGreedy(epsilon) => format!("The best ε-greedy policy for ε = {epsilon}"),
+        Task::Entropy(tau) => format!("The best policy with an entropy bonus, τ = {tau}"),
         Task::Evaluate => "The values of a policy".into(),
     };
     let criterion = match plan.criterion {

@@ -140,6 +140,10 @@ impl<P: AsRef<[f64]>> Features<P> for Basis {
         }
     }
 
+    fn is_one_hot(&self) -> bool {
+        matches!(&self.kind, Kind::Tiles(tiles) if tiles.tilings == 1)
+    }
+
     fn covers(&self, point: P) -> bool {
         point.as_ref().len() == self.scales.len()
     }

@@ -141,6 +141,10 @@ impl Features for FeatureMatrix {
         state < self.states
     }
 
+    fn is_one_hot(&self) -> bool {
+        matches!(self.rows, Rows::OneHot(_))
+    }
+
     #[inline(always)]
     fn dot(&self, state: usize, weights: &[f64]) -> f64 {
         match &self.rows {

@@ -23,6 +23,11 @@ pub trait Features<S = usize> {
         true
     }
 
+    /// Whether each state has a single feature, as with groups, so that no two weights interact.
+    fn is_one_hot(&self) -> bool {
+        false
+    }
+
     /// w·x(s).
     #[inline(always)]
     fn dot(&self, state: S, weights: &[f64]) -> f64 {

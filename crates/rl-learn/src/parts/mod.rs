@@ -1,8 +1,8 @@
 //! The parts that methods are made of.
 
+pub(crate) mod anchored_softmax;
 pub(crate) mod arms;
 pub(crate) mod counts;
-pub(crate) mod anchored_softmax;
 pub(crate) mod episode;
 pub(crate) mod greedy;
 pub(crate) mod histogram;

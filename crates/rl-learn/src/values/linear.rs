@@ -22,8 +22,9 @@ const MAX_WEIGHTS: usize = 100_000_000;
 /// Estimates that are linear in the features `F` of a state `S`, so that their gradient is x(s).
 ///
 /// A tabular method becomes its gradient or semi-gradient form when it is given these
-/// [in place of its table](crate::Learner::with_values). A step size that goes by visits counts the
-/// updates of the first feature that is not 0, which with groups is the state's group.
+/// [in place of its table](crate::Learner::with_values). A step size that goes by visits counts those
+/// of a weight if the features are [one-hot](Features::is_one_hot). Otherwise it counts all updates,
+/// since step sizes that differ between states would move the point of convergence.
 #[derive(Clone, Debug)]
 pub struct Linear<F, S, const BY_PAIR: bool> {
     space: Space,
@@ -115,12 +116,12 @@ impl<F: Features<S>, S: Observation, const BY_PAIR: bool> Values for Linear<F, S
 
     #[inline(always)]
     fn step_size(&mut self, pair: Pair<S>) -> f64 {
-        let mut first = None;
-        if self.alpha.counts_visits() {
+        let mut counter = 0;
+        if self.alpha.counts_visits() && self.features.is_one_hot() {
             cold_path();
-            self.gradient(pair, |index, x| first = first.or((x != 0.0).then_some(index)));
+            self.gradient(pair, |index, _| counter = index);
         }
-        self.alpha.visit(first.unwrap_or(0))
+        self.alpha.visit(counter)
     }
 
     #[inline(always)]

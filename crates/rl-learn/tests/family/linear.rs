@@ -109,15 +109,17 @@ fn policy_gradient_steps_are_as_computed_by_hand() {
     close(&hand.weights(ActorCritic::new(half(), actor, hand.values())), &theta(2.5, -3.25), 1e-12);
 }
 
-/// Six states in a row, with three actions that go a random way or end the episode.
+/// Six states in a ring. Three actions move on by one, two or three states, or end the episode.
 fn model() -> Mdp {
-    let (mut model, mut rng) = (Mdp::builder(), Generator::new(3));
+    let mut model = Mdp::builder();
     for (state, action) in (0..6usize).flat_map(|state| (0..3usize).map(move |a| (state, a))) {
         let end = Outcome::to(state).probability(0.1).terminated(true);
         model.add(
             state,
             action,
-            Outcome::to((state + action + 1) % 6).probability(0.9).reward(rng.normal()),
+            Outcome::to((state + action + 1) % 6)
+                .probability(0.9)
+                .reward(((state + 3 * action) % 5) as f64 / 2.0 - 0.5),
         );
         model.add(state, action, end);
     }

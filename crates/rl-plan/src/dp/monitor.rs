@@ -35,7 +35,7 @@ impl Events<'_, '_> {
         self.observer.iter_mut().for_each(|observer| observer(event));
     }
 
-    pub(super) fn sweep(&mut self, sweep: u64, values: &[f64], change: f64, error_bound: f64) {
+    pub(crate) fn sweep(&mut self, sweep: u64, values: &[f64], change: f64, error_bound: f64) {
         self.show(Event::Sweep { sweep, values: &self.signed(values), change, error_bound });
     }
 }

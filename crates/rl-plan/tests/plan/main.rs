@@ -8,4 +8,5 @@ mod paths;
 mod pitfalls;
 mod properties;
 mod small_values;
+mod softmax;
 mod textbook;

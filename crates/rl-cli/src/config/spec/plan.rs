@@ -59,7 +59,8 @@ pub struct PlanSpec {
     /// Stop after this many sweeps.
     #[schemars(range(max = 1_000_000_000))]
     #[schemars(extend("for" = [
-        "auto", "iterative", "value-iteration", "gauss-seidel", "modified-policy-iteration"
+        "auto", "iterative", "value-iteration", "gauss-seidel", "modified-policy-iteration",
+        "natural-policy-gradient", "soft-policy-iteration"
     ]))]
     pub sweeps: Option<u64>,
     /// How many evaluation sweeps follow each greedy one.
@@ -69,6 +70,14 @@ pub struct PlanSpec {
     /// Whether an evaluation sweep uses each new value at once.
     #[schemars(extend("for" = ["iterative", "policy-iteration", "modified-policy-iteration"]))]
     pub in_place: bool,
+    /// The step size η.
+    #[default(1.0)]
+    #[schemars(transform = positive, extend("for" = ["natural-policy-gradient"]))]
+    pub eta: f64,
+    /// Each step also pays this much times the entropy of its choice.
+    #[default(1.0)]
+    #[schemars(transform = positive, extend("for" = ["soft-policy-iteration"]))]
+    pub temperature: f64,
     /// The policy to start from. By default, the first action in each state.
     #[schemars(extend("for" = ["policy-iteration"]))]
     pub initial_policy: Option<PolicySpec>,
@@ -76,10 +85,10 @@ pub struct PlanSpec {
     #[schemars(extend("for" = ITERATING))]
     pub initial: Option<Values>,
     /// Give up after this many iterations.
-    #[schemars(range(min = 1), extend("for" = ITERATING))]
+    #[schemars(range(min = 1), extend("for" = CAPPED))]
     pub max_sweeps: Option<u64>,
     /// Give up after this many seconds.
-    #[schemars(transform = positive, range(max = 1_000_000_000), extend("for" = ITERATING))]
+    #[schemars(transform = positive, range(max = 1_000_000_000), extend("for" = CAPPED))]
     pub max_seconds: Option<f64>,
 
     /// Lists of values to try, as `sweep.KEY = [...]`.
@@ -93,6 +102,17 @@ const ITERATING: [&str; 6] = [
     "gauss-seidel",
     "policy-iteration",
     "modified-policy-iteration",
+];
+
+const CAPPED: [&str; 8] = [
+    "auto",
+    "iterative",
+    "value-iteration",
+    "gauss-seidel",
+    "policy-iteration",
+    "modified-policy-iteration",
+    "natural-policy-gradient",
+    "soft-policy-iteration",
 ];
 
 /// Which algorithm plans.
@@ -116,6 +136,10 @@ pub enum Algorithm {
     PolicyIteration,
     /// Improve a policy after a few evaluation sweeps.
     ModifiedPolicyIteration,
+    /// Optimise a softmax policy by its exact natural gradient.
+    NaturalPolicyGradient,
+    /// Optimise the rewards plus the entropy of the policy.
+    SoftPolicyIteration,
 }
 
 /// The keys that can be set for all plans at the top level.
