@@ -2,6 +2,9 @@
 
 use crate::alias::Alias;
 use crate::{BuiltIn, Environment, Error, Generator, Mdp, Outcome, Pair, Space, Step};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use std::hash::BuildHasher;
 use std::hint::cold_path;
 use std::sync::Arc;
 
@@ -16,6 +19,7 @@ pub struct Simulator {
     /// Short cuts to the moves of `now`, if they are of these kinds and never change.
     certain: Arc<[Certain]>,
     random: Option<Arc<Alias<Move>>>,
+    shifted: Option<Arc<Shifted>>,
     now: Arc<Dynamics>,
     change: Option<Change>,
     steps: u64,
@@ -44,7 +48,54 @@ enum Moves {
     Certain(Arc<[Certain]>),
     /// A row for each pair.
     Random(Arc<Alias<Move>>),
+    Shifted(Arc<Shifted>),
     General(General),
+}
+
+/// Rows that are the same relative to their state, as inside a walk, a queue or a slippery grid. Keeping
+/// one of each lets a large model be sampled from the processor's cache.
+#[derive(Debug)]
+struct Shifted {
+    /// The row of each pair.
+    rows: Vec<u32>,
+    /// `next` is the change of state, modulo 2³².
+    moves: Alias<Move>,
+}
+
+impl Shifted {
+    /// Fewer transitions than this are in the cache anyway.
+    const LEAST: usize = 1 << 15;
+
+    /// `None` unless the distinct rows hold at most a quarter of the transitions.
+    fn new(mdp: &Mdp) -> Option<Self> {
+        let shifted = |pair: Pair| {
+            let shift = move |next: usize| (next as u32).wrapping_sub(pair.state as u32) as usize;
+            mdp.outcomes(pair.index)
+                .map(move |outcome| Outcome { next: shift(outcome.next), ..outcome })
+        };
+        let (hasher, mut room) = (RandomState::default(), mdp.transitions() / 4);
+        let (mut known, mut distinct, mut rows) = (HashMap::default(), Vec::new(), Vec::new());
+        for pair in mdp.space().iter() {
+            let key = |o: Outcome| (o.next, o.probability.to_bits(), o.reward.to_bits());
+            let hash =
+                shifted(pair).fold(0, |hash: u64, outcome| hasher.hash_one((hash, key(outcome))));
+            let row = known.entry(hash).or_insert(distinct.len());
+            if distinct.get(*row).is_none_or(|&other| !shifted(pair).eq(shifted(other))) {
+                room = room.checked_sub(shifted(pair).len())?;
+                *row = distinct.len();
+                distinct.push(pair);
+            }
+            rows.push(*row as u32);
+        }
+        let moves = |&pair: &Pair| shifted(pair).map(|o| (Move::new(o), o.probability));
+        Some(Self { rows, moves: Alias::new(distinct.iter().map(moves)) })
+    }
+
+    #[inline(always)]
+    fn sample(&self, pair: Pair, word: u32) -> Move {
+        let step = *self.moves.sample(self.rows[pair.index] as usize, word);
+        Move { next: step.next.wrapping_add(pair.state as u32), ..step }
+    }
 }
 
 /// Rows that are shared, or have noisy rewards.
@@ -90,7 +141,11 @@ impl Moves {
         if !mdp.has_noise() && by_row().all(|row| row.len() == 1) {
             return Self::Certain(by_pair().flatten().map(|o| Certain(Move::new(o))).collect());
         } else if !mdp.has_noise() && !mdp.shares_rows() {
-            return Self::Random(Alias::new(by_pair().map(|row| row.map(weighted))).into());
+            return match (mdp.transitions() >= Shifted::LEAST).then(|| Shifted::new(mdp)).flatten()
+            {
+                Some(shifted) => Self::Shifted(shifted.into()),
+                None => Self::Random(Alias::new(by_pair().map(|row| row.map(weighted))).into()),
+            };
         }
         let pair = |pair| (mdp.csr().row_index(pair) as u32, mdp.pair_reward(pair));
         let noise = || Alias::new(by_row().map(|row| row.map(|o| (o.noise, o.probability))));
@@ -101,12 +156,13 @@ impl Moves {
         })
     }
 
-    fn sample(&self, pair: usize, rng: &mut Generator) -> Move {
+    fn sample(&self, pair: Pair, rng: &mut Generator) -> Move {
         match self {
-            Self::Certain(moves) => moves[pair].0,
-            Self::Random(moves) => *moves.sample(pair, rng.word()),
+            Self::Certain(moves) => moves[pair.index].0,
+            Self::Random(moves) => *moves.sample(pair.index, rng.word()),
+            Self::Shifted(moves) => moves.sample(pair, rng.word()),
             Self::General(General { pairs, moves, noise }) => {
-                let ((row, reward), word) = (pairs[pair], rng.word());
+                let ((row, reward), word) = (pairs[pair.index], rng.word());
                 let mut step = *moves.sample(row as usize, word);
                 step.reward += reward;
                 let deviation = noise.as_ref().map_or(0.0, |all| *all.sample(row as usize, word));
@@ -140,12 +196,14 @@ impl Simulator {
     /// transitions.
     pub fn new(mdp: &Mdp) -> Self {
         let now = Dynamics::new(mdp);
-        let (certain, random) = match &now.moves {
-            Moves::Certain(moves) => (Arc::clone(moves), None),
-            Moves::Random(moves) => (Arc::default(), Some(Arc::clone(moves))),
-            Moves::General(_) => Default::default(),
-        };
-        Self { space: mdp.space().clone(), certain, random, now, change: None, steps: 0 }
+        let (mut certain, mut random, mut shifted) = Default::default();
+        match &now.moves {
+            Moves::Certain(moves) => certain = Arc::clone(moves),
+            Moves::Random(moves) => random = Some(Arc::clone(moves)),
+            Moves::Shifted(moves) => shifted = Some(Arc::clone(moves)),
+            Moves::General(_) => {}
+        }
+        Self { space: mdp.space().clone(), certain, random, shifted, now, change: None, steps: 0 }
     }
 
     /// The same simulator, following the model `after` once a run has taken `at` steps, even in
@@ -159,11 +217,19 @@ impl Simulator {
         let before = self.change.map_or(self.now, |change| change.before);
         let change = Change { at, before, after: Dynamics::new(after) };
         let (certain, now) = (Arc::default(), change.first());
-        Ok(Self { space: self.space, certain, random: None, now, change: Some(change), steps: 0 })
+        Ok(Self {
+            space: self.space,
+            certain,
+            random: None,
+            shifted: None,
+            now,
+            change: Some(change),
+            steps: 0,
+        })
     }
 
     #[inline(never)]
-    fn general_step(&mut self, pair: usize, rng: &mut Generator) -> Move {
+    fn general_step(&mut self, pair: Pair, rng: &mut Generator) -> Move {
         let step = self.now.moves.sample(pair, rng);
         if let Some(change) = &self.change {
             self.steps += 1;
@@ -198,9 +264,11 @@ impl Environment for Simulator {
             return only.step();
         } else if let Some(moves) = &self.random {
             return moves.sample(pair.index, rng.word()).step();
+        } else if let Some(moves) = &self.shifted {
+            return moves.sample(pair, rng.word()).step();
         }
         cold_path();
-        self.general_step(pair.index, rng).step()
+        self.general_step(pair, rng).step()
     }
 
     fn start(&mut self, _: &mut Generator) {
@@ -229,5 +297,29 @@ impl Environment for Simulator {
     fn reward_scale(&self) -> f64 {
         let later = self.change.as_ref().map_or(0.0, |change| change.after.reward_scale);
         self.now.reward_scale.max(later)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shifted_rows_give_the_same_steps_as_rows_of_their_own() {
+        let mut model = Mdp::builder();
+        for (state, action) in (0..100usize).flat_map(|state| [(state, 0), (state, 1)]) {
+            let down = Outcome::to(state.saturating_sub(2)).reward(f64::from(state == 50));
+            model.add(state, action, down.probability(0.3));
+            model.add(state, action, Outcome::to(state + action).probability(0.7));
+        }
+        model.terminal(100);
+        let mdp = model.build().unwrap();
+        let (shifted, own) = (Moves::Shifted(Shifted::new(&mdp).unwrap().into()), Moves::new(&mdp));
+        assert!(matches!(own, Moves::Random(_)));
+        let mut rng = Generator::new(1);
+        for pair in (0..20).flat_map(|_| mdp.space().iter()) {
+            let expected = own.sample(pair, &mut rng.clone()).step();
+            assert_eq!(shifted.sample(pair, &mut rng).step(), expected);
+        }
     }
 }

@@ -34,7 +34,9 @@ where
 fn car(trace: Option<Trace>) -> Outcome {
     let (env, settings) =
         (MountainCar::continuous(), Control::new(Discount::ONE, 0.5 / 8.0).epsilon(0.0));
-    let tiles = Basis::tiles(&MountainCar::RANGES, &[8, 8], 8)?;
+    let tiles = Basis::tiles(&MountainCar::RANGES, &[8, 8], 8)?
+        .eight_tilings()
+        .ok_or("no eight tilings")?;
     let q = LinearQ::new(env.space(), tiles, &settings.initial, settings.alpha)?;
     let agent = settings.learner(env.space(), Sarsa::with_discount(Discount::ONE))?;
     // Coasting at the bottom of the valley, in the first tiling.

@@ -6,7 +6,7 @@ use super::limits::{Analysis, Weighted};
 use super::{Case, Learner, Target, features};
 use crate::Error;
 use crate::config::{self, Method, PolicyGradient, PolicySpec, Updates, Values};
-use rl_core::{Basis, Environment, FeatureMatrix, Features, Observation, Policy};
+use rl_core::{Basis, EightTilings, Environment, FeatureMatrix, Features, Observation, Policy};
 use rl_core::{Probability, Space};
 use rl_learn::{
     Actor, ActorCritic, Agent, Control, EmphaticTd, Expected, ExpectedSarsa, ExpectedUpdates,
@@ -33,15 +33,11 @@ pub(super) fn learner(maker: Maker<'_>) -> Result<Learner, Error> {
     );
     case.gamma_for_states()?;
     if !predicts && let Some(basis) = features::of_car(setting, case)? {
-        let mut linear = Linear::new(maker, basis.clone());
-        let learner = linear.control(MountainCar::continuous().space())?;
-        let weighted = Some(Weighted::Car(basis));
-        return Ok(Learner {
-            weighted,
-            notes: linear.notes,
-            target: Target::Continuous,
-            ..learner
-        });
+        let learner = match basis.eight_tilings() {
+            Some(tiles) => Linear::new(maker, tiles).driver(),
+            None => Linear::new(maker, basis.clone()).driver(),
+        };
+        return Ok(Learner { weighted: Some(Weighted::Car(basis)), ..learner? });
     }
     let matrix = features::matrix(setting, case, maker.inputs)?;
     let mut linear = Linear::new(maker, matrix);
@@ -113,6 +109,21 @@ impl Domain for Basis {
     }
 }
 
+impl Domain for EightTilings<2> {
+    type State = [f64; 2];
+
+    fn size(&self) -> (f64, bool) {
+        (8.0, true)
+    }
+
+    fn learner<A>(case: &Case, target: Target, agent: A) -> Result<Learner, Error>
+    where
+        A: Agent<[f64; 2]> + Clone + Send + Sync + 'static,
+    {
+        Basis::learner(case, target, agent)
+    }
+}
+
 struct Linear<'a, F> {
     maker: Maker<'a>,
     features: F,
@@ -123,6 +134,12 @@ struct Linear<'a, F> {
 impl<'a, F: Domain> Linear<'a, F> {
     fn new(maker: Maker<'a>, features: F) -> Self {
         Self { maker, features, notes: Vec::new() }
+    }
+
+    /// The learner that drives the continuous car.
+    fn driver(mut self) -> Result<Learner, Error> {
+        let learner = self.control(MountainCar::continuous().space())?;
+        Ok(Learner { notes: self.notes, target: Target::Continuous, ..learner })
     }
 
     /// The step size of a key. By default it is `share` over the largest x·x, to two digits.

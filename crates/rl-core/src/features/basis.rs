@@ -1,7 +1,7 @@
 //! Features of a point with several coordinates.
 
 use super::Features;
-use super::tiles::Tiles;
+use super::tiles::{EightTilings, Tiles};
 use crate::Error;
 use std::f64::consts::PI;
 use std::ops::RangeInclusive;
@@ -86,6 +86,12 @@ impl Basis {
             return Err(Error::Invalid(message.into()));
         }
         Ok(Self { scales, kind })
+    }
+
+    /// The same features in a faster form, if they are eight tilings of `N` coordinates.
+    pub fn eight_tilings<const N: usize>(&self) -> Option<EightTilings<N>> {
+        let Kind::Tiles(tiles) = &self.kind else { return None };
+        tiles.eight(&self.scales)
     }
 
     /// Whether every feature is 0 or 1, as with groups and tiles.

@@ -17,6 +17,8 @@ use std::sync::Arc;
 pub struct FeatureMatrix {
     states: usize,
     count: usize,
+    /// If each row is a single 1, where it is, or [`NONE`] for a row of zeros. Otherwise empty.
+    ones: Arc<[u32]>,
     rows: Rows,
 }
 
@@ -24,8 +26,8 @@ pub struct FeatureMatrix {
 #[derive(Clone, Debug, PartialEq)]
 #[repr(u8)]
 enum Rows {
-    /// Where each row has its single 1, or [`NONE`].
-    OneHot(Arc<[u32]>),
+    /// They are in `ones`, where one look-up finds both their form and their content.
+    OneHot,
     /// Where each row starts, and the entries that are not 0.
     Sparse(Arc<[u32]>, Arc<[(u32, f64)]>),
     Dense(Arc<[f64]>),
@@ -71,7 +73,8 @@ impl FeatureMatrix {
             }
             offsets.push(entries.len() as u32);
         }
-        Ok(Self { states, count, rows: Rows::new(offsets, entries, count) })
+        let (ones, rows) = Rows::new(offsets, entries, count);
+        Ok(Self { states, count, ones, rows })
     }
 
     /// The matrix with these rows, one for each state. Those of terminal states are not read.
@@ -85,7 +88,7 @@ impl FeatureMatrix {
     pub fn one_hot(space: &Space) -> Self {
         let own = |state| if space.is_terminal(state) { NONE } else { state as u32 };
         let states = space.states();
-        Self { states, count: states, rows: Rows::OneHot((0..states).map(own).collect()) }
+        Self { states, count: states, ones: (0..states).map(own).collect(), rows: Rows::OneHot }
     }
 
     /// The number of states.
@@ -100,18 +103,18 @@ impl FeatureMatrix {
 }
 
 impl Rows {
-    fn new(offsets: Vec<u32>, entries: Vec<(u32, f64)>, count: usize) -> Self {
+    fn new(offsets: Vec<u32>, entries: Vec<(u32, f64)>, count: usize) -> (Arc<[u32]>, Self) {
         let rows = || offsets.windows(2).map(|ends| &entries[ends[0] as usize..ends[1] as usize]);
         if rows().all(|row| matches!(row, [] | [(_, 1.0)])) {
-            return Self::OneHot(rows().map(|row| row.first().map_or(NONE, |x| x.0)).collect());
+            return (rows().map(|row| row.first().map_or(NONE, |x| x.0)).collect(), Self::OneHot);
         } else if 2 * entries.len() < rows().len().saturating_mul(count) {
-            return Self::Sparse(offsets.into(), entries.into());
+            return (Arc::default(), Self::Sparse(offsets.into(), entries.into()));
         }
         let mut dense = vec![0.0; rows().len() * count];
         for (row, dense) in rows().zip(dense.chunks_mut(count)) {
             row.iter().for_each(|&(i, x)| dense[i as usize] = x);
         }
-        Self::Dense(dense.into())
+        (Arc::default(), Self::Dense(dense.into()))
     }
 }
 
@@ -123,9 +126,13 @@ impl Features for FeatureMatrix {
 
     #[inline(always)]
     fn for_each(&self, state: usize, mut visit: impl FnMut(usize, f64)) {
+        if let Some(&one) = self.ones.get(state) {
+            return if one != NONE {
+                visit(one as usize, 1.0)
+            };
+        }
         match &self.rows {
-            Rows::OneHot(ones) if ones[state] == NONE => {}
-            Rows::OneHot(ones) => visit(ones[state] as usize, 1.0),
+            Rows::OneHot => {}
             Rows::Sparse(offsets, entries) => {
                 let row = &entries[offsets[state] as usize..offsets[state + 1] as usize];
                 row.iter().for_each(|&(i, x)| visit(i as usize, x));
@@ -142,23 +149,39 @@ impl Features for FeatureMatrix {
     }
 
     fn is_one_hot(&self) -> bool {
-        matches!(self.rows, Rows::OneHot(_))
+        matches!(self.rows, Rows::OneHot)
     }
 
     #[inline(always)]
     fn dot(&self, state: usize, weights: &[f64]) -> f64 {
-        match &self.rows {
-            Rows::OneHot(ones) => weights.get(ones[state] as usize).copied().unwrap_or(0.0),
-            Rows::Sparse(offsets, entries) => {
-                let row = &entries[offsets[state] as usize..offsets[state + 1] as usize];
-                row.iter().map(|&(i, x)| weights[i as usize] * x).sum()
-            }
-            Rows::Dense(all) => dense_dot(&all[state * self.count..][..self.count], weights),
+        match self.ones.get(state) {
+            Some(&one) => weights.get(one as usize).copied().unwrap_or(0.0),
+            None => self.row_dot(state, weights),
         }
     }
 
     #[inline(always)]
     fn add(&self, state: usize, change: f64, weights: &mut [f64]) {
+        match self.ones.get(state) {
+            Some(&one) => weights.get_mut(one as usize).into_iter().for_each(|w| *w += change),
+            None => self.add_row(state, change, weights),
+        }
+    }
+}
+
+impl FeatureMatrix {
+    #[inline]
+    fn row_dot(&self, state: usize, weights: &[f64]) -> f64 {
+        let Rows::Dense(all) = &self.rows else {
+            let mut sum = 0.0;
+            self.for_each(state, |i, x| sum += weights[i] * x);
+            return sum;
+        };
+        dense_dot(&all[state * self.count..][..self.count], weights)
+    }
+
+    #[inline]
+    fn add_row(&self, state: usize, change: f64, weights: &mut [f64]) {
         let Rows::Dense(all) = &self.rows else {
             return self.for_each(state, |i, x| weights[i] += change * x);
         };

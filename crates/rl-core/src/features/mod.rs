@@ -6,6 +6,7 @@ mod tiles;
 
 pub use basis::Basis;
 pub use matrix::FeatureMatrix;
+pub use tiles::EightTilings;
 
 /// A vector of numbers x(s) for each state `S`: a [`FeatureMatrix`], a [`Basis`], or your own.
 ///

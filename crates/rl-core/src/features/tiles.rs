@@ -1,5 +1,6 @@
 //! Tile coding (Sutton and Barto, §9.5.4).
 
+use super::Features;
 use crate::Error;
 use std::array::from_fn;
 use std::sync::Arc;
@@ -58,6 +59,17 @@ impl Tiles {
         Ok(Self { count, tilings, axes: tiles.iter().enumerate().map(axis).collect() })
     }
 
+    /// The same tiles over a box with these least values and reciprocal widths, if there are [`BLOCK`]
+    /// tilings of `N` axes.
+    pub(super) fn eight<const N: usize>(&self, scales: &[(f64, f64)]) -> Option<EightTilings<N>> {
+        let axis = |at: usize| {
+            let (Axis { strips, parts }, (least, scale)) = (&self.axes[at], scales[at]);
+            ([least, scale, *strips, strips - 1.0], parts.as_slice().into())
+        };
+        (self.tilings == BLOCK && self.axes.len() == N)
+            .then(|| EightTilings { count: self.count, axes: from_fn(axis) })
+    }
+
     /// Visits the tile of each tiling that holds a point. One outside the cube counts as on its edge.
     #[inline(always)]
     pub(super) fn for_each(
@@ -69,7 +81,7 @@ impl Tiles {
         for block in 0..blocks {
             let mut tiles = [0; BLOCK];
             for (u, axis) in point.clone().zip(&*self.axes) {
-                let strip = (u * axis.strips).min(axis.strips - 1.0) as u32 as usize;
+                let strip = strip(u * axis.strips, axis.strips - 1.0);
                 let part = axis.parts[strip * blocks + block];
                 tiles = from_fn(|i| tiles[i] + part[i]);
             }
@@ -77,6 +89,44 @@ impl Tiles {
                 BLOCK.. => tiles.into_iter().for_each(|tile| visit(tile as usize)),
                 rest => tiles[..rest].iter().for_each(|&tile| visit(tile as usize)),
             }
+        }
+    }
+}
+
+/// ⌊place⌋, kept between 0 and `last`.
+#[inline(always)]
+fn strip(place: f64, last: f64) -> usize {
+    // Unlike `f64::min` and `max`, each comparison is one instruction.
+    let place = if place > 0.0 { place } else { 0.0 };
+    (if place < last { place } else { last }) as i32 as usize
+}
+
+/// A [`Basis`](super::Basis) of eight tilings, the usual number, in a form without loops. The compiler
+/// can then find a state's tiles once for all of a step's uses.
+#[derive(Clone, Debug)]
+pub struct EightTilings<const N: usize> {
+    count: usize,
+    axes: [ScaledAxis; N],
+}
+
+/// An axis's least value, its reciprocal width, its strips and the last of them; and its parts.
+type ScaledAxis = ([f64; 4], Arc<[[u32; BLOCK]]>);
+
+impl<const N: usize> Features<[f64; N]> for EightTilings<N> {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    fn for_each(&self, point: [f64; N], mut visit: impl FnMut(usize, f64)) {
+        let mut tiles = [0; BLOCK];
+        for (x, ([least, scale, strips, last], parts)) in point.into_iter().zip(&self.axes) {
+            let part = &parts[strip((x - least) * scale * strips, *last)];
+            tiles = from_fn(|i| tiles[i] + part[i] as usize);
+        }
+        for tile in tiles {
+            visit(tile, 1.0);
         }
     }
 }

@@ -22,7 +22,10 @@ fn tilings_are_displaced_by_odd_multiples() {
                 let column = (5.0 * v + (3 * k % tilings) as f64 / m) as usize;
                 expected[54 * k + 6 * row + column] = 1.0;
             }
-            assert_eq!(vector(&basis, [-1.2 + 1.7 * u, -0.07 + 0.14 * v]), expected);
+            let point = [-1.2 + 1.7 * u, -0.07 + 0.14 * v];
+            assert_eq!(vector(&basis, point), expected);
+            let unrolled = basis.eight_tilings().map(|tiles| vector(&tiles, point));
+            assert_eq!(unrolled, (tilings == 8).then_some(expected));
         }
     }
 }

@@ -1,7 +1,6 @@
 //! A softmax of a few preferences that change slowly.
 
-use super::greedy::maximum;
-use super::softmax::weight;
+use super::softmax::Softmax;
 use rl_core::Generator;
 use std::array::from_fn;
 
@@ -14,19 +13,21 @@ const NEAR: f64 = 1.0 / 64.0;
 /// π(a) ∝ exp(h(a)), worked out from the last preferences that were weighed in full: the anchor.
 ///
 /// Each update of a policy waits for the softmax of the one before. The exponential of a small change
-/// takes a third as long as a whole one, and since the anchor stays put, errors do not add up.
+/// is a much shorter computation than a whole one, and since the anchor stays put, errors do not add up.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct AnchoredSoftmax {
     len: usize,
     anchor: [f64; FEW],
     weights: [f64; FEW],
+    full: Softmax,
 }
 
 impl AnchoredSoftmax {
     #[inline(always)]
     fn anchor_at<const N: usize>(&mut self, preferences: [f64; N]) -> [f64; N] {
-        let max = maximum(&preferences);
-        let weights = preferences.map(|h| weight(h, max, 1.0));
+        self.full.weigh(&preferences, 1.0);
+        let mut shares = self.full.probabilities();
+        let weights: [f64; N] = from_fn(|_| shares.next().unwrap_or(0.0));
         self.len = N;
         self.anchor[..N].copy_from_slice(&preferences);
         self.weights[..N].copy_from_slice(&weights);
@@ -58,7 +59,7 @@ impl AnchoredSoftmax {
         };
         let weights = if near { from_fn(grown) } else { self.anchor_at(preferences) };
         let total: f64 = weights.iter().sum();
-        weights.map(|weight| scale * weight / total)
+        from_fn(|i| scale * weights[i] / total)
     }
 }
 

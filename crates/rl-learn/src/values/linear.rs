@@ -33,7 +33,8 @@ pub struct Linear<F, S, const BY_PAIR: bool> {
     alpha: Rate,
     /// With [`SIDE_BY_SIDE`] to spare, so that a feature's weights can be read at that width.
     pub(super) weights: Vec<f64>,
-    actions: usize,
+    /// Narrow enough that an index of a weight cannot overflow, which spares a check of each.
+    actions: u32,
     /// Whether every state that has actions has all of them, and they are few.
     narrow: bool,
     state: PhantomData<S>,
@@ -66,7 +67,7 @@ impl<F: Features<S>, S: Observation, const BY_PAIR: bool> Linear<F, S, BY_PAIR> 
             initial: initial.clone(),
             alpha: Rate::step_size(alpha, count)?,
             weights,
-            actions,
+            actions: actions as u32,
             narrow: complete && actions <= SIDE_BY_SIDE,
             state: PhantomData,
         })
@@ -88,10 +89,15 @@ impl<F: Features<S>, S: Observation, const BY_PAIR: bool> Linear<F, S, BY_PAIR> 
         &mut self.weights[..count]
     }
 
+    #[inline(always)]
+    fn actions(&self) -> usize {
+        self.actions as usize
+    }
+
     /// Visits the entries of the gradient: the index of a weight, and its feature.
     #[inline(always)]
     pub(super) fn gradient(&self, pair: Pair<S>, mut visit: impl FnMut(usize, f64)) {
-        let (stride, action) = if BY_PAIR { (self.actions, pair.action) } else { (1, 0) };
+        let (stride, action) = if BY_PAIR { (self.actions(), pair.action) } else { (1, 0) };
         self.features.for_each(pair.state, |i, x| visit(i * stride + action, x));
     }
 }
@@ -126,7 +132,7 @@ impl<F: Features<S>, S: Observation, const BY_PAIR: bool> Values for Linear<F, S
 
     #[inline(always)]
     fn add(&mut self, pair: Pair<S>, change: f64) {
-        let (weights, actions) = (&mut self.weights[..], self.actions);
+        let (actions, weights) = (self.actions(), &mut self.weights[..]);
         if !BY_PAIR {
             return self.features.add(pair.state, change, weights);
         }
@@ -179,7 +185,8 @@ impl<F: Features<S>, S: Observation> LinearQ<F, S> {
         let mut sums = [-0.0; N];
         let windows = &self.weights[..];
         self.features.for_each(state, |i, x| {
-            let weights = &windows[i * self.actions..i * self.actions + N];
+            let first = i as u32 as usize * self.actions();
+            let weights = &windows[first..first + N];
             sums = from_fn(|action| sums[action] + weights[action] * x);
         });
         sums
@@ -190,7 +197,7 @@ impl<F: Features<S>, S: Observation> LinearQ<F, S> {
         let pairs = self.space.available(state.index());
         let mut row = vec![0.0; pairs.len()];
         self.features.for_each(state, |i, x| {
-            let weights = &self.weights[i * self.actions..];
+            let weights = &self.weights[i * self.actions()..];
             row.iter_mut().zip(pairs.clone()).for_each(|(q, pair)| *q += weights[pair.action] * x);
         });
         row
@@ -213,8 +220,9 @@ impl<F: Features<S>, S: Observation> ActionValues for LinearQ<F, S> {
         if !self.narrow {
             return self.pair(state, greedy::pick(&self.wide_row(state), among, word));
         }
-        let (_, ties) = greedy::search_first(self.side_by_side(state), self.actions);
-        let all = greedy::slots(self.actions);
+        let (_, ties) =
+            greedy::search_first(self.side_by_side::<SIDE_BY_SIDE>(state), self.actions());
+        let all = greedy::slots(self.actions());
         self.pair(
             state,
             greedy::pick_bit(select_unpredictable(among == Among::All, all, ties), word),
@@ -223,7 +231,7 @@ impl<F: Features<S>, S: Observation> ActionValues for LinearQ<F, S> {
 
     #[inline(always)]
     fn row_of<const N: usize>(&self, state: S) -> [f64; N] {
-        if N == self.actions {
+        if N == self.actions() {
             return self.side_by_side(state);
         }
         cold_path();
@@ -233,7 +241,7 @@ impl<F: Features<S>, S: Observation> ActionValues for LinearQ<F, S> {
 
     #[inline(always)]
     fn add_to_row(&mut self, state: S, changes: &[f64]) {
-        let (weights, actions) = (&mut self.weights[..], self.actions);
+        let (actions, weights) = (self.actions(), &mut self.weights[..]);
         if changes.len() == actions {
             return self.features.for_each(state, |i, x| {
                 let weights = &mut weights[i * actions..i * actions + changes.len()];

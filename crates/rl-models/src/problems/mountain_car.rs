@@ -46,7 +46,11 @@ impl MountainCar {
         let push = 0.001 * (f64::from(action as u8) - 1.0) - 0.0025 * slope(position);
         let velocity = (velocity + push).clamp(-TOP_SPEED, TOP_SPEED);
         let position = position + velocity;
-        (if position > LEFT { [position, velocity] } else { [LEFT, 0.0] }, position >= GOAL)
+        if position <= LEFT {
+            std::hint::cold_path();
+            return ([LEFT, 0.0], false);
+        }
+        ([position, velocity], position >= GOAL)
     }
 
     /// The first state of an episode, for a number from 0 to 1.
