@@ -482,7 +482,8 @@ def prioritized_sweeping() -> Run:
 
     def run(z: Int, gen: np.random.Generator, curve: Array) -> int:
         q, steps = np.zeros((states, width)), 0
-        flat, priority, heap = q.ravel(), np.zeros(pairs), [(0.0, 0)][:0]
+        flat, priority = q.ravel(), np.zeros(pairs)
+        heap: list[tuple[float, Int]] = [(0.0, 0)][:0]  # numba needs an item to infer the type
         model_next, model_reward = np.full(pairs, states, np.uint32), np.zeros(pairs)
         before, count = np.empty((states, pairs), np.uint32), np.zeros(states, np.uint32)
         for ep in range(episodes):

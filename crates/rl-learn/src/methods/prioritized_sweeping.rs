@@ -47,7 +47,8 @@ impl<Q: ActionValues<State = usize>, B: Behaviour<Q>> Method<Q, B> for Prioritiz
     }
 
     fn kernel(&self, q: &Q, pi: &B) -> Option<Kernel> {
-        Kernel::control(self.clone(), q, pi)
+        // A kernel trusts every pair that it is given, so it takes no model that was learned elsewhere.
+        self.model.pairs.is_empty().then(|| Kernel::control(self.clone(), q, pi))?
     }
 }
 
