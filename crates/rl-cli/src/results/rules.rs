@@ -196,9 +196,12 @@ impl<'a> Index<'a> {
                 format!("{z} {} {}", if level > 0.0 { '-' } else { '+' }, level.abs())
             }
         };
+        // "Up to" is the term for an amount that fills a gap, and is 0 where there is none.
+        let tops_up =
+            matches!(pieces, [_, (Law::Constant(code), ..)] if number(action, *code) == Some(0.0));
         let clause = |(at, &(law, first, last)): (usize, &Piece)| {
             let what = match law {
-                Law::UpTo(level) if pieces.len() > 1 => format!("{name} up to {level}"),
+                Law::UpTo(level) if tops_up => format!("{name} up to {level}"),
                 _ => format!("{name} = {}", expression(law)),
             };
             match at {
@@ -246,6 +249,7 @@ mod tests {
                 Some("with day = 'work': order = y; with day = 'rest': order = 3"),
             ),
             ("if(x <= 6, 40 - x, x == 20 and y == 5)", None),
+            ("max(20, 30 - x)", Some("order = 30 - x when x ≤ 10, otherwise order = 20")),
             ("x % 2", None),
         ] {
             let policy = built.formulas.policy(formula).unwrap();
