@@ -87,7 +87,7 @@ fn wheel(root: &Path, folder: &Path, python: &Path) -> Result<PathBuf, Box<dyn E
     };
     output(
         tool("pip")
-            .args(["wheel", "--no-deps", "--wheel-dir", "built"])
+            .args(["wheel", "--no-deps", "--no-cache-dir", "--wheel-dir", "built"])
             .arg(root.join("crates/rl-py"))
             // The wheel's name then says which systems it runs on.
             .env("MATURIN_PEP517_ARGS", "--compatibility pypi"),
