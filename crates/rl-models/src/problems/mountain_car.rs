@@ -130,7 +130,7 @@ fn slope(position: f64) -> f64 {
     let terms = |[a, b, c, d]: [f64; 4]| {
         (1.0 / a - 1.0 / b * square) + (1.0 / c - 1.0 / d * square) * fourth
     };
-    let late = terms([20922789888e3, 6402373705728e3, 243290200817664e4, 112400072777760768e4]);
+    let late = terms([20922789888e3, 6402373705728e3, 243290200817664e4, 1.1240007277776077e21]);
     let middle = terms([40320.0, 3628800.0, 479001600.0, 87178291200.0]) + late * (fourth * fourth);
     let half = terms([1.0, 2.0, 24.0, 720.0]) + middle * (fourth * fourth);
     2.0 * half * half - 1.0
