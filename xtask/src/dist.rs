@@ -74,7 +74,7 @@ fn archive(root: &Path, folder: &Path) -> Result<PathBuf, Box<dyn Error>> {
 /// Builds the wheel as `pip install` of the source does, and tries it in a new environment.
 fn wheel(root: &Path, folder: &Path, python: &Path) -> Result<PathBuf, Box<dyn Error>> {
     let trial = tempfile::tempdir()?;
-    output(Command::new(python).args(["-m", "venv", "venv"]).current_dir(&trial))
+    output(Command::new(python).args(["-m", "venv"]).arg(trial.path().join("venv")))
         .map_err(|error| format!("{error}; the wheel needs Python, and --no-wheel skips it"))?;
     let tool = |name: &str| {
         let tools = trial.path().join(if cfg!(windows) { "venv/Scripts" } else { "venv/bin" });

@@ -49,12 +49,13 @@ def test_a_lack_of_memory_is_an_exception(script, call):
         import tabular_rl as rl
         large = rl.load("garnet", states=1_000_000, actions=2, gamma=0.9)
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + 2**20, -1))
+        limits = resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (used + 2**20, limits[1]))
         try:
             {call}
         except MemoryError:
             print("refused")
-        resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        resource.setrlimit(resource.RLIMIT_AS, limits)
         print(rl.solve(large).stop)
     """)
     assert printed == ["refused", "converged"]
