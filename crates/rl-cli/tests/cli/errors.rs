@@ -63,7 +63,8 @@ fn a_key_from_elsewhere_is_shown_its_place() {
     learner_refused("method = 'value-iteration'", &["[[plan]]"]);
     learner_refused("method = 'sarsa'\nalpha = 0.1\nAlpha = 0.2", &["`alpha` is set twice"]);
     refused(&format!("{MODEL}[[plan]]\nsteps = 5"), &["`horizon`"]);
-    refused(&format!("{MODEL}average = true"), &["belongs in a [[plan]]"]);
+    refused(&format!("{MODEL}in_place = true"), &["belongs in a [[plan]]"]);
+    refused(&format!("{MODEL}average = true"), &["belongs at the top"]);
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn every_shipped_config_can_be_written_from_the_binary() {
 #[test]
 fn a_built_in_problem_gets_a_config_with_its_defaults() {
     let scratch = Scratch::new();
-    for name in ["garnet", "zhao-grid", "river-swim"] {
+    for name in ["garnet", "zhao-grid", "thousand-walk"] {
         scratch.ok(&format!("new {name} --out c.toml --force"));
         assert_eq!(scratch.solve("c.toml")["values"], scratch.solve(name)["values"]);
     }
