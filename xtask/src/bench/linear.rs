@@ -8,8 +8,10 @@ use rl_models::problems::{Baird, Boyan, MountainCar, ShortCorridor, ThousandWalk
 /// The steps a second of an experiment, and the mean of one final weight with its standard error.
 type Outcome = Result<(f64, Estimate)>;
 
+type Workload = fn() -> Outcome;
+
 /// The workloads that `linear_peers.py` has too.
-const WORKLOADS: [(&str, fn() -> Outcome); 7] = [
+const WORKLOADS: [(&str, Workload); 7] = [
     ("car-sarsa", || car(None)),
     ("walk-td", walk),
     ("corridor-reinforce", || corridor(false)),

@@ -58,11 +58,10 @@ fn on_policy_td_is_stable_and_within_its_bound() {
 
         let backup = bellman::expectation(&mdp, &Policy::uniform(mdp.space()), gamma, &fit.values);
         let (backup, mu) = (backup.unwrap(), &found.distribution);
-        for i in 0..3 {
-            let update: f64 =
-                (0..8).map(|s| mu[s] * (backup[s] - fit.values[s]) * rows[s][i]).sum();
-            assert!(update.abs() < 1e-9);
-        }
+        let update = |i: usize| {
+            (0..8).map(|s| mu[s] * (backup[s] - fit.values[s]) * rows[s][i]).sum::<f64>()
+        };
+        assert!((0..3).all(|i| update(i).abs() < 1e-9));
 
         let table = on_policy(&mdp, gamma, &FeatureMatrix::one_hot(mdp.space()));
         assert!(table.fixed_point(lambda(0.5)).unwrap().fit.unwrap().error < 1e-9);
