@@ -12,13 +12,17 @@ pub(super) const SOURCE: Source = Source {
         Reproduction::new("kl-ucb", "Garivier and Cappé (2011), figure 2", exploration::kl_ucb)
             .showing("curve-regret"),
         Reproduction::new(
-            "river-swim",
+            "river-swim-regret",
             "Osband, Russo and Van Roy (2013), RiverSwim",
             exploration::river_swim,
         )
         .showing("curve-*"),
-        Reproduction::new("deep-sea", "Osband and others (2020), DeepSea", exploration::deep_sea)
-            .showing("curve-* learn-ucbvi-policy"),
+        Reproduction::new(
+            "deep-sea-regret",
+            "Osband and others (2020), DeepSea",
+            exploration::deep_sea,
+        )
+        .showing("curve-* learn-ucbvi-policy"),
         Reproduction::new(
             "natural-gradient",
             "Agarwal, Kakade, Lee and Mahajan (2021), theorem 16",
