@@ -91,10 +91,8 @@ fn a_grade_sees_later_steps_and_admits_what_rounding_hides() {
     // Values near 0.5 that are the difference of two sums near 10¹⁶.
     let scratch = with_model("a,invest,b,1,1,0\nb,sell,a,1,-1,0\n");
     scratch.write("p.csv", "state,action\na,invest\n");
-    assert_eq!(
-        scratch.solve("m.csv --gamma 0.9999999999999999 --policy p.csv")["grade"]["optimal"],
-        json!(null)
-    );
+    let arguments = "solve --json m.csv --gamma 0.9999999999999999 --policy p.csv";
+    scratch.fails(arguments, 1, &["the policy is not graded", "stalled"]);
 }
 
 #[test]
