@@ -46,7 +46,7 @@ fn lines(text: &str) -> Result<(Vec<Line<'_>>, u8), Error> {
     let everywhere =
         |&separator: &u8| filled().all(|line| line.trim().contains(char::from(separator)));
     let most = |&separator: &u8| {
-        2 * filled().filter(|line| line.contains(char::from(separator))).count() > filled().count()
+        2 * filled().filter(|line| line.contains(char::from(separator))).count() >= filled().count()
     };
     let separator = named
         .or(b"\t;,".iter().copied().find(most))

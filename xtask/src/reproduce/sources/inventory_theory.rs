@@ -27,8 +27,8 @@ fn lost_sales(lab: &mut Lab) -> Result {
         printed("4.04 4.40 4.60 4.73 / 5.44 6.09 6.53 6.84 / 6.68 7.66 8.36 8.89 / 7.84 9.11 10.04 10.79"),
     );
     let best = |setting: String| {
-        let plan = |below| found.plan(format!("base stock parameters.below={below} {setting}"));
-        (0..=6).map(plan).min_by(|a, b| a.gain().total_cmp(&b.gain()))
+        let plan = |shift| found.plan(format!("base stock parameters.shift={shift} {setting}"));
+        (-1..=1).map(plan).min_by(|a, b| a.gain().total_cmp(&b.gain()))
     };
     let best: Vec<_> = settings.filter_map(best).collect();
     lab.claim(
@@ -36,7 +36,7 @@ fn lost_sales(lab: &mut Lab) -> Result {
         best.iter().map(|plan| plan.gain()),
         printed("4.16 4.64 4.98 5.20 / 5.55 6.32 6.86 7.27 / 6.73 7.84 8.60 9.23 / 7.86 9.19 10.22 11.06"),
     );
-    let levels = best.iter().filter_map(|plan| plan.result.reported("cap - below"));
+    let levels = best.iter().filter_map(|plan| plan.result.reported("middle + shift"));
     lab.claim("their levels", levels, reference("inventory.base_stock: levels"));
     Ok(())
 }
