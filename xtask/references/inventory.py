@@ -38,6 +38,4 @@ def base_stock() -> Tables:
             level, least = level + 1, higher
         return level
 
-    return {
-        "levels": [[best(lead, penalty) for lead in (1, 2, 3, 4)] for penalty in (4, 9, 19, 39)]
-    }
+    return {"levels": [[best(lead, penalty) for lead in (1, 2, 3)] for penalty in (4, 9, 19, 39)]}

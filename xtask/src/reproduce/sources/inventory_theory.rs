@@ -17,14 +17,14 @@ pub(super) const SOURCE: Source = Source {
 fn lost_sales(lab: &mut Lab) -> Result {
     let found = lab.run()?;
     let settings = [4, 9, 19, 39].into_iter().flat_map(|penalty| {
-        (1..=4).map(move |lead| format!("parameters.lead={lead} parameters.penalty={penalty}"))
+        (1..=3).map(move |lead| format!("parameters.lead={lead} parameters.penalty={penalty}"))
     });
     // Half of the last digit, and a little for the table's own iteration.
     let printed = |costs| published(costs).within(0.0051);
     lab.claim(
         "the optimal costs, by penalty and lead time",
         settings.clone().map(|setting| found.plan(format!("optimal {setting}")).gain()),
-        printed("4.04 4.40 4.60 4.73 / 5.44 6.09 6.53 6.84 / 6.68 7.66 8.36 8.89 / 7.84 9.11 10.04 10.79"),
+        printed("4.04 4.40 4.60 / 5.44 6.09 6.53 / 6.68 7.66 8.36 / 7.84 9.11 10.04"),
     );
     let best = |setting: String| {
         let plan = |shift| found.plan(format!("base stock parameters.shift={shift} {setting}"));
@@ -34,10 +34,15 @@ fn lost_sales(lab: &mut Lab) -> Result {
     lab.claim(
         "the costs of the best base-stock policies",
         best.iter().map(|plan| plan.gain()),
-        printed("4.16 4.64 4.98 5.20 / 5.55 6.32 6.86 7.27 / 6.73 7.84 8.60 9.23 / 7.86 9.19 10.22 11.06"),
+        printed("4.16 4.64 4.98 / 5.55 6.32 6.86 / 6.73 7.84 8.60 / 7.86 9.19 10.22"),
     );
     let levels = best.iter().filter_map(|plan| plan.result.reported("middle + shift"));
     lab.claim("their levels", levels, reference("inventory.base_stock: levels"));
+
+    // The last column takes far longer than the others together, so one of its rows stands for it.
+    let long = lab.vary(&["model.parameters.lead=4", "model.parameters.penalty=9"])?;
+    let costs = ["optimal", "base stock parameters.shift=0"].map(|name| long.plan(name).gain());
+    lab.claim("both costs at a lead time of 4 and a penalty of 9", costs, printed("6.84 7.27"));
     Ok(())
 }
 
