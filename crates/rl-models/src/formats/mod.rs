@@ -20,7 +20,7 @@ pub use json::read_json;
 pub use memory::{Array, Matrix, SparseArrays, policy_from_actions, policy_from_array};
 pub use memory::{read_arrays, read_pairs, with_pair_rewards, with_rewards};
 
-use crate::table::{Columns, Frame, Role, Source};
+use crate::table::{Columns, Frame, Role, Source, among, plain};
 use crate::text::{Encoding, clean_name};
 use crate::{Error, Model, limits};
 use npz::Archive;
@@ -214,7 +214,11 @@ impl ReadOptions {
     }
 
     fn settle(&self, model: Model) -> Result<Model, Error> {
-        Ok(Model { objective: self.objective_given(model.objective)?, ..model })
+        // A file called `costs` holds costs, as a sheet of that name does.
+        let name = self.rewards.as_deref().and_then(Path::file_stem).and_then(|name| name.to_str());
+        let costs = name.is_some_and(|name| among(&plain(name), Role::Cost.titles()));
+        let objective = model.objective.or(costs.then_some(Objective::Minimize));
+        Ok(Model { objective: self.objective_given(objective)?, ..model })
     }
 
     /// The objective that the user or the file gives.

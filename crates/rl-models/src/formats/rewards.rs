@@ -7,7 +7,7 @@ use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide};
 use crate::text::is_missing;
 use crate::{Error, Model};
 use foldhash::HashMap;
-use rl_core::{Mdp, Outcome, Pair, Rows};
+use rl_core::{Mdp, Objective, Outcome, Pair, Rows};
 
 const KEYS: [Role; 3] = [Role::State, Role::Action, Role::Next];
 const ROLES: [Role; 6] =
@@ -82,6 +82,9 @@ pub(super) fn from_table(
     reading.extend(table.header.reading());
     let mdp =
         if by[2] {
+            if by[0] && by[1] {
+                check_successors(mdp, &paid).map_err(|error| source.blame(error))?;
+            }
             reading.push("A transition that it leaves out pays 0".into());
             with_outcome_rewards(mdp, |pair, next| find(pair, next).unwrap_or(0.0))?
         } else {
@@ -99,7 +102,33 @@ pub(super) fn from_table(
             mdp.with_rewards(mdp.space().iter().filter_map(|pair| find(pair, 0)).collect())?
         };
     let reading = [&model.reading[..], &reading].concat();
-    Ok(Model { mdp, objective: table.header.objective(), reading, ..model })
+    // With a column for each action, only the corner can say what the numbers are.
+    let corner = wide && !columns.0.contains_key(&Role::State);
+    let costs = corner && table.header.is_titled(Role::State, Role::Cost.titles());
+    let objective = table.header.objective().or(costs.then_some(Objective::Minimize));
+    Ok(Model { mdp, objective, reading, ..model })
+}
+
+/// Refuses a number for a transition that the model lacks, if a transition of the same pair has
+/// none: the successor is then likely to be a slip.
+fn check_successors(mdp: &Mdp, paid: &HashMap<Place, f64>) -> Result<(), Error> {
+    let slip = |(&[state, action, next], &amount): (&Place, &f64)| {
+        let pair = mdp.space().pair(state, action)?;
+        let reached = || mdp.outcomes(pair.index).map(|outcome| outcome.next);
+        if amount == 0.0 || reached().any(|other| other == next) {
+            return None;
+        }
+        let unpaid = reached().find(|&other| !paid.contains_key(&[state, action, other]))?;
+        Some((pair.index, next, unpaid))
+    };
+    let Some((pair, next, unpaid)) = paid.iter().filter_map(slip).min() else { return Ok(()) };
+    let place = mdp.place(mdp.space().pair_at(pair));
+    let (next, unpaid) = (mdp.state_place(next), mdp.state_place(unpaid));
+    let fault = format!(
+        "{place} has a number for {next}, which it never leads to, and none for {unpaid}. \
+         Correct the name, or remove the row"
+    );
+    Error::check(std::iter::once(fault.into()))
 }
 
 fn place(lookup: &Lookup, record: &Record) -> Result<Place, Unknown> {

@@ -6,8 +6,8 @@ use crate::error::TERMINAL_PAYS;
 use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide, listed};
 use crate::text::is_missing;
 use crate::{Error, Model};
-use foldhash::HashSet;
-use rl_core::{Fault, Key, Mdp, Outcome};
+use foldhash::{HashMap, HashSet};
+use rl_core::{Fault, Key, Labels, Mdp, Outcome};
 
 const ROLES: [Role; 7] = [
     Role::State,
@@ -129,6 +129,9 @@ fn read_with_exits(
         }
         built => built?,
     };
+    if first.counts() {
+        check_action_case(&mdp)?;
+    }
     if again && first.variables(Role::State).is_empty() {
         check_strays(parts, &schema, &mdp, &first.wide)?;
     }
@@ -137,6 +140,18 @@ fn read_with_exits(
     }
     let mdp = variables::named(mdp, &first.variables(Role::State), &first.variables(Role::Action))?;
     Ok(Model { objective: first.objective(), reading, ..mdp.into() })
+}
+
+/// Counts are rescaled, so no sum shows that an action was typed in two ways.
+fn check_action_case(mdp: &Mdp) -> Result<(), Error> {
+    let Labels::Names(names) = mdp.action_labels() else { return Ok(()) };
+    let mut seen = HashMap::default();
+    let twins = names.iter().filter_map(|name| {
+        let other = seen.insert(name.to_lowercase(), name)?;
+        let fault = "differ only in letter case: correct one, or give it another name";
+        Some(format!("the actions `{other}` and `{name}` {fault}").into())
+    });
+    Error::check(twins)
 }
 
 fn describe(table: &Table, source: Source, action: &str) -> Vec<String> {

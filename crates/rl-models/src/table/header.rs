@@ -91,7 +91,7 @@ impl Header {
         self.is_titled(Role::Terminated, DONE)
     }
 
-    fn is_titled(&self, role: Role, names: &str) -> bool {
+    pub(crate) fn is_titled(&self, role: Role, names: &str) -> bool {
         self.slots[role].iter().any(|&slot| among(&self.titles.plain[slot], names))
     }
 

@@ -109,9 +109,14 @@ impl Header {
                 // Numbers in only some rows may have spilt over, which the rows will tell.
                 _ => numbers.len() == survey.rows && !title.is_empty() && !among(title, REMARKS),
             };
+            // A log's other numbers, such as times, stand beside its rewards without being a spill.
+            let is_data = schema.concern == Concern::Log
+                && !text
+                && !among(title, REMARKS)
+                && numbers.iter().any(|&x| x != 0.0);
             if matters {
                 refused.push(slot);
-            } else if text || schema.concern != Concern::Log || numbers.iter().all(|&x| x == 0.0) {
+            } else if !is_data {
                 self.watched.push(Watch { slot, text });
             }
         }

@@ -104,11 +104,15 @@ fn rewards_in_a_second_file() {
         ("S,1\nR,2\n", [1.0, 1.0, 2.0]),
         ("action,cost\nwait,1\ntreat,2\n", [1.0, 2.0, 1.0]),
         ("next,reward\nR,4\n", [1.0, 4.0, 2.0]),
+        ("cost,treat,wait\nR,,2\nS,6,1\n", [1.0, 6.0, 2.0]),
     ] {
         let model = with(rewards).unwrap();
         assert_eq!(model.mdp.csr().reward, expected);
         assert_eq!(model.objective.is_some(), rewards.contains("cost"));
     }
+    let costs = load_two(("m.csv", unpaid()), ("Costs.csv", "S,1\nR,2\n"), options("", ""));
+    assert_eq!(costs.unwrap().objective, Some(rl_core::Objective::Minimize));
+    assert_refused(with("s,a,sp,r\nS,treat,S,6\n"), &["`treat`", "never leads to"]);
     assert_refused(with("state,reward\nS,1\n"), &["r.csv: state `R`", "no reward"]);
     assert_refused(with("state,reward\nS,1\nR,1\nS,2\n"), &["r.csv:4:", "earlier row"]);
     assert_refused(with("state,reward,bonus\nS,1,1\nR,1,5\n"), &["r.csv:1:", "`bonus`"]);

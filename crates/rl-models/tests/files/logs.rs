@@ -145,3 +145,11 @@ fn a_state_in_several_columns_has_variables() {
     });
     assert_eq!(q.unwrap(), [8.0, 7.0]);
 }
+
+#[test]
+fn a_reward_that_spills_into_a_remark_is_refused() {
+    crate::assert_refused(
+        read("state,action,next,reward,note\na,go,a,1,200\n", None),
+        &["`1,200`"],
+    );
+}

@@ -46,6 +46,12 @@ fn a_number_that_spills_into_a_remark_is_refused() {
 }
 
 #[test]
+fn an_action_in_two_letter_cases_does_not_split_its_counts() {
+    let counts = "state,action,next,count,reward\na,run,a,7,10\na,Run,b,3,10\nb,run,b,1,0\n";
+    assert_refused(load("m.csv", counts), &["`run`", "`Run`", "letter case"]);
+}
+
+#[test]
 fn text_that_tells_rows_apart_is_not_averaged() {
     let seasons = with("season", ["dry", "wet"]).replace("0.5", "1");
     assert!(!message(&seasons).contains("normalize"));
