@@ -142,3 +142,16 @@ def test_a_note_is_a_warning_about_the_callers_line():
     with pytest.warns(rl.Note, match="limit of 9 steps") as notes:
         rl.solve(rl.load("forest", max_episode_steps=9), 0.9)
     assert notes[0].filename == __file__
+
+
+def test_a_sweep_is_refused_and_not_cut_short(machine):
+    with pytest.raises(rl.InputError, match="one answer"):
+        rl.solve(machine, 0.9, sweep={"gamma": [0.5, 0.9]})
+
+
+def test_zeros_and_ones_are_not_taken_for_states():
+    P, R = np.full((3, 2, 3), 1 / 3), np.ones((3, 2))
+    for key in ("start", "terminal"):
+        with pytest.raises(rl.InputError, match="True and False"):
+            rl.Model.from_arrays(P, R, **{key: [1, 0, 0]})
+    assert_array_equal(rl.Model.from_arrays(P, R, start=[True, False, False]).start, [1, 0, 0])

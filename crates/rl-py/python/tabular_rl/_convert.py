@@ -180,7 +180,12 @@ def states(what: str, value: Any, labels: Sequence[Any] | None) -> Any:
     flags = any(isinstance(item, bool | np.bool_) for item in items)
     weights = what == "start" and any(isinstance(item, float | np.floating) for item in items)
     if not (flags or weights):
-        return [name(item) for item in items]
+        names = [name(item) for item in items]
+        if len(set(names)) < len(names) and set(names) <= {"0", "1"}:
+            raise InputError(
+                f"`{what}` repeats a state. For an entry for each state, give True and False"
+            )
+        return names
     if labels is None:
         raise InputError(f"give `{what}` by the names of the states, whose order is not known yet")
     if len(items) != len(labels):

@@ -223,6 +223,8 @@ def solve(
     NoAnswerError
         If the values are unbounded, or the method gave up. Its `partial` is what it had reached.
     """
+    if "sweep" in options:
+        raise InputError("`solve` gives one answer. For a sweep, use `run` or a loop")
     if not isinstance(model, Model):
         reading = {key: options.pop(key) for key in _READING & options.keys()}
         model = load(model, gamma=gamma, minimize=minimize, **reading)
