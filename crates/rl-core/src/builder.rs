@@ -19,8 +19,6 @@ pub struct Builder {
     /// The state and action of each run of outcomes that share them; the runs are the table's rows.
     runs: Vec<(u32, u32)>,
     table: Table,
-    /// One flag for each entry up to the last that is terminated.
-    terminated: Vec<bool>,
     terminal: Vec<usize>,
     start: Vec<(usize, f64)>,
     normalize: bool,
@@ -59,7 +57,7 @@ impl Builder {
             self.table.offsets.push(self.table.next.len() as u32);
         }
         self.table.outcome_reward.push(outcome.reward);
-        self.table.push_entry(outcome, &mut self.terminated);
+        self.table.push_entry(outcome);
     }
 
     /// Names a state ahead of its outcomes, which fixes its place in the order.
@@ -93,7 +91,7 @@ impl Builder {
 
     /// Checks the outcomes and makes the model.
     pub fn build(self) -> Result<Mdp, Error> {
-        let Self { mut runs, mut table, mut terminated, mut terminal, mut start, .. } = self;
+        let Self { mut runs, mut table, mut terminal, mut start, .. } = self;
         check_size("transitions", table.next.len())?;
         let (state_labels, states) = self.states.finish();
         let (action_labels, actions) = self.actions.finish();
@@ -110,13 +108,13 @@ impl Builder {
             actions.shrink_to_fit();
             (offsets, actions)
         } else {
-            sort(state_labels.len(), runs, &mut table, &mut terminated)
+            sort(state_labels.len(), runs, &mut table)
         };
-        table.drop_impossible(&mut terminated);
+        table.drop_impossible();
         table.share_rewards();
 
         let labelled = Rows::with_distinct_labels(state_labels, action_labels);
-        let mut rows = labelled.filled(state_offsets, actions, table, terminated);
+        let mut rows = labelled.filled(state_offsets, actions, table);
         rows.normalize(self.normalize).terminal(terminal.iter().copied());
         let mdp = rows.build()?;
         if start.is_empty() {
@@ -141,12 +139,7 @@ fn offsets(states: usize, amounts: impl Iterator<Item = (u32, usize)>) -> Vec<u3
 
 /// Gives the table one row for each pair, in order of state and action. Returns where each state's
 /// pairs start, and each pair's action.
-fn sort(
-    states: usize,
-    runs: Vec<(u32, u32)>,
-    table: &mut Table,
-    terminated: &mut Vec<bool>,
-) -> (Vec<u32>, Vec<u32>) {
+fn sort(states: usize, runs: Vec<(u32, u32)>, table: &mut Table) -> (Vec<u32>, Vec<u32>) {
     // A counting sort by state, after which `cursors[s]` is where the entries of `s` end.
     let mut cursors = offsets(
         states,
@@ -172,6 +165,6 @@ fn sort(
     }
     let sources: Vec<u32> = order.iter().map(|&packed| packed as u32).collect();
     drop(order);
-    table.gather(&sources, terminated);
+    table.gather(&sources);
     (cursors, actions)
 }

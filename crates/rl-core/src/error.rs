@@ -1,5 +1,6 @@
 //! What can be wrong with a model, a policy or a parameter.
 
+use crate::{Labels, Pair};
 use std::fmt;
 
 /// An invalid model, policy or parameter.
@@ -51,6 +52,17 @@ pub struct Place {
     pub state: String,
     /// The action's name, if the fault lies in one action.
     pub action: Option<String>,
+}
+
+impl Place {
+    pub(crate) fn of_state(states: &Labels, state: usize) -> Self {
+        Self { state: states.get(state).to_string(), action: None }
+    }
+
+    pub(crate) fn of_pair(states: &Labels, actions: &Labels, pair: Pair) -> Self {
+        let action = Some(actions.get(pair.action).to_string());
+        Self { action, ..Self::of_state(states, pair.state) }
+    }
 }
 
 impl fmt::Display for Place {

@@ -270,7 +270,7 @@ impl Mdp {
     /// The start distribution or, if there is none, the uniform one over non-terminal states.
     pub fn start_or_uniform(&self) -> Vec<(usize, f64)> {
         self.start.clone().unwrap_or_else(|| {
-            let open = (0..self.states()).filter(|&state| !self.space.is_terminal(state));
+            let open = self.space.non_terminal();
             let share = 1.0 / open.clone().count() as f64;
             open.map(|state| (state, share)).collect()
         })
@@ -347,12 +347,11 @@ impl Mdp {
 
     /// A state by name, for messages.
     pub fn state_place(&self, state: usize) -> Place {
-        Place { state: self.state_labels.get(state).to_string(), action: None }
+        Place::of_state(&self.state_labels, state)
     }
 
     /// A pair by name, for messages.
     pub fn place(&self, pair: Pair) -> Place {
-        let action = Some(self.action_labels.get(pair.action).to_string());
-        Place { action, ..self.state_place(pair.state) }
+        Place::of_pair(&self.state_labels, &self.action_labels, pair)
     }
 }

@@ -80,9 +80,10 @@ keys_from!(i32, i64, u32, u64, usize);
 /// numbers are.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
-    /// The ids of numbers that are small for the count of names, by number.
-    near: Vec<u32>,
-    far: HashMap<u64, u32>,
+    /// The ids of the numbers that are small enough to be indices, by number.
+    small: Vec<u32>,
+    /// Those of the other numbers.
+    large: HashMap<u64, u32>,
     texts: Texts,
     count: usize,
 }
@@ -98,7 +99,7 @@ impl Names {
     pub fn id(&mut self, name: &Key) -> u32 {
         let known = match &name.0 {
             Name::Text(text) => self.texts.get(text.as_bytes()),
-            Name::Number(number) => self.near_id(*number),
+            Name::Number(number) => self.small_id(*number),
         };
         known.unwrap_or_else(|| self.insert(name))
     }
@@ -126,8 +127,8 @@ impl Names {
     }
 
     #[inline]
-    fn near_id(&self, number: u64) -> Option<u32> {
-        self.near.get(usize::try_from(number).ok()?).copied().filter(|&id| id != UNSEEN)
+    fn small_id(&self, number: u64) -> Option<u32> {
+        self.small.get(usize::try_from(number).ok()?).copied().filter(|&id| id != UNSEEN)
     }
 
     #[inline(never)]
@@ -146,12 +147,12 @@ impl Names {
 
     fn place(&mut self, number: u64, fresh: u32) -> u32 {
         if number > 1024 + 16 * self.count as u64 {
-            return *self.far.entry(number).or_insert(fresh);
+            return *self.large.entry(number).or_insert(fresh);
         }
         let id =
-            if self.far.is_empty() { fresh } else { self.far.remove(&number).unwrap_or(fresh) };
-        self.near.resize(self.near.len().max(number as usize + 1), UNSEEN);
-        self.near[number as usize] = id;
+            if self.large.is_empty() { fresh } else { self.large.remove(&number).unwrap_or(fresh) };
+        self.small.resize(self.small.len().max(number as usize + 1), UNSEEN);
+        self.small[number as usize] = id;
         id
     }
 
@@ -159,19 +160,19 @@ impl Names {
         match &name.0 {
             Name::Text(text) => self.texts.get(text.as_bytes()).is_some(),
             Name::Number(number) => {
-                self.near_id(*number).is_some() || self.far.contains_key(number)
+                self.small_id(*number).is_some() || self.large.contains_key(number)
             }
         }
     }
 
     /// The labels in their final order, and for each id its index among them.
     pub fn finish(mut self) -> (Labels, Vec<u32>) {
-        let mut far: Vec<_> = self.far.into_iter().collect();
-        far.sort_unstable();
-        let within = far.partition_point(|&(number, _)| number < self.near.len() as u64);
-        far.drain(..within).for_each(|(number, id)| self.near[number as usize] = id);
-        let near = (0..).zip(self.near.iter().copied()).filter(|&(_, id)| id != UNSEEN);
-        let numbers = near.chain(far.iter().copied());
+        let mut large: Vec<_> = self.large.into_iter().collect();
+        large.sort_unstable();
+        let within = large.partition_point(|&(number, _)| number < self.small.len() as u64);
+        large.drain(..within).for_each(|(number, id)| self.small[number as usize] = id);
+        let small = (0..).zip(self.small.iter().copied()).filter(|&(_, id)| id != UNSEEN);
+        let numbers = small.chain(large.iter().copied());
         if self.texts.is_empty() {
             let ids = numbers.clone().map(|(_, id)| id);
             return (number_labels(numbers.map(|n| n.0), self.count), ranks(ids, self.count));

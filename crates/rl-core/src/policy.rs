@@ -69,7 +69,7 @@ impl Policy {
     /// sum to within 1e-5 of 1, and refused otherwise.
     pub fn stochastic(space: &Space, mut probabilities: Vec<f64>) -> Result<Self, Error> {
         Error::check_length("probabilities", space.pairs(), probabilities.len())?;
-        for state in (0..space.states()).filter(|&state| !space.is_terminal(state)) {
+        for state in space.non_terminal() {
             let row = &mut probabilities[space.range(state)];
             let sum: f64 = row.iter().sum();
             if let Some(&p) = row.iter().find(|p| !(0.0..=f64::MAX).contains(*p)) {

@@ -27,8 +27,6 @@ pub struct Rows {
     actions: Vec<u32>,
     table: Table,
     sharing: Sharing,
-    /// One flag for each entry up to the last that is terminated.
-    terminated: Vec<bool>,
     /// The states declared terminal, if they must be.
     terminal: Option<Vec<usize>>,
     normalize: bool,
@@ -54,7 +52,6 @@ impl Rows {
             actions: Vec::new(),
             table: Table { offsets: vec![0], ..Table::default() },
             sharing: Sharing::default(),
-            terminated: Vec::new(),
             terminal: None,
             normalize: false,
         }
@@ -85,8 +82,17 @@ impl Rows {
     /// ones.
     pub fn from_arrays(states: Labels, actions: Labels, arrays: Arrays) -> Result<Self, Error> {
         arrays.check(states.len(), actions.len())?;
-        let Arrays { row_offsets: offsets, next, probability, outcome_reward, noise, .. } = arrays;
-        let mut table = Table { offsets, next, probability, outcome_reward, noise, reward: vec![] };
+        let Arrays {
+            row_offsets: offsets,
+            next,
+            probability,
+            outcome_reward,
+            noise,
+            terminated,
+            ..
+        } = arrays;
+        let mut table =
+            Table { offsets, next, probability, outcome_reward, noise, terminated, reward: vec![] };
         let mut rows = Self::new(states, actions);
         if !arrays.row_of.is_empty() {
             table.reward = vec![0.0; table.offsets.len() - 1];
@@ -99,12 +105,11 @@ impl Rows {
                 table.outcome_reward[entries].iter_mut().for_each(|outcome| *outcome += reward);
             }
         }
-        let mut terminated = arrays.terminated;
         if !table.outcome_reward.is_empty() {
-            table.drop_impossible(&mut terminated);
+            table.drop_impossible();
             table.share_rewards();
         }
-        Ok(rows.filled(arrays.pair_offsets, arrays.actions, table, terminated))
+        Ok(rows.filled(arrays.pair_offsets, arrays.actions, table))
     }
 
     pub(crate) fn filled(
@@ -112,11 +117,10 @@ impl Rows {
         mut state_offsets: Vec<u32>,
         actions: Vec<u32>,
         table: Table,
-        terminated: Vec<bool>,
     ) -> Self {
         // As after `push`, the offsets reach as far as the last state with a row.
         state_offsets.truncate(state_offsets.partition_point(|&o| (o as usize) < actions.len()));
-        Self { state_offsets, actions, table, terminated, ..self }
+        Self { state_offsets, actions, table, ..self }
     }
 
     /// Declares the terminal states. Any other state without a row is then a fault, unless only
@@ -174,7 +178,7 @@ impl Rows {
         if !table.outcome_reward.is_empty() {
             table.outcome_reward.push(outcome.reward);
         }
-        table.push_entry(outcome, &mut self.terminated);
+        table.push_entry(outcome);
     }
 
     /// Checks the rows and makes the model.
@@ -192,7 +196,6 @@ impl Rows {
             action_labels: self.action_labels,
             table: self.table,
             sharing: self.sharing,
-            terminated: self.terminated,
         };
         let mdp = draft.validate(self.terminal.as_deref(), self.normalize)?;
         let mut absorbing = self.terminal.unwrap_or_default();

@@ -109,6 +109,12 @@ impl Space {
         self.range(state).is_empty()
     }
 
+    /// The states that have actions, in order.
+    #[inline]
+    pub fn non_terminal(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.states()).filter(|&state| !self.is_terminal(state))
+    }
+
     /// The action of the pair at `index`.
     #[inline]
     pub fn action(&self, index: usize) -> usize {

@@ -1,6 +1,6 @@
 //! Filling and rearranging the columns of a model under construction.
 //!
-//! The `noise` column and the `terminated` flags reach only as far as their last entry that is set.
+//! The columns `noise` and `terminated` reach only as far as their last entry that is set.
 
 use crate::Outcome;
 use std::ops::Range;
@@ -16,6 +16,7 @@ pub(crate) struct Table {
     pub(crate) outcome_reward: Vec<f64>,
     /// Empty if no reward is noisy.
     pub(crate) noise: Vec<f64>,
+    pub(crate) terminated: Vec<bool>,
 }
 
 impl Table {
@@ -36,20 +37,20 @@ impl Table {
 
     /// Appends an outcome, except for its reward.
     #[inline]
-    pub(crate) fn push_entry(&mut self, outcome: Outcome, terminated: &mut Vec<bool>) {
+    pub(crate) fn push_entry(&mut self, outcome: Outcome) {
         if outcome.noise != 0.0 {
             self.noise.resize(self.next.len(), 0.0);
             self.noise.push(outcome.noise);
         }
         if outcome.terminated {
-            terminated.resize(self.next.len(), false);
-            terminated.push(true);
+            self.terminated.resize(self.next.len(), false);
+            self.terminated.push(true);
         }
         self.next.push(outcome.next.try_into().unwrap_or(u32::MAX));
         self.probability.push(outcome.probability);
     }
 
-    /// Exchanges two entries.
+    /// Exchanges two entries, except for their `terminated` flags.
     pub(crate) fn swap(&mut self, a: usize, b: usize) {
         self.next.swap(a, b);
         for column in [&mut self.probability, &mut self.outcome_reward, &mut self.noise] {
@@ -60,7 +61,7 @@ impl Table {
     }
 
     /// Makes entry `i` what entry `sources[i]` was, copying one column at a time.
-    pub(crate) fn gather(&mut self, sources: &[u32], terminated: &mut Vec<bool>) {
+    pub(crate) fn gather(&mut self, sources: &[u32]) {
         fn column<T: Copy + Default>(values: &mut Vec<T>, sources: &[u32]) {
             if !values.is_empty() {
                 let value = |&entry: &u32| values.get(entry as usize).copied().unwrap_or_default();
@@ -71,11 +72,11 @@ impl Table {
         column(&mut self.probability, sources);
         column(&mut self.outcome_reward, sources);
         column(&mut self.noise, sources);
-        column(terminated, sources);
+        column(&mut self.terminated, sources);
     }
 
     /// Removes entries of probability 0, which graph analysis would take for edges.
-    pub(crate) fn drop_impossible(&mut self, terminated: &mut Vec<bool>) {
+    pub(crate) fn drop_impossible(&mut self) {
         fn column<T>(values: &mut Vec<T>, probability: &[f64]) {
             let mut possible = probability.iter().map(|&p| p != 0.0);
             values.retain(|_| possible.next() == Some(true));
@@ -91,7 +92,7 @@ impl Table {
         column(&mut self.next, &self.probability);
         column(&mut self.outcome_reward, &self.probability);
         column(&mut self.noise, &self.probability);
-        column(terminated, &self.probability);
+        column(&mut self.terminated, &self.probability);
         self.probability.retain(|&p| p != 0.0);
     }
 

@@ -36,9 +36,9 @@ impl Texts {
         hasher.finish()
     }
 
-    /// Where the entry of each text probably starts, in a table that is not empty,
-    /// with that entry drawn into the cache. No load
-    /// and no branch here depends on another load, so the processor has many under way at once.
+    /// Where the entry of each text probably starts. It also brings those entries into the cache.
+    /// No branch here depends on a load, so the processor overlaps the loads of many texts. The
+    /// table must not be empty.
     pub(crate) fn guess<'t>(&self, texts: impl Iterator<Item = &'t [u8]>) -> Vec<usize> {
         let hashes: Vec<_> = texts.map(|text| self.hash(text)).collect();
         let slot = |index: u64| self.slots[index as usize & (self.slots.len() - 1)];

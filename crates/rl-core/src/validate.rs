@@ -45,8 +45,6 @@ pub(crate) struct Draft {
     pub(crate) action_labels: Labels,
     pub(crate) table: Table,
     pub(crate) sharing: Sharing,
-    /// One flag for each entry up to the last that is terminated.
-    pub(crate) terminated: Vec<bool>,
 }
 
 impl Draft {
@@ -59,7 +57,7 @@ impl Draft {
         self.sharing.check(self.rows())?;
         let in_range = dispatch!(Level::new(), _ => self.columns_in_range());
         if !in_range {
-            self.table.drop_impossible(&mut self.terminated);
+            self.table.drop_impossible();
         }
         let mut faults = terminal.map_or(Ok(Vec::new()), |states| self.check_terminal(states))?;
         for row in 0..self.rows() {
@@ -90,13 +88,11 @@ impl Draft {
     }
 
     fn state_place(&self, state: usize) -> Place {
-        Place { state: self.state_labels.get(state).to_string(), action: None }
+        Place::of_state(&self.state_labels, state)
     }
 
     fn pair_place(&self, pair: usize) -> Place {
-        let pair = self.space.pair_at(pair);
-        let action = Some(self.action_labels.get(pair.action).to_string());
-        Place { action, ..self.state_place(pair.state) }
+        Place::of_pair(&self.state_labels, &self.action_labels, self.space.pair_at(pair))
     }
 
     /// The first pair that leads to a row.
@@ -142,7 +138,7 @@ impl Draft {
 
     /// The first few states whose rows, or lack of them, disagree with what is declared.
     fn check_terminal(&self, declared: &[usize]) -> Result<Vec<Fault>, Error> {
-        let Self { space, table, sharing, terminated, .. } = self;
+        let Self { space, table, sharing, .. } = self;
         let mut missing: Vec<bool> = (0..space.states()).map(|s| space.is_terminal(s)).collect();
         let mut faults = Vec::new();
         for &state in declared {
@@ -159,7 +155,8 @@ impl Draft {
         }
         if missing.contains(&true) {
             for (entry, &next) in table.next.iter().enumerate() {
-                if missing.get(next as usize) == Some(&true) && terminated.get(entry) != Some(&true)
+                if missing.get(next as usize) == Some(&true)
+                    && table.terminated.get(entry) != Some(&true)
                 {
                     missing[next as usize] = false;
                     faults.push(Fault::NoActions(self.state_place(next as usize)));
@@ -180,7 +177,7 @@ impl Draft {
         let ends = if stops.is_empty() { &table.offsets[1..] } else { &stops };
         let increasing = (table.offsets.iter().zip(ends))
             .all(|(&from, &to)| increases(&table.next[from as usize..to as usize]));
-        let Table { offsets: starts, next, probability, reward, outcome_reward, noise } = table;
+        let Table { offsets: starts, next, probability, reward, outcome_reward, noise, .. } = table;
         let of_pair = if outcome_reward.is_empty() { Vec::new() } else { own.clone() };
         own.iter_mut().zip(&row_of).for_each(|(own, &row)| *own += reward[row as usize]);
         let expected = if row_of.is_empty() { reward } else { own };
@@ -215,16 +212,18 @@ impl Draft {
     /// in each row, or nothing if there are none.
     fn put_terminated_last(&mut self) -> Vec<u32> {
         let rows = self.rows();
-        let Self { space, table, terminated, .. } = self;
+        let Self { space, table, .. } = self;
         let terminal: Vec<bool> = (0..space.states()).map(|s| space.is_terminal(s)).collect();
-        if terminated.is_empty() && !terminal.contains(&true) {
+        if table.terminated.is_empty() && !terminal.contains(&true) {
             return Vec::new();
         }
         let mut stops = Vec::with_capacity(rows);
         for row in 0..rows {
             let mut stop = table.offsets[row] as usize;
             for entry in table.range(row) {
-                if terminated.get(entry) == Some(&true) || terminal[table.next[entry] as usize] {
+                if table.terminated.get(entry) == Some(&true)
+                    || terminal[table.next[entry] as usize]
+                {
                     continue;
                 }
                 if stop != entry {
