@@ -1,8 +1,7 @@
 //! Building a model from closures over your own types.
 
 use crate::assembly::{empty, extend_offsets, finish};
-use crate::build::size::even_tasks;
-use crate::parallel::in_order;
+use crate::parallel::{even_tasks, in_order};
 use crate::{Error, limits};
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;

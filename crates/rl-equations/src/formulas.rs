@@ -4,12 +4,12 @@ use crate::build::factors::Factors;
 use crate::build::loops::{Batch, Failure, Loops, Stage};
 use crate::build::pairs::append_keys;
 use crate::build::rows::{Recipe, RowMaker};
-use crate::build::size::even_tasks;
+
 use crate::error::{Site, listed};
-use crate::language::graph::{Binary, Op};
+
 use crate::language::parser::{Assignment, parse_assignments};
 use crate::language::scope::{Operand, Role, Scope};
-use crate::parallel::{Pool, in_order};
+use crate::parallel::{Pool, even_tasks, in_order};
 use crate::system::Declared;
 use crate::variables::Axis;
 use crate::{Entry, Error, limits};
@@ -125,17 +125,13 @@ impl Formulas {
             let place = scope.place(&value, &action.name, &action.axis, real)?;
             outputs.push(scope.position(place, &action.name, &value.site));
         }
+        let given: Vec<_> = (0..first).map(|variable| scope.input(variable)).collect();
         let (graph, draws) = (&mut scope.graph, &scope.draws[known..]);
-        outputs.push(draws.iter().fold(graph.constant(1.0), |product, draw| {
-            let chance = graph.add(Op::Chance(draw.variable));
-            graph.binary(Binary::Multiply, product, chance)
-        }));
-        let given: Vec<_> = (0..first).map(|variable| graph.add(Op::Value(variable))).collect();
+        outputs.push(graph.joint_chance(draws.iter().map(|draw| draw.variable)));
         let stages: Vec<_> = draws.iter().map(Stage::Each).collect();
         let loops = Loops::new(graph, &given, &stages, &outputs, outputs.len());
 
-        let open: Vec<usize> =
-            (0..space.states()).filter(|&state| !space.is_terminal(state)).collect();
+        let open: Vec<usize> = space.non_terminal().collect();
         let input = |variable, state| self.input(variable, Pair { state, action: 0, index: 0 });
         let (mut chosen, mut codes) = (Vec::with_capacity(open.len()), Vec::new());
         let sink = |batch: Batch| {

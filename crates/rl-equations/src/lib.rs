@@ -29,6 +29,7 @@
 
 mod assembly;
 mod build;
+mod definitions;
 mod distributions;
 mod equations;
 mod error;

@@ -2,7 +2,13 @@
 
 use crate::Error;
 use rayon::prelude::*;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
+
+/// Consecutive ranges of about `size` items.
+pub(crate) fn even_tasks(count: usize, size: usize) -> Vec<Range<usize>> {
+    (0..count).step_by(size).map(|first| first..count.min(first + size)).collect()
+}
 
 /// Calls `produce` for each task in parallel, and `consume` for each result in order. One wave of
 /// results is consumed while the next is produced, so few exist at a time.

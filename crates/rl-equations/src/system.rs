@@ -1,12 +1,13 @@
 //! Checking [`Equations`], and lowering them into one graph.
 
+use crate::definitions::{Definition, Section, definitions, dependency_order};
 use crate::distributions::Distribution;
 use crate::error::Site;
 use crate::language::graph::{Id, Unary};
-use crate::language::lexer::{Token, is_identifier, tokens};
+
 use crate::language::scope::{Operand, Role, Scope, Term};
 use crate::variables::{Axis, DISTRIBUTIONS, Draw, Place, Random, Values};
-use crate::{Entry, Equations, Error, limits};
+use crate::{Entry, Equations, Error};
 use indexmap::IndexMap;
 use rl_core::Objective;
 
@@ -45,23 +46,6 @@ pub(crate) struct System {
     pub(crate) start: Option<Vec<Vec<(f64, f64)>>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Section {
-    Parameters,
-    State(usize),
-    Action(usize),
-    Random,
-    Define,
-}
-
-struct Definition<'a> {
-    section: Section,
-    entry: &'a Entry,
-    site: Site,
-}
-
-type Definitions<'a> = IndexMap<&'a str, Definition<'a>, foldhash::fast::RandomState>;
-
 impl System {
     pub(crate) fn new(equations: &Equations) -> Result<Self, Error> {
         let definitions = definitions(equations)?;
@@ -69,12 +53,10 @@ impl System {
         for (table, role) in [(&equations.state, Role::State), (&equations.action, Role::Action)] {
             scope.variables.extend(table.keys().map(|name| (name.clone(), role)));
         }
-        let (mut states, mut actions, mut moving) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut states, mut actions, mut processes) = (Vec::new(), Vec::new(), Vec::new());
         for index in dependency_order(&definitions)? {
-            let Some((&name, Definition { section, entry, site })) = definitions.get_index(index)
-            else {
-                continue;
-            };
+            let (name, Definition { section, entry, site }) =
+                (definitions.keys()[index], &definitions[index]);
             let term = match *section {
                 Section::Parameters => parameter(&mut scope, entry, site)?,
                 Section::Define => scope.entry(entry, site)?.term,
@@ -83,7 +65,7 @@ impl System {
                     let (axis, next) = state(&mut scope, variable, entry, site)?;
                     let input = scope.input(variable);
                     let term = scope.value_on(&axis, input);
-                    moving.extend(next.map(|next| (variable, next)));
+                    processes.extend(next.map(|next| (variable, next)));
                     states
                         .push((variable, Declared { name: name.into(), axis, site: site.clone() }));
                     term
@@ -131,150 +113,11 @@ impl System {
             }
         };
         let open = terminal.map(|(id, site)| (scope.graph.unary(Unary::Not, id), site));
-        let next = next(&mut scope, &states, &moving, &equations.next)?;
+        let next = next(&mut scope, &states, &processes, &equations.next)?;
         let start =
             equations.start.as_ref().map(|table| start(&mut scope, &states, table)).transpose()?;
         Ok(Self { scope, states, actions, open, allowed, next, reward, objective, start })
     }
-}
-
-/// Everything that has a name.
-fn definitions(equations: &Equations) -> Result<Definitions<'_>, Error> {
-    let Equations { parameters, state, action, random, define, .. } = equations;
-    if state.is_empty() {
-        let fault = Site::new(&["state"]).fault("a model needs at least one state variable");
-        return Err(fault.help("declare one under `state`, like `stock = \"0..10\"`"));
-    } else if state.len() + action.len() + random.len() > limits::VARIABLES {
-        let message = format!("a model can have at most {} variables", limits::VARIABLES);
-        return Err(Site::new(&["state"]).fault(message));
-    }
-    check_placement(equations)?;
-    let tables: [(_, _, &dyn Fn(usize) -> Section); 5] = [
-        ("parameters", parameters, &|_| Section::Parameters),
-        ("state", state, &Section::State),
-        ("action", action, &|index| Section::Action(state.len() + index)),
-        ("random", random, &|_| Section::Random),
-        ("define", define, &|_| Section::Define),
-    ];
-    let mut definitions = Definitions::default();
-    for (key, table, section) in tables {
-        for (index, (name, entry)) in table.iter().enumerate() {
-            let site = Site::new(&[key, name]);
-            if !is_identifier(name) {
-                let fault = site.fault(format!("an expression could not refer to `{name}`"));
-                return Err(fault.help("a name has letters, digits and `_`, starts with no digit, and is not `and`, `or`, `not`, `true` or `false`"));
-            } else if definitions.contains_key(name.as_str()) {
-                return Err(site.fault(format!("`{name}` is defined twice")));
-            }
-            definitions.insert(name, Definition { section: section(index), entry, site });
-        }
-    }
-    Ok(definitions)
-}
-
-/// In TOML, a key that is written below a table's header belongs to that table. One of the model's
-/// own would then be taken for a name, and do nothing.
-fn check_placement(equations: &Equations) -> Result<(), Error> {
-    let unpaid = equations.reward.is_none() && equations.cost.is_none();
-    let missing = [
-        ("allowed", equations.allowed.is_none()),
-        ("terminal", equations.terminal.is_none()),
-        ("start", equations.start.is_none()),
-        ("reward", unpaid),
-        ("cost", unpaid),
-    ];
-    let tables = [
-        ("parameters", &equations.parameters),
-        ("define", &equations.define),
-        ("next", &equations.next),
-    ];
-    for (key, _) in
-        missing.into_iter().filter(|&(key, missing)| missing && !equations.state.contains_key(key))
-    {
-        for (table, entries) in tables {
-            if entries
-                .get(key)
-                .is_some_and(|entry| key != "start" || matches!(entry, Entry::Table(_)))
-            {
-                let fault = Site::new(&[table, key])
-                    .fault(format!("`{key}` is a key of the model, but it stands under `{table}`"));
-                return Err(
-                    fault.help("move it above the model's first table, or give it another name")
-                );
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Finds the definitions that an entry refers to, each with the place that does.
-fn references(
-    entry: &Entry,
-    site: &Site,
-    definitions: &Definitions,
-    found: &mut Vec<(usize, Site)>,
-) -> Result<(), Error> {
-    let nested =
-        |item: &Entry| !matches!(item, Entry::Number(_)) && site.depth() <= limits::NESTING;
-    match entry {
-        Entry::Text(text) => {
-            let site = site.with_text(text);
-            for two in tokens(&site)?.windows(2).filter(|two| two[1].0 != Token::Symbol("(")) {
-                let (Token::Identifier(name), span) = &two[0] else { continue };
-                let index = definitions.get_index_of(name);
-                found.extend(index.map(|index| (index, site.at(span.clone()))));
-            }
-        }
-        Entry::List(items) => {
-            for (index, item) in items.iter().enumerate().filter(|item| nested(item.1)) {
-                references(item, &site.child(index), definitions, found)?;
-            }
-        }
-        Entry::Table(items) => {
-            for (name, item) in items.iter().filter(|item| nested(item.1)) {
-                references(item, &site.child(name), definitions, found)?;
-            }
-        }
-        Entry::Number(_) | Entry::Truth(_) => {}
-    }
-    Ok(())
-}
-
-/// Orders the definitions so that each follows those that it refers to, by depth-first search.
-fn dependency_order(definitions: &Definitions) -> Result<Vec<usize>, Error> {
-    let mut pending = vec![Vec::new(); definitions.len()];
-    for (Definition { section, entry, site }, found) in definitions.values().zip(&mut pending) {
-        let lists_names = matches!(section, Section::State(_) | Section::Action(_))
-            && matches!(entry, Entry::List(items) if items.iter().all(|item| matches!(item, Entry::Text(_))));
-        if !lists_names {
-            references(entry, site, definitions, found)?;
-        }
-    }
-    let (mut order, mut path) = (Vec::new(), Vec::new());
-    let (mut entered, mut done) = (vec![false; pending.len()], vec![false; pending.len()]);
-    for first in 0..pending.len() {
-        path.extend((!done[first]).then_some(first));
-        while let Some(&index) = path.last() {
-            entered[index] = true;
-            match pending[index].pop() {
-                Some((other, _)) if done[other] => {}
-                Some((other, site)) if entered[other] => {
-                    let circle =
-                        path.iter().skip_while(|&&step| step != other).take(20).chain([&other]);
-                    let names: Vec<_> = circle.map(|&step| definitions.keys()[step]).collect();
-                    return Err(
-                        site.fault(format!("the definition is circular: {}", names.join(" → ")))
-                    );
-                }
-                Some((other, _)) => path.push(other),
-                None => {
-                    done[index] = true;
-                    order.extend(path.pop());
-                }
-            }
-        }
-    }
-    Ok(order)
 }
 
 fn parameter(scope: &mut Scope, entry: &Entry, site: &Site) -> Result<Term, Error> {
@@ -389,13 +232,13 @@ fn state_value(
 fn next(
     scope: &mut Scope,
     states: &[Declared],
-    moving: &[(usize, Id)],
+    processes: &[(usize, Id)],
     table: &IndexMap<String, Entry>,
 ) -> Result<Vec<Id>, Error> {
     check_keys("next", table, states)?;
     let position = |(variable, state): (usize, &Declared)| {
         let (name, site) = (&state.name, Site::new(&["next", &state.name]));
-        match (table.get(name), moving.iter().find(|moving| moving.0 == variable)) {
+        match (table.get(name), processes.iter().find(|process| process.0 == variable)) {
             (None, Some(&(_, next))) => Ok(next),
             (Some(_), Some(_)) => {
                 Err(site.fault(format!("`{name}` is a process that moves by itself")))

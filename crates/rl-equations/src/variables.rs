@@ -221,24 +221,14 @@ impl Scope {
             _ => return Ok(None),
         };
         let given = self.operands(&steps[..steps.len() - 1], &site)?;
+        let one = |name| Self::arguments(function, [name], &given, &site).map(|all| &all[..]);
+        let two = |names| Self::arguments::<2>(function, names, &given, &site).map(|all| &all[..]);
         let (distribution, parameters) = match function {
-            "bernoulli" => {
-                (Distribution::Bernoulli, &Self::arguments(function, ["p"], &given, &site)?[..])
-            }
-            "geometric" => {
-                (Distribution::Geometric, &Self::arguments(function, ["p"], &given, &site)?[..])
-            }
-            "poisson" => {
-                (Distribution::Poisson, &Self::arguments(function, ["mean"], &given, &site)?[..])
-            }
-            "binomial" => (
-                Distribution::Binomial,
-                &Self::arguments(function, ["trials", "p"], &given, &site)?[..],
-            ),
-            "uniform" => (
-                Distribution::Uniform,
-                &Self::arguments(function, ["low", "high"], &given, &site)?[..],
-            ),
+            "bernoulli" => (Distribution::Bernoulli, one("p")?),
+            "geometric" => (Distribution::Geometric, one("p")?),
+            "poisson" => (Distribution::Poisson, one("mean")?),
+            "binomial" => (Distribution::Binomial, two(["trials", "p"])?),
+            "uniform" => (Distribution::Uniform, two(["low", "high"])?),
             "normal" => {
                 let [.., n] =
                     Self::arguments(function, ["mean", "sigma", "points"], &given, &site)?;
@@ -246,8 +236,7 @@ impl Scope {
                 (Distribution::Normal(points.into()), &given[..2])
             }
             _ => {
-                let [list] = Self::arguments(function, ["probabilities"], &given, &site)?;
-                return self.categorical(list, site.clone()).map(Some);
+                return self.categorical(&one("probabilities")?[0], site.clone()).map(Some);
             }
         };
         let parameters = parameters.iter().map(Operand::number).collect::<Result<_, _>>()?;

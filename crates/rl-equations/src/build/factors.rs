@@ -118,10 +118,7 @@ impl Group {
         let draws: Vec<_> =
             scope.draws.iter().filter(|draw| self.draws >> draw.variable & 1 == 1).collect();
         let [offset, reward] = self.sums(graph, next);
-        let chance = draws.iter().fold(graph.constant(1.0), |product, draw| {
-            let chance = graph.add(Op::Chance(draw.variable));
-            graph.binary(Binary::Multiply, product, chance)
-        });
+        let chance = graph.joint_chance(draws.iter().map(|draw| draw.variable));
 
         let (mut needed, mut given) = (vec![false; graph.len()], Vec::new());
         let parameters = draws.iter().flat_map(|draw| &draw.parameters);

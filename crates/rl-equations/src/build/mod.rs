@@ -6,11 +6,11 @@ pub(crate) mod loops;
 pub(crate) mod pairs;
 mod reach;
 pub(crate) mod rows;
-pub(crate) mod size;
+mod size;
 
 use crate::assembly::{empty, extend_offsets, finish};
 use crate::error::Site;
-use crate::parallel::in_order;
+use crate::parallel::{even_tasks, in_order};
 use crate::system::{Declared, System};
 use crate::{Equations, Error, Formulas, limits};
 use keys::Keys;
@@ -18,7 +18,7 @@ use loops::Failure;
 use pairs::{Generator, Pairs, States};
 use reach::Reached;
 use rl_core::{Arrays, Labels, Mdp, Objective, Observer, Progress, Variable, Variables};
-use size::{combinations, even_tasks, per_task, tasks};
+use size::{combinations, per_task, tasks};
 use std::ops::Range;
 
 /// The numbers of states are sums of `f64`s, which are exact up to this.

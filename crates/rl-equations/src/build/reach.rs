@@ -1,9 +1,12 @@
 //! Finding the states that can be reached from the start, by breadth-first search.
+//!
+//! The search keeps no rows, so the build works them out again, in the order of the states. Keeping
+//! them would double the memory, and taking that memory costs about as much time as the search.
 
 use super::keys::{Keys, RankedSet};
 use super::pairs::{Generator, Pairs, States};
-use super::size::{even_tasks, per_task, tasks};
-use crate::parallel::in_order;
+use super::size::{per_task, tasks};
+use crate::parallel::{even_tasks, in_order};
 use crate::{Error, limits};
 use foldhash::HashSet;
 use rl_core::Progress;

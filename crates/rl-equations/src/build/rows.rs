@@ -177,9 +177,14 @@ impl Memo {
         for (row, key) in keys.chunks_exact(width).enumerate() {
             let mut index = row as u32;
             if factor.repeats {
-                self.key.clear();
-                self.key.extend(factor.key.iter().map(|&column| key[column]));
-                index = self.keys.index(&self.key);
+                // Neighbouring rows often differ only in what this factor does not use.
+                let own = factor.key.iter().map(|&column| key[column]);
+                let same = own.clone().zip(&self.key).all(|(a, b)| a.to_bits() == b.to_bits());
+                index = found.last().copied().filter(|_| same).unwrap_or_else(|| {
+                    self.key.clear();
+                    self.key.extend(own);
+                    self.keys.index(&self.key)
+                });
             }
             if index as usize == known + missing.len() {
                 missing.push(row);

@@ -2,7 +2,7 @@
 
 use super::pairs::{Generator, States, Survey};
 use crate::error::shown;
-use crate::parallel::in_order;
+use crate::parallel::{even_tasks, in_order};
 use crate::system::Declared;
 use crate::variables::Axis;
 use crate::{Error, limits};
@@ -16,11 +16,6 @@ const FEW: usize = 32;
 
 /// An estimate from a sample must be this far past a limit for the model to be refused.
 const MARGIN: f64 = 2.0;
-
-/// Consecutive ranges of about `size` items.
-pub(crate) fn even_tasks(count: usize, size: usize) -> Vec<Range<usize>> {
-    (0..count).step_by(size).map(|first| first..count.min(first + size)).collect()
-}
 
 /// Consecutive ranges of states that make a task each, if a pair takes this much `work`.
 pub(crate) fn tasks(candidates: &[u32], work: f64) -> Vec<Range<usize>> {
@@ -47,7 +42,7 @@ fn sample(count: usize) -> impl ExactSizeIterator<Item = usize> {
 }
 
 /// The error for a count past its limit. It blames the variable with the most values.
-pub(crate) fn too_large<'a>(
+fn too_large<'a>(
     variables: impl IntoIterator<Item = &'a Declared>,
     count: &str,
     limit: usize,
@@ -93,13 +88,14 @@ impl Generator<'_> {
         actions: &[Declared],
     ) -> Result<(), Error> {
         if count <= limit {
-            return Ok(());
+            Ok(())
+        } else {
+            Err(self.too_large(&format!("at least {count} {what}"), limit, actions))
         }
-        Err(too_large(
-            self.system.states.iter().chain(actions),
-            &format!("at least {count} {what}"),
-            limit,
-        ))
+    }
+
+    fn too_large(&self, count: &str, limit: usize, actions: &[Declared]) -> Error {
+        too_large(self.system.states.iter().chain(actions), count, limit)
     }
 
     fn check_estimate(
@@ -112,11 +108,7 @@ impl Generator<'_> {
         if count <= MARGIN * limit as f64 {
             return Ok(());
         }
-        Err(too_large(
-            self.system.states.iter().chain(actions),
-            &format!("an estimated {count:.0e} {what}"),
-            limit,
-        ))
+        Err(self.too_large(&format!("an estimated {count:.0e} {what}"), limit, actions))
     }
 
     /// The number of actions in each state before `allowed` is looked at, and the axes on which

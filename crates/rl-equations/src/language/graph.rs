@@ -261,6 +261,14 @@ impl Graph {
         self.binary(Binary::Add, sum, multiple)
     }
 
+    /// The probability that all these variables take their values.
+    pub(crate) fn joint_chance(&mut self, variables: impl Iterator<Item = usize>) -> Id {
+        variables.fold(self.constant(1.0), |product, variable| {
+            let chance = self.add(Op::Chance(variable));
+            self.binary(Binary::Multiply, product, chance)
+        })
+    }
+
     pub(crate) fn select(&mut self, condition: Id, a: Id, b: Id) -> Id {
         match self.value(condition) {
             Some(0.0) => b,
