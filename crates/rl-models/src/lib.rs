@@ -30,9 +30,9 @@ mod model;
 pub mod problems;
 mod recording;
 mod results;
-mod strays;
 mod table;
 pub mod text;
+mod unreachable;
 
 pub use coordinates::Coordinate;
 pub use error::{Error, Flaw};
@@ -44,6 +44,6 @@ pub use model::Model;
 pub use recording::Recording;
 pub use results::{read_features, read_policies, read_policy, read_q, read_values};
 pub use results::{write_policies, write_policy, write_q, write_values};
-pub use strays::stray_notes;
 pub use table::{Cells, Columns, Frame, Role};
 pub use table::{Parameter, ParameterOptions, read_parameter};
+pub use unreachable::unreachable_notes;

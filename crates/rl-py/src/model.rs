@@ -119,7 +119,7 @@ impl Model {
                 ..ReadOptions::default()
             };
             let mut model = read(&options)?;
-            let notes = rl_models::stray_notes(&model.mdp);
+            let notes = rl_models::unreachable_notes(&model.mdp);
             if state_names.is_some() || action_names.is_some() {
                 let states =
                     state_names.map_or_else(|| model.mdp.state_labels().clone(), Labels::Names);

@@ -5,7 +5,7 @@ use super::tell;
 use crate::Error;
 use crate::store::{check_free, write_file};
 use crate::views::text::printable;
-use rl_core::Means;
+
 use rl_models::{Axes, Format};
 use std::io;
 use std::path::PathBuf;
@@ -47,8 +47,7 @@ impl Convert {
         drop(line);
         let problem = &experiment.cases[0].problem;
         spare(problem, &self.out)?;
-        if problem.bandit.as_ref().is_some_and(|bandit| !matches!(bandit.source(), Means::Fixed(_)))
-        {
+        if problem.is_redrawn() {
             return Err(Error::input(
                 "a bandit whose means are new in each run is no one model; give it `means`",
             ));

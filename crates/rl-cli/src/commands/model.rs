@@ -81,13 +81,13 @@ impl ModelArgs {
     pub(super) fn options(&self, command: &str) -> Options {
         let mut options = Options::of_command(command);
         options.value("gamma", &self.gamma);
-        options.list("terminal", &names(&self.terminal));
-        options.list("start", &names(&self.start));
+        options.list("terminal", &self.terminal);
+        options.list("start", &self.start);
         options.flag("minimize", self.minimize);
         options.flag("normalize", self.normalize);
         options.text("encoding", &self.encoding.clone().filter(|_| !self.is_config()));
         options.text("columns", &Some(self.columns.join(",")).filter(|text| !text.is_empty()));
-        options.list("ignore", &names(&self.ignore));
+        options.list("ignore", &self.ignore);
         options.text("rewards", &self.rewards);
         options.text("layout", &self.layout);
         options
@@ -111,25 +111,6 @@ pub(super) fn spare(problem: &Problem, target: &Path) -> Result<(), Error> {
         )));
     }
     Ok(())
-}
-
-/// Splits lists of names at their commas, but keeps a name such as `(0, 3)` whole.
-fn names(lists: &[String]) -> Vec<String> {
-    let mut depth = 0_usize;
-    let mut separates = |c| {
-        match c {
-            '(' | '[' => depth += 1,
-            ')' | ']' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        c == ',' && depth == 0
-    };
-    lists
-        .join(",")
-        .split(&mut separates)
-        .filter(|name| !name.is_empty())
-        .map(String::from)
-        .collect()
 }
 
 /// Reads a config that may be in another encoding.

@@ -74,10 +74,10 @@ pub(super) struct Solve {
     #[arg(long, help_heading = "Output")]
     json: bool,
     /// Also print any of: q, system, inverse, sweeps, occupancy, stationary, edges
-    #[arg(long, value_name = "WHAT,...", value_delimiter = ',', help_heading = "Output")]
+    #[arg(long, value_name = "WHAT,...", help_heading = "Output")]
     show: Vec<String>,
     /// Also add up these expressions of the model's names under the policy
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = "Output")]
+    #[arg(long, value_name = "NAME,...", help_heading = "Output")]
     report: Vec<String>,
     /// Also print this many sample trajectories
     #[arg(long, value_name = "N", help_heading = "Output")]

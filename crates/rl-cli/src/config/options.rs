@@ -104,30 +104,29 @@ impl Options {
         }
     }
 
-    pub(crate) fn list(&mut self, key: &str, items: &[String]) {
-        if !items.is_empty() {
-            self.put(key, &items.join(","), |span| {
-                Node::list(rejoin(items).iter().map(|item| Node::text(item, span)).collect(), span)
+    /// An option that may be repeated, and each time holds items with commas between them.
+    pub(crate) fn list(&mut self, key: &str, lists: &[String]) {
+        let typed = lists.join(",");
+        if items(&typed).next().is_some() {
+            self.put(key, &typed, |span| {
+                Node::list(items(&typed).map(|item| Node::text(item, span)).collect(), span)
             });
         }
     }
 }
 
-/// Puts together again a name such as `(0, 3)`, which was split at the comma inside its brackets.
-fn rejoin(mut items: &[String]) -> Vec<String> {
-    let mut names = Vec::new();
-    while !items.is_empty() {
-        let mut depth = 0;
-        let closes = |item: &String| {
-            depth += item.matches(['(', '[']).count() as isize
-                - item.matches([')', ']']).count() as isize;
-            depth <= 0
-        };
-        let (name, rest) = items.split_at(items.iter().position(closes).map_or(1, |last| last + 1));
-        names.push(name.join(","));
-        items = rest;
-    }
-    names
+/// Splits a list at its commas, but keeps an item such as `(0, 3)` or `max(a, b)` whole.
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    let separates = move |c| {
+        match c {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == ',' && depth == 0
+    };
+    list.split(separates).filter(|item| !item.is_empty())
 }
 
 impl Config {

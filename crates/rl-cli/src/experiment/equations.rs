@@ -163,9 +163,6 @@ pub(super) fn locate<'a>(
 
 /// Refuses to sweep or set a parameter that nothing refers to, which would change nothing.
 pub(super) fn check_parameters(checked: &Checked, config: &str) -> Result<(), Fault> {
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_')
-    }
     fn texts<'a>(json: &'a Json, found: &mut HashSet<&'a str>) {
         match json {
             Json::String(text) => found.extend(words(text)),
@@ -205,4 +202,9 @@ pub(super) fn check_parameters(checked: &Checked, config: &str) -> Result<(), Fa
         }
     }
     Ok(())
+}
+
+/// The names that an expression may refer to.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }

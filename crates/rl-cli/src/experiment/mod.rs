@@ -7,7 +7,7 @@ mod exploration;
 mod external;
 mod features;
 mod figures;
-mod history;
+
 mod horizon;
 mod learn;
 mod learned;

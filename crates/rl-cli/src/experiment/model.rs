@@ -11,7 +11,7 @@ use rl_core::{
 };
 use rl_models::problems::*;
 use rl_models::text::Encoding;
-use rl_models::{Axes, Columns, Direction, Flaw, Grid, Model, ReadOptions, Recording};
+use rl_models::{Columns, Direction, Flaw, Grid, Model, ReadOptions, Recording};
 use serde_json::Value as Json;
 
 type Built = Result<Problem, rl_models::Error>;
@@ -37,13 +37,10 @@ impl Builder<'_> {
                 rl_models::read_rows(&rows, &read_options(&spec.reading))
             }
             Kind::File(spec) => {
-                let layout = spec.layout.map(|axes| match axes {
-                    config::Axes::Ass => Axes::ActionFirst,
-                    config::Axes::Sas => Axes::StateFirst,
-                });
                 let (path, rewards) = (file("path", &spec.path)?, spec.rewards.as_deref());
                 let rewards = rewards.map(|name| file("rewards", name)).transpose()?;
-                let options = ReadOptions { layout, rewards, ..read_options(&spec.reading) };
+                let options =
+                    ReadOptions { layout: spec.layout, rewards, ..read_options(&spec.reading) };
                 rl_models::read(path, &file_options(&spec.parsing, setting, options)?)
             }
             Kind::Log(LogSpec { path, parsing, terminal }) => {
@@ -151,7 +148,7 @@ impl Builder<'_> {
             problem.model.mdp = started.map_err(|error| at.span.fault(error))?;
         }
         if matches!(spec.kind, Kind::File(_) | Kind::Table(_)) {
-            problem.notes.extend(rl_models::stray_notes(problem.mdp()));
+            problem.notes.extend(rl_models::unreachable_notes(problem.mdp()));
         }
         if let Some(change) = &spec.change {
             if problem.bandit.is_some() || problem.log.is_some() {

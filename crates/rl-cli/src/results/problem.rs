@@ -2,7 +2,7 @@
 
 use crate::External;
 use crate::config::{ModelSpec, Settings, typed};
-use rl_core::{Bandit, Log, Mdp, Objective, Outcome};
+use rl_core::{Bandit, Log, Mdp, Means, Objective, Outcome};
 use rl_equations::Formulas;
 use rl_models::Model;
 use std::path::PathBuf;
@@ -46,6 +46,11 @@ impl Problem {
     /// The decision process.
     pub fn mdp(&self) -> &Mdp {
         &self.model.mdp
+    }
+
+    /// Whether it is a bandit whose means are new in each run, and so no one model.
+    pub(crate) fn is_redrawn(&self) -> bool {
+        self.bandit.as_ref().is_some_and(|bandit| !matches!(bandit.source(), Means::Fixed(_)))
     }
 
     /// Its `settings` as typed values.

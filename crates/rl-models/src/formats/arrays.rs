@@ -2,8 +2,8 @@
 
 use super::npz::Archive;
 use super::{
-    NEGATED_COSTS, ReadOptions, dense, rewards, sparse, spelling, step_limit, transitions,
-    unknown_terminal, variables, with_start_weights,
+    NEGATED_COSTS, ReadOptions, dense, rewards, sparse, step_limit, transitions, variables,
+    with_start_weights,
 };
 use crate::error::TERMINAL_PAYS;
 use crate::table::{DONE, Role, Source, among, listed, plain};
@@ -24,7 +24,7 @@ impl Context {
     /// That of arrays in memory, about which only the options say anything.
     pub(super) fn new(states: usize, options: &ReadOptions) -> Result<Self, Error> {
         let mut terminal = vec![false; states];
-        declare(&mut terminal, &Labels::indices(states), options)?;
+        options.mark_terminal(&mut terminal, &Labels::indices(states))?;
         Ok(Self { rewards: None, terminal, costs: options.objective == Some(Objective::Minimize) })
     }
 
@@ -51,8 +51,13 @@ pub(super) fn check_unpaid(state: impl Display, reward: f64) -> Result<(), Error
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
     let mut archive = Archive::open(path, "P")?;
     let mut options = options.clone();
+    let mut called = None;
     if let Some(file) = options.rewards.take_if(|file| Archive::is_one(file)) {
-        archive.add(&file, "R").map_err(|error| error.in_file(&file))?;
+        let (name, settled) = (rewards::file_name(&file), options.objective.is_some());
+        let added = archive.add(&file, "R");
+        let objective = added.and_then(|()| rewards::objective([&*name].into_iter(), settled));
+        called = objective.map_err(|error| error.in_file(&file))?;
+        options.objective = options.objective_given(called)?;
     }
     let model = if find(&archive, &options, Role::Next, "")?.is_some() {
         archive.as_frame(|frame| transitions::read_one(Source::Frame(frame), &options))?
@@ -64,7 +69,8 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
     let max_episode_steps = archive.scalar("max_episode_steps")?.map(step_limit).transpose()?;
     let reading =
         model.reading.iter().cloned().chain(archive.check_unused(&options.ignore)?).collect();
-    Ok(Model { gamma: gamma.map(Discount::new).transpose()?, max_episode_steps, reading, ..model })
+    let (gamma, objective) = (gamma.map(Discount::new).transpose()?, model.objective.or(called));
+    Ok(Model { gamma, max_episode_steps, objective, reading, ..model })
 }
 
 /// The array that the user names for a role, or else the one whose name fits.
@@ -204,17 +210,8 @@ fn terminal(
         }
         terminal = flags.into_iter().map(|flag| flag == 1.0).collect();
     }
-    declare(&mut terminal, states, options)?;
+    options.mark_terminal(&mut terminal, states)?;
     Ok(terminal)
-}
-
-/// Sets the flags of the states that the options make terminal.
-fn declare(terminal: &mut [bool], states: &Labels, options: &ReadOptions) -> Result<(), Error> {
-    for name in &options.terminal {
-        terminal[states.find(&spelling(name)).ok_or_else(|| unknown_terminal(name, states))?] =
-            true;
-    }
-    Ok(())
 }
 
 /// Checks the numbers of states and actions that arrays give.

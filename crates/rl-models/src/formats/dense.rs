@@ -7,15 +7,20 @@ use super::npz::Archive;
 use super::sparse;
 use crate::{Error, limits};
 use rl_core::{Labels, Outcome, Rows, SUM_TOLERANCE};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
 /// The order of the axes of a dense transition array. The successor always comes last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("plural" = "layouts"))]
 pub enum Axes {
     /// `P[action, state, next]`, as in pymdptoolbox. Parsed from `ass`.
+    #[serde(rename = "ass")]
     ActionFirst,
     /// `P[state, action, next]`, as in QuantEcon. Parsed from `sas`.
+    #[serde(rename = "sas")]
     StateFirst,
 }
 

@@ -20,7 +20,7 @@ pub use json::read_json;
 pub use memory::{Array, Matrix, SparseArrays, policy_from_actions, policy_from_array};
 pub use memory::{read_arrays, read_pairs, with_pair_rewards, with_rewards};
 
-use crate::table::{Columns, Frame, Role, Source, among, plain};
+use crate::table::{Columns, Frame, Role, Source};
 use crate::text::{Encoding, clean_name};
 use crate::{Error, Model, limits};
 use npz::Archive;
@@ -214,11 +214,16 @@ impl ReadOptions {
     }
 
     fn settle(&self, model: Model) -> Result<Model, Error> {
-        // A file called `costs` holds costs, as a sheet of that name does.
-        let name = self.rewards.as_deref().and_then(Path::file_stem).and_then(|name| name.to_str());
-        let costs = name.is_some_and(|name| among(&plain(name), Role::Cost.titles()));
-        let objective = model.objective.or(costs.then_some(Objective::Minimize));
-        Ok(Model { objective: self.objective_given(objective)?, ..model })
+        Ok(Model { objective: self.objective_given(model.objective)?, ..model })
+    }
+
+    /// Sets the flags of the states that are declared terminal here.
+    pub(crate) fn mark_terminal(&self, flags: &mut [bool], states: &Labels) -> Result<(), Error> {
+        for name in &self.terminal {
+            flags[states.find(&spelling(name)).ok_or_else(|| unknown_terminal(name, states))?] =
+                true;
+        }
+        Ok(())
     }
 
     /// The objective that the user or the file gives.
@@ -261,12 +266,12 @@ impl ReadOptions {
 }
 
 /// A name from an option, spelt as the readers spell it.
-pub(crate) fn spelling(name: &str) -> String {
+fn spelling(name: &str) -> String {
     clean_name(name.trim(), false).map_or_else(|_| name.into(), Into::into)
 }
 
 /// Says that a state declared terminal is not in the model.
-pub(crate) fn unknown_terminal(name: &str, candidates: &Labels) -> Error {
+fn unknown_terminal(name: &str, candidates: &Labels) -> Error {
     Error::parameter("terminal", crate::results::no_state(name, candidates))
 }
 

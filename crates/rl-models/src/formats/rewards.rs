@@ -3,11 +3,12 @@
 use super::{ReadOptions, with_table};
 use crate::error::TERMINAL_PAYS;
 use crate::results::{Lookup, Unknown};
-use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide};
+use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide, among, listed, plain};
 use crate::text::is_missing;
 use crate::{Error, Model};
 use foldhash::HashMap;
 use rl_core::{Mdp, Objective, Outcome, Pair, Rows};
+use std::path::Path;
 
 const KEYS: [Role; 3] = [Role::State, Role::Action, Role::Next];
 const ROLES: [Role; 6] =
@@ -19,12 +20,40 @@ type Place = [usize; 3];
 /// The model with the rewards of the file that the options name, if they name one.
 pub(super) fn from_file(model: Model, options: &ReadOptions) -> Result<Model, Error> {
     let Some(path) = &options.rewards else { return Ok(model) };
-    with_table(path, options, |source| from_table(model, source, options))
+    with_table(path, options, |source| from_table(model, source, &file_name(path), options))
 }
 
+/// A file's name without its extensions.
+pub(super) fn file_name(path: &Path) -> String {
+    path.file_prefix().unwrap_or_default().to_string_lossy().into()
+}
+
+/// What the captions of some numbers say of them: the name of their file or sheet, the lines above
+/// their header, and its corner. `Costs` makes them costs. A caption that only mentions costs, such
+/// as `Margin after costs`, is refused unless something else has `settled` the matter.
+pub(super) fn objective<'a>(
+    captions: impl Iterator<Item = &'a str> + Clone,
+    settled: bool,
+) -> Result<Option<Objective>, Error> {
+    let mut captions = captions.map(|text| text.trim_matches(|c: char| !c.is_alphanumeric()));
+    if captions.clone().any(|text| among(&plain(text), Role::Cost.titles())) {
+        return Ok(Some(Objective::Minimize));
+    }
+    match captions.find(|text| Role::Cost.is_in(text) && !Role::Reward.is_in(text)) {
+        Some(text) if !settled => Err(Error::input(format!(
+            "{} speaks of costs, but the numbers may be costs or rewards. For costs, add \
+             `--minimize` (`objective = \"minimize\"` in a config); for rewards, add the word `reward` to it",
+            listed([text])
+        ))),
+        _ => Ok(None),
+    }
+}
+
+/// The model with the rewards of a table, whose file or sheet has this `name`.
 pub(super) fn from_table(
     model: Model,
     source: Source,
+    name: &str,
     options: &ReadOptions,
 ) -> Result<Model, Error> {
     let (mdp, lookup) = (&model.mdp, Lookup::new(&model.mdp));
@@ -74,10 +103,7 @@ pub(super) fn from_table(
         paid.get(&std::array::from_fn(|key| if by[key] { place[key] } else { 0 })).copied()
     };
     let keys: Vec<_> = KEYS.iter().zip(by).filter(|key| key.1).map(|key| key.0.name()).collect();
-    let place = match source {
-        Source::Sheet(name, _) => format!("Sheet `{name}`"),
-        _ => "Second table".into(),
-    };
+    let place = source.name_or("Second table");
     let mut reading = vec![format!("{place} with a number for each {}", keys.join(" and "))];
     reading.extend(table.header.reading());
     let mdp =
@@ -103,9 +129,13 @@ pub(super) fn from_table(
         };
     let reading = [&model.reading[..], &reading].concat();
     // With a column for each action, only the corner can say what the numbers are.
-    let corner = wide && !columns.0.contains_key(&Role::State);
-    let costs = corner && table.header.is_titled(Role::State, Role::Cost.titles());
-    let objective = table.header.objective().or(costs.then_some(Objective::Minimize));
+    let corner = table.header.titles_of(Role::State).filter(|_| wide);
+    let captions = [name].into_iter().chain(table.title.split(['\n', '\r'])).chain(corner);
+    let settled = options.objective.is_some() || table.header.has(Role::Reward);
+    let objective = match table.header.objective() {
+        None => objective(captions, settled).map_err(|error| source.blame(error))?,
+        titled => titled,
+    };
     Ok(Model { mdp, objective, reading, ..model })
 }
 

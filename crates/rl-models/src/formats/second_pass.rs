@@ -5,7 +5,7 @@ use super::transitions::{Batch, Part, Transition};
 use crate::error::explain;
 use crate::table::{Schema, Source, Table};
 use crate::text::{is_slip, nearest};
-use crate::{Error, Flaw, strays};
+use crate::{Error, Flaw, unreachable};
 use foldhash::HashMap;
 use rl_core::{Fault, Key, Labels, Mdp, Names, Place};
 
@@ -37,42 +37,44 @@ fn flaw(found: Option<(Source, u64)>, message: String) -> Flaw {
     Flaw { line: found.map(|(_, line)| line), message }
 }
 
-/// Refuses a stray state whose name is plainly a slip for another's. One that has a column of its
+/// Refuses an unreachable state whose name is plainly a slip for another's. One that has a column of its
 /// own among the `successors` is no slip.
-pub(super) fn check_strays(
+pub(super) fn check_unreachable(
     parts: &[Part],
     schema: &Schema,
     mdp: &Mdp,
     successors: &[(usize, String)],
 ) -> Result<(), Error> {
     let Labels::Names(names) = mdp.state_labels() else { return Ok(()) };
-    let meant = |stray: usize| {
-        let mut others = strays::owners(mdp, stray).map(|state| &names[state]);
-        let meant = others.find(|name| is_slip(&names[stray], name))?;
-        Some((Key::from(&*names[stray]), meant, None, false))
+    let meant = |suspect: usize| {
+        let mut others = unreachable::owners(mdp, suspect).map(|state| &names[state]);
+        let meant = others.find(|name| is_slip(&names[suspect], name))?;
+        Some((Key::from(&*names[suspect]), meant, None, false))
     };
     // Nothing needs to lead to the first state, where episodes often start.
-    let sources = strays::sources(mdp)
+    let sources = unreachable::sources(mdp)
         .filter(|&state| state > 0 && successors.iter().all(|(_, name)| *name != names[state]));
-    let strays: Vec<_> = sources.filter_map(meant).collect();
-    if strays.is_empty() {
+    let suspects: Vec<_> = sources.filter_map(meant).collect();
+    if suspects.is_empty() {
         return Ok(());
     }
-    let strays = revisit(parts, schema, strays, |strays, place, (state, _, outcome)| {
-        for (stray, _, first, named) in strays {
-            *first = first.or((*state == *stray).then_some(place));
-            *named |= outcome.next == *stray;
+    let suspects = revisit(parts, schema, suspects, |suspects, place, (state, _, outcome)| {
+        for (suspect, _, first, named) in suspects {
+            *first = first.or((*state == *suspect).then_some(place));
+            *named |= outcome.next == *suspect;
         }
     })?;
-    Error::check(strays.into_iter().filter(|stray| !stray.3).map(|(stray, meant, place, _)| {
-        let way = if successors.is_empty() {
-            "lead to it by a row of probability 0"
-        } else {
-            "give it a column"
-        };
-        let fix = format!("If it is a state of its own, {way}");
-        flaw(place, format!("no row leads to state `{stray}`; did you mean `{meant}`? {fix}"))
-    }))
+    Error::check(suspects.into_iter().filter(|suspect| !suspect.3).map(
+        |(suspect, meant, place, _)| {
+            let way = if successors.is_empty() {
+                "lead to it by a row of probability 0"
+            } else {
+                "give it a column"
+            };
+            let fix = format!("If it is a state of its own, {way}");
+            flaw(place, format!("no row leads to state `{suspect}`; did you mean `{meant}`? {fix}"))
+        },
+    ))
 }
 
 /// Finds the line of each fault.

@@ -1,10 +1,10 @@
 //! Models from tables. Every layout is reduced to one stream of transitions.
 
-use super::second_pass::{self, check_strays, locate};
+use super::second_pass::{self, check_unreachable, locate};
 use super::{ReadOptions, rewards, variables};
 use crate::error::TERMINAL_PAYS;
 use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide, listed};
-use crate::text::is_missing;
+use crate::text::{is_missing, is_slip};
 use crate::{Error, Model};
 use foldhash::{HashMap, HashSet};
 use rl_core::{Fault, Key, Labels, Mdp, Outcome};
@@ -71,7 +71,8 @@ fn read_with_exits(
         let mut table = Table::open(source, &schema)?;
         if elsewhere && (table.header.has(Role::Reward) || table.header.has(Role::Cost)) {
             return Err(source.blame(Error::input(
-                "this table has rewards or costs, and so has another: `--ignore` one of them",
+                "this table has rewards or costs, and so has another. To use the other's, name this \
+                 column with `--ignore` (`ignore` in a config)",
             )));
         }
         table.header.wide.iter().for_each(|(_, state)| _ = builder.state(&**state));
@@ -108,7 +109,7 @@ fn read_with_exits(
             "the sheets mix rewards with costs, or counts with probabilities",
         ));
     }
-    // A name alone in its row is a terminal state if other rows know it, and else a remark.
+    // Such a name is a terminal state only if other rows know it.
     let (terminal, remarks): (Vec<String>, _) =
         bare.into_iter().partition(|name| builder.has_state(&**name));
     terminal.into_iter().for_each(|state| _ = builder.terminal(state));
@@ -130,10 +131,10 @@ fn read_with_exits(
         built => built?,
     };
     if first.counts() {
-        check_action_case(&mdp)?;
+        check_actions(&mdp)?;
     }
     if again && first.variables(Role::State).is_empty() {
-        check_strays(parts, &schema, &mdp, &first.wide)?;
+        check_unreachable(parts, &schema, &mdp, &first.wide)?;
     }
     if !exits.is_empty() {
         reading.push(format!("A lone row of probability 0 ends the episode in {}", listed(exits)));
@@ -142,16 +143,24 @@ fn read_with_exits(
     Ok(Model { objective: first.objective(), reading, ..mdp.into() })
 }
 
-/// Counts are rescaled, so no sum shows that an action was typed in two ways.
-fn check_action_case(mdp: &Mdp) -> Result<(), Error> {
+/// Counts are rescaled, so no sum shows that a slip in an action has torn one row from the others.
+fn check_actions(mdp: &Mdp) -> Result<(), Error> {
     let Labels::Names(names) = mdp.action_labels() else { return Ok(()) };
+    let (space, mut rows) = (mdp.space(), vec![0; names.len()]);
+    space.iter().for_each(|pair| rows[pair.action] += mdp.outcomes(pair.index).len());
     let mut seen = HashMap::default();
-    let twins = names.iter().filter_map(|name| {
-        let other = seen.insert(name.to_lowercase(), name)?;
-        let fault = "differ only in letter case: correct one, or give it another name";
-        Some(format!("the actions `{other}` and `{name}` {fault}").into())
+    let twins =
+        names.iter().filter_map(|name| Some((seen.insert(name.to_lowercase(), name)?, name)));
+    let slips = space.iter().filter(|pair| rows[pair.action] == 1).filter_map(|pair| {
+        let others = space.available(pair.state).filter(|other| rows[other.action] > 1);
+        let name = &names[pair.action];
+        Some((others.map(|other| &names[other.action]).find(|other| is_slip(name, other))?, name))
     });
-    Error::check(twins)
+    let fault = "differ only in letter case or by a slip: correct one, or give it another name";
+    let first = twins.chain(slips).next();
+    Error::check(
+        first.map(|(one, other)| format!("the actions `{one}` and `{other}` {fault}").into()),
+    )
 }
 
 fn describe(table: &Table, source: Source, action: &str) -> Vec<String> {
@@ -161,11 +170,7 @@ fn describe(table: &Table, source: Source, action: &str) -> Vec<String> {
     };
     let only = format!(", all of the action `{action}`");
     let only = if table.header.has(Role::Action) { "" } else { &only };
-    let place = if let Source::Sheet(name, _) = source {
-        format!("Sheet `{name}`")
-    } else {
-        "Table".into()
-    };
+    let place = source.name_or("Table");
     [format!("{place} with {layout}{only}")].into_iter().chain(table.header.reading()).collect()
 }
 
@@ -175,7 +180,7 @@ pub(super) type Transition<'a> = (Key<'a>, Key<'a>, Outcome<Key<'a>>);
 #[derive(Default)]
 pub(super) struct Batch<'a> {
     pub(super) transitions: Vec<Transition<'a>>,
-    /// The states without an action, each with whether its name is alone in its row.
+    /// The states without an action, each with whether its row may be a remark or a total.
     terminal: Vec<(Key<'a>, bool)>,
 }
 
@@ -266,7 +271,8 @@ impl<'a> Batch<'a> {
                 "state `{state}` has a reward but no action. If the row is a total, remove it. {TERMINAL_PAYS}"
             ));
         }
-        self.terminal.push((state, record.has_only(Role::State)));
+        let total = record.is_blank(Role::Next) && !record.is_blank(Role::Probability);
+        self.terminal.push((state, total || record.has_only(Role::State)));
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use crate::table::{Role, Source, Table, address, among, listed, plain, shell_wor
 use crate::text::{Decimal, clean_name, parse_number};
 use crate::{Error, Model, limits};
 use calamine::{Data, Dimensions, Reader, Sheets};
-use rl_core::Objective;
+
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
@@ -100,9 +100,8 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
         tables.iter().zip(&actions).map(|(sheet, a)| Part(sheet.source(), a)).collect();
     let mut model = transitions::read(&parts, elsewhere, options)?;
     if let Some(sheet) = paying.first() {
-        model = rewards::from_table(model, sheet.source(), options)?;
-        let costs = sheet.pays(options) == Some(Role::Cost);
-        model.objective = model.objective.or(costs.then_some(Objective::Minimize));
+        let name = sheet.pays(options).map_or("", Role::name);
+        model = rewards::from_table(model, sheet.source(), name, options)?;
     }
     model
         .reading

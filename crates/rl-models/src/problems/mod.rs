@@ -106,10 +106,15 @@ fn with_legend<const N: usize>(
     symbols: &str,
     cells: [(&str, Cell); N],
 ) -> Result<Grid, Error> {
-    if let Some(odd) = grid.map.chars().find(|&c| !c.is_whitespace() && !symbols.contains(c)) {
-        let fault = format!("`{odd}` has no meaning here: use only the characters of `{symbols}`");
-        return Err(Error::parameter("map", fault));
-    }
+    check_symbols(&grid.map, symbols)?;
     let drawn = cells.into_iter().filter(|(symbol, _)| grid.map.contains(symbol));
     Ok(Grid { cells: drawn.map(|(symbol, cell)| (symbol.into(), cell)).collect(), ..grid })
+}
+
+fn check_symbols(map: &str, symbols: &str) -> Result<(), Error> {
+    let Some(odd) = map.chars().find(|&c| !c.is_whitespace() && !symbols.contains(c)) else {
+        return Ok(());
+    };
+    let fault = format!("`{odd}` has no meaning here: use only the characters of `{symbols}`");
+    Err(Error::parameter("map", fault))
 }

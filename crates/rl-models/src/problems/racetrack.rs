@@ -1,6 +1,6 @@
 //! A car that must take a bend without leaving the track.
 
-use super::{check, check_probability, check_size, model};
+use super::{check, check_probability, check_size, check_symbols, model};
 use crate::{Error, Layout, Model};
 use rl_core::{Domain, Labels, Outcome, Rows, Variable, Variables};
 use schemars::JsonSchema;
@@ -64,10 +64,7 @@ impl Racetrack {
         check("top_speed", "between 1 and 100", self.top_speed as f64, 1.0..=100.0)?;
         check_probability("slip", self.slip)?;
         let map = self.map.clone().unwrap_or_else(|| TRACK.join("\n"));
-        if let Some(odd) = map.chars().find(|&c| !c.is_whitespace() && !".#SF".contains(c)) {
-            let fault = format!("`{odd}` has no meaning here: use only the characters of `.#SF`");
-            return Err(Error::parameter("map", fault));
-        }
+        check_symbols(&map, ".#SF")?;
         let track = Layout::new(&map, Vec::new())?;
         let cells = (0..track.rows()).flat_map(|row| (0..track.columns()).map(move |at| (row, at)));
         let starts = cells.filter(|&(row, column)| track.symbol(row, column) == "S");

@@ -10,7 +10,8 @@ pub(super) fn names(steps: &[Step], states: &Labels, actions: &Labels) -> Result
     Error::check(doubtful(steps, states, &[0, 2]))?;
     Error::check(doubtful(steps, actions, &[1]))?;
     Error::check(slips(steps, states))?;
-    Error::check(action_slips(steps, actions))
+    Error::check(lone_slips(steps, actions, &[1], "takes"))?;
+    Error::check(lone_slips(steps, states, &[0, 2], "reaches"))
 }
 
 /// The steps whose names in these `places` are missing values, or numbers with a second spelling.
@@ -78,22 +79,27 @@ fn slips(steps: &[Step], states: &Labels) -> Vec<Flaw> {
     breaks.filter_map(slip).take(Fault::SHOWN).collect()
 }
 
-/// The actions that occur once, under a name that looks like a slip for a more frequent one.
-fn action_slips(steps: &[Step], actions: &Labels) -> Vec<Flaw> {
-    let Labels::Names(names) = actions else { return Vec::new() };
-    let mut mentions = vec![0; names.len()];
-    steps.iter().for_each(|step| mentions[step.names[1] as usize] += 1u32);
-    let rare = steps.iter().filter(|step| mentions[step.names[1] as usize] == 1);
+/// The names that occur once in these `places`, in the last of them, and look like a slip for a more
+/// frequent name. A state where an episode terminates is worth 0 under any name.
+fn lone_slips(steps: &[Step], labels: &Labels, places: &[usize], verb: &str) -> Vec<Flaw> {
+    /// Each lone name is compared with all others, until so many comparisons have been made.
+    const COMPARISONS: usize = 100_000;
+    let Labels::Names(names) = labels else { return Vec::new() };
+    let (place, mut mentions) = (places[places.len() - 1], vec![0; names.len()]);
+    for step in steps {
+        places.iter().for_each(|&place| mentions[step.names[place] as usize] += 1u32);
+    }
+    let matters = |step: &&Step| place != 2 || !step.terminated;
+    let lone =
+        steps.iter().filter(matters).filter(|step| mentions[step.names[place] as usize] == 1);
     let slip = |step: &Step| {
-        let name = &names[step.names[1] as usize];
-        let (meant, _) = names
-            .iter()
-            .zip(&mentions)
-            .find(|&(other, &count)| count > 1 && is_slip(name, other))?;
+        let name = &names[step.names[place] as usize];
+        let mut frequent = names.iter().zip(&mentions).filter(|&(_, &count)| count > 1);
+        let (meant, _) = frequent.find(|(other, _)| is_slip(name, other))?;
         Some(Flaw {
             line: Some(step.line.into()),
-            message: format!("only this step takes `{name}`; did you mean `{meant}`?"),
+            message: format!("only this step {verb} `{name}`; did you mean `{meant}`?"),
         })
     };
-    rare.take(Fault::SHOWN).filter_map(slip).collect()
+    lone.take((COMPARISONS / names.len()).max(1)).filter_map(slip).collect()
 }

@@ -3,7 +3,7 @@
 mod checks;
 
 use crate::formats::transitions::{ONLY_ACTION, successor};
-use crate::formats::{spelling, unknown_terminal, variables, with_table};
+use crate::formats::{variables, with_table};
 use crate::results::{Lookup, Unknown};
 use crate::table::{Concern, Frame, Header, Record, Role, Schema, Source, Table, Wide, listed};
 use crate::{Error, ReadOptions};
@@ -133,11 +133,7 @@ impl Recording {
             None => on_its_own(&mut table)?,
         };
         let (header, mut terminal) = (&table.header, vec![false; states.len()]);
-        for name in &options.terminal {
-            terminal
-                [states.find(&spelling(name)).ok_or_else(|| unknown_terminal(name, &states))?] =
-                true;
-        }
+        options.mark_terminal(&mut terminal, &states)?;
         for step in &mut steps {
             let next = step.names[2] as usize;
             step.terminated |= terminal[next] || model.is_some_and(|m| m.space().is_terminal(next));

@@ -12,7 +12,7 @@ pub use policy::{read_policies, read_policy, write_policies, write_policy};
 pub use values::{read_q, read_values, write_q, write_values};
 
 use crate::formats::with_table;
-use crate::table::{Columns, Concern, Header, Record, Role, Schema, Table, Wide};
+use crate::table::{Columns, Concern, Header, Record, Role, Schema, Table, Wide, listed};
 use crate::text::{Encoding, LabelCell, did_you_mean, excerpt};
 use crate::{Error, Layout, Model, ReadOptions};
 use rl_core::{Labels, Mdp, Pair};
@@ -137,13 +137,11 @@ impl<'a> Lookup<'a> {
         let offered =
             self.mdp.space().available(state).map(|pair| self.mdp.action_labels().get(pair.action));
         let hint = did_you_mean(&name, offered.clone());
-        let listed: Vec<_> = offered.clone().take(12).map(|action| format!("`{action}`")).collect();
-        let more = if offered.len() > listed.len() { ", …" } else { "" };
         let place = self.mdp.state_place(state);
-        if listed.is_empty() {
-            return format!("{place} is terminal, so it has no action `{name}`");
+        match listed(offered.map(|action| action.to_string())) {
+            all if all.is_empty() => format!("{place} is terminal, so it has no action `{name}`"),
+            all => format!("{place} has no action `{name}`, only {all}{hint}"),
         }
-        format!("{place} has no action `{name}`, only {}{more}{hint}", listed.join(", "))
     }
 }
 

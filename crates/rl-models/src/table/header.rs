@@ -29,6 +29,8 @@ pub(crate) struct Header {
     pub(super) comma_ids: bool,
     /// Whether probabilities are percentages without their sign.
     pub(super) percent: bool,
+    /// The column of counts, if the table has them in place of probabilities.
+    pub(super) count: Option<usize>,
     pub(super) numbers: Numbers,
 }
 
@@ -61,8 +63,11 @@ impl Header {
             sheet_row: None,
             comma_ids: false,
             percent: false,
+            count: None,
             numbers: Numbers::new(customary, customary),
         };
+        let counts = header.is_titled(Role::Probability, COUNTS);
+        header.count = header.slots[Role::Probability].first().copied().filter(|_| counts);
         header.check_roles(schema, rows)?;
         header.check_unused(schema, rows)?;
         header.survey(rows, customary);
@@ -83,7 +88,7 @@ impl Header {
 
     /// Whether the table counts transitions, in place of giving their probabilities.
     pub(crate) fn counts(&self) -> bool {
-        self.is_titled(Role::Probability, COUNTS)
+        self.count.is_some()
     }
 
     /// Whether `terminated` is read from a flag that is also set where an episode is cut short.
@@ -91,7 +96,12 @@ impl Header {
         self.is_titled(Role::Terminated, DONE)
     }
 
-    pub(crate) fn is_titled(&self, role: Role, names: &str) -> bool {
+    /// The titles of a role's columns, as they are written.
+    pub(crate) fn titles_of(&self, role: Role) -> impl Iterator<Item = &str> + Clone {
+        self.slots[role].iter().map(|&slot| &*self.titles.written[slot])
+    }
+
+    fn is_titled(&self, role: Role, names: &str) -> bool {
         self.slots[role].iter().any(|&slot| among(&self.titles.plain[slot], names))
     }
 
@@ -104,7 +114,7 @@ impl Header {
     /// The variables of the state or the action. There are none if it is one plain name.
     pub(crate) fn variables(&self, role: Role) -> Vec<String> {
         let prefix = format!("{role}.");
-        let titles: Vec<_> = self.slots[role].iter().map(|&s| &self.titles.written[s]).collect();
+        let titles: Vec<_> = self.titles_of(role).collect();
         match titles.iter().map(|title| Some(title.strip_prefix(&prefix)?.into())).collect() {
             Some(names) => names,
             None if titles.len() == 1 => Vec::new(),
@@ -285,9 +295,8 @@ impl Header {
             name.contains(',') && clean_name(name, true).is_ok_and(|name| name.contains(','))
         };
         let comma_ids = self.separator.is_some_and(|byte| byte != b',') && !names.any(pair);
-        let titled = self.slots[Role::Probability].iter();
-        self.percent = titled.into_iter().any(|&slot| self.titles.written[slot].contains('%'))
+        let percent = self.titles_of(Role::Probability).any(|title| title.contains('%'))
             && cells(Role::Probability).any(|p| parse_number(p).is_ok_and(|p| p > 1.0));
-        self.comma_ids = comma_ids;
+        (self.comma_ids, self.percent) = (comma_ids, percent);
     }
 }

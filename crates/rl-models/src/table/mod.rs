@@ -80,6 +80,11 @@ impl Source<'_> {
         }
     }
 
+    /// What a sentence calls the table: its sheet, or else `otherwise`.
+    pub(crate) fn name_or(self, otherwise: &str) -> String {
+        if let Self::Sheet(name, _) = self { format!("Sheet `{name}`") } else { otherwise.into() }
+    }
+
     /// Adds the sheet to the place of each flaw.
     pub(crate) fn blame(self, mut error: Error) -> Error {
         if let Error::Input { flaws, .. } = &mut error {
@@ -92,6 +97,8 @@ impl Source<'_> {
 /// A table whose header has been read.
 pub(crate) struct Table<'a> {
     pub(crate) header: Header,
+    /// The lines above the header.
+    pub(crate) title: String,
     source: Source<'a>,
     body: Body<'a>,
     /// How many lines stand above the first row.
@@ -106,10 +113,12 @@ enum Body<'a> {
 
 impl<'a> Table<'a> {
     pub(crate) fn open(source: Source<'a>, schema: &Schema) -> Result<Self, Error> {
-        let header = |Top { titles, line, separator, rows, .. }: Top| {
+        let mut above_header = String::new();
+        let mut header = |Top { titles, title, line, separator, rows, .. }: Top| {
+            above_header = title;
             Header::new(schema, titles, &rows, separator).map_err(|fault| Error::at(line, fault))
         };
-        let open = || match source {
+        let mut open = || match source {
             Source::File(path, encoding) => {
                 let input = Box::new(text::open(path, encoding)?);
                 let mut stream = Stream { input, rest: Vec::new(), ended: false, numbered: None };
@@ -144,7 +153,7 @@ impl<'a> Table<'a> {
             }
         };
         let (header, body, above) = open().map_err(|error| source.blame(error))?;
-        Ok(Self { header, source, body, above })
+        Ok(Self { header, title: above_header, source, body, above })
     }
 
     /// Calls `work` on every block, and returns the state that the blocks have passed along. The

@@ -130,7 +130,7 @@ impl<'r, 'a> Record<'r, 'a> {
 
     #[inline(always)]
     fn number_at(&mut self, slot: usize) -> Option<f64> {
-        self.numbers.read(cell(self.cells, slot), self.line)
+        self.numbers.read_as(cell(self.cells, slot), self.header.count == Some(slot), self.line)
     }
 
     /// What the row pays: its reward, its cost, or the one minus the other.

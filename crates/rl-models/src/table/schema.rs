@@ -1,6 +1,6 @@
 //! What a reader looks for in a table, and matching that with the table's titles.
 
-use super::roles::{COUNTS, Columns, DONE, Role, fits, listed, plain};
+use super::roles::{COUNTS, Columns, DONE, Role, among, fits, listed, plain};
 use super::unused::Concern;
 use crate::text::{did_you_mean, excerpt};
 use foldhash::HashMap;
@@ -188,6 +188,13 @@ impl Schema<'_> {
                 let free = free(&slots);
                 let fitting = |name| free.iter().copied().find(|&s| fits(&titles.plain[s], name));
                 slots[role].extend(self.titles(role).find_map(fitting));
+            }
+        }
+        // A second table is there for its numbers, so `ignore` must mean those of the first.
+        if !self.binding && !pays.iter().any(|&role| slots.has(role)) {
+            for role in pays.into_iter().filter(|role| self.roles.contains(role)) {
+                slots[role]
+                    .extend(ignored.iter().find(|&&s| among(&titles.plain[s], role.titles())));
             }
         }
         if self.roles.contains(&Role::Next) && !slots.has(Role::State) && !slots.has(Role::Next) {

@@ -18,6 +18,8 @@ const SEPARATORS: [u8; 4] = *b"\t;,|";
 /// The start of a table.
 pub(super) struct Top<'a> {
     pub(super) titles: Titles,
+    /// The lines above the header.
+    pub(super) title: String,
     /// The line of the header.
     pub(super) line: u64,
     /// Where the rows start: a byte of a text, or a row of a sheet.
@@ -81,7 +83,8 @@ impl<'a> Top<'a> {
         if complete.is_none()
             && let Some(top) = Self::of_matrix(schema, &first, &rows, [start, below])
         {
-            return Ok(Self { line: line_at(start), separator: Some(separator), ..top });
+            let (title, line) = (text[..start].into(), line_at(start));
+            return Ok(Self { title, line, separator: Some(separator), ..top });
         }
         if separator == b' ' && cell(&first, 0) == "#" {
             first.remove(0);
@@ -92,7 +95,8 @@ impl<'a> Top<'a> {
         if named && !rows.is_empty() && rows.iter().all(|row| row.len() == first.len() + 1) {
             first.insert(0, "".into());
         }
-        Ok(Self::new(schema, first, rows, line_at(start), [start, below], Some(separator)))
+        let top = Self::new(schema, first, rows, line_at(start), [start, below], Some(separator));
+        Ok(Self { title: text[..start].into(), ..top })
     }
 
     /// Takes nothing but numbers, as `np.savetxt` writes them, for a matrix whose rows and columns
@@ -134,6 +138,7 @@ impl<'a> Top<'a> {
         let (rows, start) = (rows().enumerate().map(named).collect(), bounds[usize::from(titled)]);
         Some(Self {
             titles: Titles::new(&titles),
+            title: String::new(),
             line: 1,
             start,
             separator: None,
@@ -153,7 +158,8 @@ impl<'a> Top<'a> {
         let rows = sheet[at + 1..].iter().map(row).filter(|row| filled(row) > 0).take(SAMPLE);
         let (mut first, rows) = (lines[at].clone(), rows.collect());
         first.resize(sheet[at..].iter().map(Vec::len).max().unwrap_or(0), "".into());
-        Ok(Self::new(schema, first, rows, at as u64 + 1, [at, at + 1], None))
+        let title = sheet[..at].concat().join("\n");
+        Ok(Self { title, ..Self::new(schema, first, rows, at as u64 + 1, [at, at + 1], None) })
     }
 
     /// `first` lies between the two `bounds`. It is the header, unless the table has none.
@@ -165,25 +171,14 @@ impl<'a> Top<'a> {
         bounds: [usize; 2],
         separator: Option<u8>,
     ) -> Self {
-        let Some(titles) = absent_titles(schema, &first) else {
-            return Self {
-                titles: Titles::new(&first),
-                line,
-                start: bounds[1],
-                separator,
-                rows,
-                numbered: false,
-            };
+        let (titles, start) = match absent_titles(schema, &first) {
+            Some(titles) => {
+                rows.insert(0, first);
+                (Titles::new(&titles), bounds[0])
+            }
+            None => (Titles::new(&first), bounds[1]),
         };
-        rows.insert(0, first);
-        Self {
-            titles: Titles::new(&titles),
-            line,
-            start: bounds[0],
-            separator,
-            rows,
-            numbered: false,
-        }
+        Self { titles, title: String::new(), line, start, separator, rows, numbered: false }
     }
 }
 

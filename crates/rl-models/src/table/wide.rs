@@ -8,6 +8,9 @@ use super::{Row, cell};
 use crate::text::{clean_name, excerpt, parse_number, unescaped};
 use foldhash::{HashMap, HashSet};
 
+/// The titles of a column that adds up its row.
+const TOTALS: &str = "total sum rowtotal rowsum check checksum 合计 总计 總計";
+
 /// The roles of a wide table, and the column of each successor or action with its name.
 type Widened = (Slots, Vec<(usize, String)>);
 
@@ -57,7 +60,8 @@ pub(super) fn widen(
         let (mut wide, mut seen) = (Vec::new(), HashSet::default());
         for slot in all.clone().filter(|&slot| !slots.uses(slot) && !ignored.contains(&slot)) {
             // A successor need not have rows, so any other column of numbers is one.
-            let other = || successors && slot > corner && numeric(slot) && filled(slot);
+            let total = among(&titles.plain[slot], TOTALS);
+            let other = || successors && slot > corner && !total && numeric(slot) && filled(slot);
             let found = if named[slot] {
                 names[slot].take()
             } else {

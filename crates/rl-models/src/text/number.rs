@@ -82,13 +82,14 @@ impl Mark {
     }
 }
 
-/// How a number with a lone mark before three digits was read.
+/// How a number with a lone mark before three digits was read. An *amount*, of money or of
+/// observations, has no three decimals.
 #[derive(Clone, Copy)]
 enum Doubt {
     Decimals,
     Thousands,
-    MoneyDecimals,
-    MoneyThousands,
+    AmountDecimals,
+    AmountThousands,
 }
 
 /// Reads the numbers of one text, and keeps what they show of its decimal mark.
@@ -112,32 +113,38 @@ impl Numbers {
     /// A finite number, which stands only if [`unsettled`](Self::unsettled) finds nothing later.
     #[inline]
     pub(crate) fn read(&mut self, text: &str, line: u64) -> Option<f64> {
+        self.read_as(text, false, line)
+    }
+
+    /// The same for a number that may be a `count`, which has no three decimals.
+    #[inline]
+    pub(crate) fn read_as(&mut self, text: &str, count: bool, line: u64) -> Option<f64> {
         let number = match text.parse::<f64>() {
             Ok(number) if !matches!(text.as_bytes(), [.., b'.', _, _, _]) => {
                 self.shown[0] = self.shown[0] || text.contains('.');
                 number
             }
-            _ => self.typed(text, line)?,
+            _ => self.typed(text, count, line)?,
         };
         number.is_finite().then_some(number)
     }
 
-    fn typed(&mut self, text: &str, line: u64) -> Option<f64> {
+    fn typed(&mut self, text: &str, count: bool, line: u64) -> Option<f64> {
         let text = ascii_forms(text);
         let text = text.trim();
         if let Some(percent) = text.strip_suffix('%') {
             // Moving the point, unlike dividing, makes 0.7% the very number 0.007.
-            let share = self.amount(percent, line)?;
+            let share = self.amount(percent, false, line)?;
             format!("{share}e-2").parse().ok()
         } else if let Some((above, below)) = text.split_once('/') {
-            Some(self.amount(above, line)? / self.amount(below, line)?)
+            Some(self.amount(above, false, line)? / self.amount(below, false, line)?)
         } else {
-            self.amount(text, line)
+            self.amount(text, count, line)
         }
     }
 
     /// Digits with a sign, a currency or an accountant's brackets around them.
-    fn amount(&mut self, text: &str, line: u64) -> Option<f64> {
+    fn amount(&mut self, text: &str, count: bool, line: u64) -> Option<f64> {
         let currency = |c: char| matches!(c, '$' | '£' | '¥' | '￥' | '元' | '₠'..='₿');
         let money = text.contains(currency);
         let bare = if money { Cow::from(text.replacen(currency, "", 1)) } else { text.into() };
@@ -148,10 +155,10 @@ impl Numbers {
             bare if bare.starts_with('-') => (-1.0, &bare[1..]),
             bare => (1.0, bare.strip_prefix('+').unwrap_or(bare)),
         };
-        Some(sign * self.digits(digits.trim(), money, line)?)
+        Some(sign * self.digits(digits.trim(), money || count, line)?)
     }
 
-    fn digits(&mut self, text: &str, money: bool, line: u64) -> Option<f64> {
+    fn digits(&mut self, text: &str, amount: bool, line: u64) -> Option<f64> {
         let bytes = text.as_bytes();
         let Some(at) = bytes.iter().rposition(|byte| matches!(byte, b'.' | b',')) else {
             let exponent = bytes.first()?.is_ascii_digit().then(|| text.parse().ok()).flatten();
@@ -162,11 +169,11 @@ impl Numbers {
         let decimal = if ambiguous { mark == self.decimal } else { !whole.contains(&bytes[at]) };
         let number = if decimal { join(whole, fraction) } else { join(bytes, &[]) }?;
         if ambiguous {
-            let doubt = match (money, decimal) {
+            let doubt = match (amount, decimal) {
                 (false, true) => Doubt::Decimals,
                 (false, false) => Doubt::Thousands,
-                (true, true) => Doubt::MoneyDecimals,
-                (true, false) => Doubt::MoneyThousands,
+                (true, true) => Doubt::AmountDecimals,
+                (true, false) => Doubt::AmountThousands,
             };
             self.doubts[doubt as usize].get_or_insert_with(|| (line, text.into()));
         } else {
@@ -200,8 +207,8 @@ impl Numbers {
             // Programs write decimal points without being asked, so those need no second witness.
             (Doubt::Decimals, shown || customary && self.decimal == Mark::Point),
             (Doubt::Thousands, shown && customary),
-            (Doubt::MoneyDecimals, false),
-            (Doubt::MoneyThousands, shown || customary),
+            (Doubt::AmountDecimals, false),
+            (Doubt::AmountThousands, shown || customary),
         ];
         let open = settled.into_iter().filter(|&(_, settled)| contradicted || !settled);
         let (line, text) =

@@ -248,3 +248,51 @@ fn a_wide_table_gains_no_state_by_a_slip_or_a_footer() {
         &["m.csv:2:", "mean `low`?"],
     );
 }
+
+#[test]
+fn the_words_around_a_second_table_may_say_that_it_holds_costs() {
+    let objective = |name: &str, title: &str, given| {
+        let table = format!("{title}\nstate,treat,wait\nR,,2\nS,6,1\n");
+        let options = ReadOptions { objective: given, ..options("", "") };
+        load_two(("m.csv", unpaid()), (name, table), options).map(|model| model.objective)
+    };
+    let costs = Some(Objective::Minimize);
+    assert_eq!(objective("r.csv", "Costs (EUR),,", None).unwrap(), costs);
+    assert_eq!(objective("costs.2024.csv", "Ward 3", None).unwrap(), costs);
+    assert_eq!(objective("r.csv", "Profit after costs", None).unwrap(), None);
+    assert_refused(objective("r.csv", "Margin after costs", None), &["`Margin after", "--minimize"]);
+    assert_refused(objective("ward_costs.csv", "", None), &["`ward_costs` speaks of costs"]);
+    assert_refused(objective("r.csv", "每周成本", None), &["speaks of costs"]);
+    assert_eq!(objective("ward_costs.csv", "", costs).unwrap(), costs);
+}
+
+#[test]
+fn ignoring_the_rewards_of_the_first_table_keeps_those_of_the_second() {
+    let both = |ignore| {
+        let paid = "state,action,next,probability,reward\nS,go,S,1,5\n";
+        load_two(("m.csv", paid), ("r.csv", "state,reward\nS,7\n"), options("", ignore))
+    };
+    assert_refused(both(""), &["--ignore"]);
+    assert_eq!(both("reward").unwrap().mdp.reward(0), 7.0);
+}
+
+#[test]
+fn counts_as_people_type_them() {
+    let counted = |first: &str, action: &str, last: &str| {
+        let rows = format!("a,run,a,{first},1\na,{action},b,600,1\nb,run,a,5,0\nb,run,b,5,0\n{last}");
+        load("m.csv", format!("state,action,next,count,reward\n{rows}")).map(|model| model.mdp)
+    };
+    let clean = counted("1400", "run", "").unwrap();
+    assert_eq!(counted("\"1,400\"", "run", "").unwrap(), clean);
+    assert_eq!(counted("1400", "run", "Total,,,2010,\n").unwrap(), clean);
+    assert_refused(counted("1.400", "run", ""), &[":2:", "ambiguous"]);
+    assert_refused(counted("1400", "rnu", ""), &["`run` and `rnu`"]);
+    assert_eq!(counted("1400", "fix", "").unwrap().pairs(), 3);
+}
+
+#[test]
+fn a_column_of_totals_is_no_successor() {
+    let table = "state,up,down,reward,Total\nup,.7,.3,1,1\ndown,1,,0,1\n";
+    assert_refused(load("m.csv", table), &["--ignore Total"]);
+    assert_eq!(load_with("m.csv", table, &options("", "Total")).unwrap().mdp.states(), 2);
+}

@@ -153,3 +153,10 @@ fn a_reward_that_spills_into_a_remark_is_refused() {
         &["`1,200`"],
     );
 }
+
+#[test]
+fn a_slip_in_the_last_state_of_an_episode_makes_no_dead_end() {
+    let slipped = LOG.replace("1,2,worn,repair,-8,new", "1,2,worn,repair,-8,New");
+    assert_refused(read(&slipped, None), &[":4:", "reaches `New`", "`new`"]);
+    assert!(read(&slipped.replace("New,0", "New,1"), None).is_ok());
+}

@@ -4,6 +4,7 @@ use super::{Name, Sweep};
 use crate::config::Settings;
 use indexmap::IndexMap;
 use rl_equations::{Entry, Equations};
+pub use rl_models::Axes;
 use rl_models::problems::*;
 use rl_models::{Cell, Direction};
 use schemars::JsonSchema;
@@ -255,17 +256,6 @@ pub struct Reading {
     pub terminal: Vec<Name>,
     /// Whether to rescale rows whose probabilities are further than 1e-5 from summing to 1.
     pub normalize: bool,
-}
-
-/// The order of the axes of a dense transition array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[schemars(extend("plural" = "layouts"))]
-pub enum Axes {
-    /// `P[action, state, next]`.
-    Ass,
-    /// `P[state, action, next]`.
-    Sas,
 }
 
 /// The keys of `kind = "log"`.

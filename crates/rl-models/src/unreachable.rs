@@ -8,21 +8,21 @@ use rl_core::{Fault, Labels, Mdp};
 
 /// A sentence on each of the first few states of a typed table that may be misspelt. They may as
 /// well be meant as starts, so the model is valid.
-pub fn stray_notes(mdp: &Mdp) -> Vec<String> {
+pub fn unreachable_notes(mdp: &Mdp) -> Vec<String> {
     let labels = mdp.state_labels();
     // A mistyped number would leave a gap.
     if matches!(labels, Labels::Range(_)) {
         return Vec::new();
     }
-    let note = |stray: usize| {
-        let name = labels.get(stray).to_string();
-        let mut owners = owners(mdp, stray).map(|state| labels.get(state).to_string()).peekable();
+    let note = |suspect: usize| {
+        let name = labels.get(suspect).to_string();
+        let mut owners = owners(mdp, suspect).map(|state| labels.get(state).to_string()).peekable();
         owners.peek()?;
         let meant = name.parse::<i64>().is_err().then(|| nearest(&name, owners)).flatten();
         let doubt = match meant {
             Some(meant) => format!("a slip for `{meant}`"),
             // Episodes often start in the first state.
-            None if stray == 0 => return None,
+            None if suspect == 0 => return None,
             None => "misspelt".into(),
         };
         Some(format!("nothing leads to state `{name}`; unless it is a start, it may be {doubt}"))
@@ -39,11 +39,11 @@ pub(crate) fn sources(mdp: &Mdp) -> impl Iterator<Item = usize> {
     (0..mdp.states()).filter(source).take(Fault::SHOWN)
 }
 
-/// The states for which the rows of `stray` may have been meant.
-pub(crate) fn owners(mdp: &Mdp, stray: usize) -> impl Iterator<Item = usize> {
+/// The states for which the rows of `suspect` may have been meant.
+pub(crate) fn owners(mdp: &Mdp, suspect: usize) -> impl Iterator<Item = usize> {
     let space = mdp.space();
     (0..mdp.states()).filter(move |&state| {
         !space.is_terminal(state)
-            && space.available(stray).all(|pair| space.pair(state, pair.action).is_none())
+            && space.available(suspect).all(|pair| space.pair(state, pair.action).is_none())
     })
 }
