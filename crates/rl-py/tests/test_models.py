@@ -409,3 +409,25 @@ def test_new_parameters(folder):
     with pytest.raises(rl.InputError, match="straight from `load`"):
         model.with_rewards(model.rewards).with_parameters(price=5)
     assert rl.load("forest").with_parameters(states=9).n_states == 9
+
+
+@pytest.mark.parametrize(
+    ("table", "hint"),
+    [
+        (
+            "state,action,next,probability,reward,unit weight,fee\na,go,a,1,1,2,3\n",
+            {"ignore": ["unit weight", "fee"]},
+        ),
+        ("state,action,next,probability,reward\na,go,a,0.98,1\n", {"normalize": True}),
+        ("state,action,next,probability,reward,cost\na,go,a,1,1,3\n", {"columns": "reward=reward"}),
+    ],
+)
+def test_a_hint_is_a_keyword_that_works(tmp_path, table, hint):
+    path = tmp_path / "model.csv"
+    path.write_text(table)
+    with pytest.raises(rl.InputError) as refused:
+        rl.load(path)
+    [(key, value)] = hint.items()
+    assert f"`{key}={value!r}`".replace("'", '"') in str(refused.value)
+    assert "`--" not in str(refused.value)
+    assert rl.solve(rl.load(path, **hint), 0.5).values[0] == pytest.approx(2)

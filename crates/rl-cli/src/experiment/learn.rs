@@ -2,10 +2,10 @@
 
 use super::external::AnyAgent;
 use super::learned::learning;
-use super::limits::{Weighted, weight_curves};
 use super::run::{Job, Work};
 use super::score::{Scoring, ration_gap};
 use super::updates::{self, Updates};
+use super::weights::{Weighted, weight_curves};
 use super::{Case, Inputs, agents};
 use crate::Error;
 use crate::config::{Insight, LearnSpec, Runs, Setting};

@@ -1,9 +1,9 @@
 //! Putting a learner's results in the user's terms.
 
-use super::limits::of_one_run;
 use super::score::{Scoring, exact_level};
-use super::{Case, Learner, Target};
-use crate::results::{Choices, Curve, Estimate, Learning, Scores};
+use super::weights::of_one_run;
+use super::{Case, Learner, Target, costs};
+use crate::results::{Choices, Curve, Learning};
 use rl_core::{Objective, Policy};
 use rl_learn::{Budget, Clock, Experiment, Restarts, Results, Table};
 
@@ -26,7 +26,7 @@ pub(super) fn learning(
         results.first_policy.clone().and_then(|own| Policy::stochastic(case.space(), own).ok());
     let policy = own.clone().or_else(|| results.first_table.greedy(case.space()));
     if case.problem.objective == Objective::Minimize {
-        into_costs(&mut results);
+        costs::results(&mut results);
     }
     if learner.has_actor {
         // What counts is the policy, so its exact values stand in place of the critic's estimates.
@@ -92,27 +92,6 @@ pub(super) fn learning(
         notes: remarks.into_iter().chain(notes(&results, experiment, case)).collect(),
         results,
     }
-}
-
-/// Learners always maximise, so they were paid the costs as negative rewards.
-fn into_costs(results: &mut Results) {
-    let negate = |x: &mut f64| *x = Objective::Minimize.signed(*x);
-    let negate_estimate = |estimate: &mut Estimate| {
-        negate(&mut estimate.mean);
-        estimate.median.iter_mut().for_each(negate);
-    };
-    for Curve { metric, points, overall, window, last, runs, .. } in &mut results.curves {
-        if matches!(&**metric, "return" | "reward" | "total-reward") {
-            points.iter_mut().chain([overall, window, last]).for_each(negate_estimate);
-            let scores = runs.iter_mut();
-            scores
-                .flat_map(|Scores { overall, window, last }| [overall, window, last])
-                .for_each(negate);
-        }
-    }
-    let rewards = results.statistics.iter_mut().filter(|(name, _)| name.contains("reward"));
-    rewards.map(|(_, estimate)| estimate).chain(&mut results.values).for_each(negate_estimate);
-    results.first_table.as_mut_slice().iter_mut().for_each(negate);
 }
 
 /// Why runs failed, and what else the figures do not show by themselves.

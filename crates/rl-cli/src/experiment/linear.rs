@@ -2,7 +2,7 @@
 //! given no `features` have one for each state.
 
 use super::agents::{Maker, traces};
-use super::limits::{Analysis, Weighted};
+use super::weights::{Analysis, Weighted};
 use super::{Case, Learner, Target, features};
 use crate::Error;
 use crate::config::{self, Method, PolicyGradient, PolicySpec, Updates, Values};

@@ -2,6 +2,7 @@
 
 mod agents;
 mod case;
+mod costs;
 mod equations;
 mod exploration;
 mod external;
@@ -11,7 +12,6 @@ mod figures;
 mod horizon;
 mod learn;
 mod learned;
-mod limits;
 mod linear;
 mod model;
 mod names;
@@ -21,6 +21,7 @@ mod quantities;
 mod run;
 mod score;
 mod updates;
+mod weights;
 
 pub(crate) use case::{Case, Inputs};
 pub use external::External;

@@ -161,7 +161,7 @@ fn from_table(rows: &IndexMap<String, Choice>, mdp: &Mdp, at: &Node) -> Result<P
     }
     let find_action = mdp.action_labels().finder();
     let mut probabilities = vec![0.0; mdp.pairs()];
-    for state in (0..mdp.states()).filter(|&state| !space.is_terminal(state)) {
+    for state in space.non_terminal() {
         let (range, place) = (space.range(state), || mdp.state_place(state));
         if choices[state].is_none() && range.len() == 1 {
             probabilities[range.start] = 1.0;

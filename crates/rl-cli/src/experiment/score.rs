@@ -1,8 +1,8 @@
 //! Scoring a learner against the exact answer.
 
-use super::limits::Weighted;
 use super::plan::best_actions;
 use super::policy::find_all;
+use super::weights::Weighted;
 use super::{Case, Learner, Target};
 use crate::Error;
 use crate::config::{LearnSpec, Method, Score, Setting};
@@ -412,14 +412,9 @@ pub(super) fn exact_level(
     const WORK: u64 = 20_000_000;
 
     let (problem, mdp) = (&case.problem, case.problem.mdp());
-    if let Some(bandit) = &problem.bandit {
-        let fixed = matches!(bandit.source(), rl_core::Means::Fixed(_)) && bandit.drift() == 0.0;
-        return bandit
-            .means()
-            .iter()
-            .copied()
-            .reduce(f64::max)
-            .filter(|_| fixed && metric == "reward");
+    if problem.bandit.is_some() {
+        let means = problem.constant_means().filter(|_| metric == "reward")?;
+        return means.iter().copied().reduce(f64::max);
     }
     problem.check_modelled().ok()?;
     let limit = experiment.max_episode_steps;

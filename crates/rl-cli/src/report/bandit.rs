@@ -7,7 +7,6 @@ use super::stats::margin;
 use crate::results::{Cell, Learning};
 use crate::views::number::grouped;
 use maud::Markup;
-use rl_core::Means;
 use std::sync::Arc;
 
 /// The most arms that are drawn.
@@ -27,10 +26,7 @@ pub(super) fn estimates(page: &mut Page<'_>, learners: &[Styled<'_>]) -> Markup 
 
 fn figure(page: &mut Page<'_>, learners: &[Styled<'_>]) -> Markup {
     let cell = learners[0].0;
-    let fixed =
-        cell.problem.bandit.as_ref().is_some_and(|bandit| {
-            matches!(bandit.source(), Means::Fixed(_)) && bandit.drift() == 0.0
-        });
+    let fixed = cell.problem.constant_means().is_some();
     let labels = cell.problem.mdp().action_labels();
     let arms = 0..labels.len().min(ARMS);
     let names = Axis::names("Arm", arms.clone().map(|arm| labels.get(arm).to_string()));

@@ -101,7 +101,7 @@ fn traces(page: &mut Page<'_>, Cell { name, problem, result: plan, .. }: &Cell<P
     if frames.len() < 2 {
         return html! {};
     }
-    let live = states::live(problem.mdp());
+    let live: Vec<_> = problem.mdp().space().non_terminal().collect();
     let traced = spread(live.len(), TRACED);
     let series = traced.clone().enumerate().map(|(index, at)| {
         let points =

@@ -2,7 +2,6 @@
 
 use super::draw::{distinct, shorten};
 use super::page::{brief, fold};
-use super::plan::stopped_early;
 use crate::results::{Criterion, Plan, Problem, Show, System, Task};
 use maud::{Markup, PreEscaped, html};
 use rl_core::{Chain, Labels, Objective, Row};
@@ -59,7 +58,7 @@ struct Equations<'a> {
 impl Equations<'_> {
     fn show(&self) -> Option<Markup> {
         let (mdp, plan) = (self.problem.mdp(), self.plan);
-        let live = super::states::live(mdp).into_iter();
+        let live = mdp.space().non_terminal();
         let (formula, states): (_, Vec<_>) = if plan.task == Task::Optimize && mdp.pairs() <= PAIRS
         {
             let best = if self.problem.objective == Objective::Minimize { "min" } else { "max" };
@@ -74,7 +73,7 @@ impl Equations<'_> {
         Some(html! {
             p.math { (PreEscaped(formula)) }
             div.scroll { table.equations { @for rows in states { tbody { (rows) } } } }
-            @if stopped_early(plan) {
+            @if plan.stopped_early() {
                 p.aside { "The plan stopped early, so its values do not solve these exactly." }
             }
         })
@@ -87,7 +86,7 @@ impl Equations<'_> {
             let action = &self.actions[mdp.space().action(pair)];
             let left = html! { i { "q" } "(" (self.states[state]) ", " (action) ")" };
             let best = plan.best.of(mdp.space(), state).any(|(own, _)| own == pair);
-            let equals = (best && !stopped_early(plan)).then(|| self.value(state));
+            let equals = (best && !plan.stopped_early()).then(|| self.value(state));
             self.equation(left, mdp.reward(pair), mdp.row(pair), equals)
         };
         html! { @for pair in mdp.space().range(state) { (equation(pair)) } }

@@ -3,7 +3,7 @@
 use super::curves;
 use super::draw::{Axis, Body, Chart, Font, Frame, Picture, Point, Span, Style, WIDTH};
 use super::metric::Measured;
-use super::page::{Page, Sketch, group_by, legend};
+use super::page::{Page, Sketch, legend, unique};
 use super::ranking::Ranking;
 use super::styles::Styles;
 use crate::Error;
@@ -69,7 +69,7 @@ impl Figure {
 
 /// An error for a name that is not among the `known`.
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let known: Vec<_> = group_by(known, |&name| name).iter().map(|same| same[0]).collect();
+    let known = unique(known);
     let near = nearest(name, known.iter().copied()).map(|near| format!(" Did you mean `{near}`?"));
     let all = match known.len() {
         0 => "There are none.".into(),
@@ -91,7 +91,7 @@ fn pick<T>(what: &str, cells: &[Cell<T>], names: &[Name]) -> Result<Vec<usize>, 
         }
         picked.extend(found);
     }
-    Ok(group_by(picked, |&at| at).iter().map(|same| same[0]).collect())
+    Ok(unique(picked))
 }
 
 /// The learning curves of one metric.

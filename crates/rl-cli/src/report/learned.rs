@@ -133,8 +133,7 @@ impl Subject<'_> {
             };
             own.wrong = (0..open.len()).map(|state| open[state] && errs(state)).collect();
             let wrong = grouped(own.wrong.iter().filter(|&&is| is).count());
-            let all =
-                count(states::live(mdp).into_iter().filter(|&state| open[state]).count(), "state");
+            let all = count(space.non_terminal().filter(|&state| open[state]).count(), "state");
             caption += &format!(" It is wrong in {wrong} of {all} that the start can reach.");
         }
         let (file, title) = (format!("learn {name} policy"), format!("Learned policy: {name}"));

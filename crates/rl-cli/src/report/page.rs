@@ -4,6 +4,7 @@ use super::Figure;
 use super::draw::{Frame, Picture, minus, shorten};
 use crate::results::View;
 use crate::views::files::Slugs;
+pub(super) use crate::views::groups::{group_by, unique};
 use crate::views::number::{count, grouped};
 use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
@@ -187,18 +188,4 @@ pub(super) fn row(figures: Markup) -> Markup {
 pub(super) fn spread(len: usize, most: usize) -> impl ExactSizeIterator<Item = usize> + Clone {
     let count = len.min(most);
     (0..count).map(move |index| index * (len - 1) / (count - 1).max(1))
-}
-
-/// The items that share a key, in order of first appearance.
-pub(super) fn group_by<T, K: std::hash::Hash + Eq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<Vec<T>> {
-    let (mut groups, mut places) = (Vec::<Vec<T>>::new(), std::collections::HashMap::new());
-    for item in items {
-        let place = *places.entry(key(&item)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(place + 1), Vec::new);
-        groups[place].push(item);
-    }
-    groups
 }

@@ -41,10 +41,9 @@ pub(super) fn section(page: &mut Page<'_>, plans: &[Cell<Plan>]) -> Markup {
     }
 }
 
-/// The gain or the value from the start. A 0 that came out as rounding noise is 0 again.
+/// The gain or the value from the start.
 fn start(plan: &Plan) -> Option<f64> {
-    let noise = plan.error_bound.min(1e-12);
-    plan.gain.or(plan.start_value).map(|x| if x.abs() <= noise { 0.0 } else { x })
+    plan.gain.or(plan.start_value).map(|x| plan.without_noise(x))
 }
 
 /// The values of several plans in one chart, if they have the same states along one axis.
@@ -135,18 +134,13 @@ fn by_state(
     page.figure(&format!("plan {name} {label}"), &format!("{label}: {name}"), &caption, picture)
 }
 
-/// Whether the values may still be far from the answer.
-pub(super) fn stopped_early(plan: &Plan) -> bool {
-    !matches!(plan.stop, Stop::Converged | Stop::Precision)
-}
-
 /// The actions to show for a plan, and what they are.
 fn shown_policy<'a>(problem: &Problem, plan: &'a Plan) -> (Cow<'a, Choices>, &'static str) {
     if plan.task == Task::Evaluate {
         return (Cow::Borrowed(&plan.policy), "The policy that was evaluated");
     }
     // After a few sweeps the bound is so wide that it rules out no action.
-    match plan.q.as_ref().filter(|_| stopped_early(plan)).map(|q| states::greedy(problem, q)) {
+    match plan.q.as_ref().filter(|_| plan.stopped_early()).map(|q| states::greedy(problem, q)) {
         Some(greedy) => (Cow::Owned(greedy), GREEDY),
         None => (Cow::Borrowed(&plan.best), "Every action that ties for best"),
     }

@@ -1,7 +1,7 @@
 //! What the experiment was run on.
 
 use super::grid::Grid;
-use super::page::{self, Page, group_by};
+use super::page::{self, Page, group_by, unique};
 use super::states::reachable;
 use crate::config::sweep::brief;
 use crate::results::{Cell, Coordinates, Problem, Results};
@@ -41,7 +41,7 @@ pub(super) fn section(page: &mut Page<'_>, results: &Results) -> Markup {
     let maps = page.within(100_000, drawn.into_iter().take(MAPS), |page, (problem, variant)| {
         maps(page, problem, if alone { "" } else { variant })
     });
-    let notes = group_by(problems.iter().flat_map(|(problem, _)| &problem.notes), |&note| note);
+    let notes = unique(problems.iter().flat_map(|(problem, _)| &problem.notes));
     let row = |(problem, variant): &&(&Arc<Problem>, String)| {
         vec![page::name(variant), html! { (describe(problem)) }]
     };
@@ -53,7 +53,7 @@ pub(super) fn section(page: &mut Page<'_>, results: &Results) -> Markup {
                 page::table("l", ["Settings", "Size"], problems.iter().map(row))))
         }
         @if let Some((problem, _)) = problems.first() { (variables(page, problem)) }
-        (page::notes(notes.iter().map(|same| same[0].clone())))
+        (page::notes(notes.into_iter().cloned()))
         (page::row(maps))
         (page::left_out(hidden))
     }

@@ -4,7 +4,7 @@
 //! and dashes. A line that is alone in its figure is grey, and leaves the colours to its learners.
 
 use super::draw::{Color, Style};
-use super::page::{group_by, spread};
+use super::page::{group_by, spread, unique};
 use super::ranking::{Contest, Ranking};
 use super::study::{Sample, Table};
 use crate::results::{Cell, Estimate, Learning};
@@ -125,12 +125,10 @@ fn choose(ranking: &Ranking<'_>, line_of: &[usize]) -> Vec<usize> {
     };
     let winners = ranking.metrics.iter().flatten().filter_map(Contest::best).map(|one| one.index);
     let leaders = group_by(&ranked, |&&learner| line_of[learner]).into_iter().map(|line| *line[0]);
-    let distinct =
-        |all: Vec<usize>| group_by(all, |&learner| learner).into_iter().map(|same| same[0]);
-    let mut chosen: Vec<_> = distinct(firsts.chain(winners).chain(leaders).collect()).collect();
+    let mut chosen = unique(firsts.chain(winners).chain(leaders));
     // The worst tenth is often so far off that it would flatten the rest.
     let range =
         if ranking.leading().is_some() { (9 * ranked.len()).div_ceil(10) } else { ranked.len() };
     chosen.extend(spread(range, (LEAST + 1).saturating_sub(chosen.len())).map(|at| ranked[at]));
-    distinct(chosen).take(FEATURED).collect()
+    unique(chosen).into_iter().take(FEATURED).collect()
 }

@@ -118,6 +118,17 @@ impl Plan {
         self.reported.iter().find(|one| one.name == name).map(|one| one.value)
     }
 
+    /// Whether the values may still be far from the answer.
+    pub(crate) fn stopped_early(&self) -> bool {
+        !matches!(self.stop, Stop::Converged | Stop::Precision)
+    }
+
+    /// A value or gain for display. A 0 may come out as rounding noise, which would set the format
+    /// of its whole column.
+    pub(crate) fn without_noise(&self, x: f64) -> f64 {
+        if x.abs() <= self.error_bound.min(1e-12) { 0.0 } else { x }
+    }
+
     /// Why the answer is not to be trusted, if it is not.
     pub fn trouble(&self) -> Option<String> {
         let Self { method, iterations, error_bound, .. } = self;

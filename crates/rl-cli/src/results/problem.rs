@@ -53,6 +53,12 @@ impl Problem {
         self.bandit.as_ref().is_some_and(|bandit| !matches!(bandit.source(), Means::Fixed(_)))
     }
 
+    /// The means of a bandit whose arms are the same in every run and at every step.
+    pub(crate) fn constant_means(&self) -> Option<&[f64]> {
+        let bandit = self.bandit.as_ref()?;
+        (!self.is_redrawn() && bandit.drift() == 0.0).then(|| bandit.means())
+    }
+
     /// Its `settings` as typed values.
     pub fn spec(&self) -> serde_json::Result<ModelSpec> {
         typed(&self.settings)
@@ -62,7 +68,7 @@ impl Problem {
     /// singled out, "mean over all states".
     pub fn start_words(&self) -> &'static str {
         let space = self.mdp().space();
-        let open = (0..space.states()).filter(|&state| !space.is_terminal(state)).count();
+        let open = space.non_terminal().count();
         match self.mdp().start() {
             Some([_]) => "from the start",
             Some(start) if start.len() < open || start.iter().any(|one| one.1 != start[0].1) => {

@@ -56,7 +56,7 @@ impl Rule {
         else {
             return Vec::new();
         };
-        let open = (0..mdp.states()).filter(|&state| !mdp.space().is_terminal(state));
+        let open = mdp.space().non_terminal();
         let Some(chosen) =
             open.map(|state| Some((state, policy.action(state)?))).collect::<Option<Vec<_>>>()
         else {

@@ -4,7 +4,7 @@ use super::{json, linear, variables};
 use crate::results::{Cell, Choices, Criterion, Estimate, Learning, Plan, Problem, Results};
 use crate::store::Output;
 use rl_core::Mdp;
-use rl_models::text::csv_cell;
+use rl_models::text::{byte_order_mark, csv_cell};
 use std::collections::HashSet;
 use std::io::{self, Write};
 
@@ -155,8 +155,7 @@ fn write_header(learners: &[Cell<Learning>], header: &str, out: &mut dyn Write) 
     let plain = |cell: &Cell<Learning>| {
         cell.name.is_ascii() && cell.result.all_curves().all(|curve| curve.metric.is_ascii())
     };
-    // Without a byte-order mark, Excel reads any other script as a legacy code page.
-    writeln!(out, "{}{header}", if learners.iter().all(plain) { "" } else { "\u{feff}" })
+    writeln!(out, "{}{header}", byte_order_mark(learners.iter().all(plain)))
 }
 
 /// A number with all its digits. NaN is an empty cell.

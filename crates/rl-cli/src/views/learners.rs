@@ -1,6 +1,7 @@
 //! Learners as terminal text.
 
 use super::grid::Grid;
+use super::groups::unique;
 use super::number::{estimate, grouped};
 use super::plan::listing;
 use super::text::Text;
@@ -49,15 +50,12 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
     if learners.is_empty() {
         return;
     }
-    let (mut metrics, mut statistics) = (Vec::new(), Vec::new());
-    for Cell { result, .. } in learners {
-        add_new(&mut metrics, result.curves.iter().map(|curve| &*curve.metric));
-        add_new(&mut statistics, result.statistics.iter().map(|(name, _)| &**name));
-    }
+    let results = || learners.iter().map(|cell| &cell.result);
+    let metrics = unique(results().flat_map(|own| &own.curves).map(|curve| &*curve.metric));
+    let statistics = unique(results().flat_map(|own| &own.statistics).map(|(name, _)| &**name));
     let cut = learners.iter().any(|cell| cell.result.truncated > 0);
-    let mut targets = Vec::new();
-    let erring = learners.iter().filter(|cell| cell.result.curve("value-error").is_some());
-    add_new(&mut targets, erring.map(|cell| &*cell.result.target));
+    let erring = results().filter(|own| own.curve("value-error").is_some());
+    let targets = unique(erring.map(|own| &*own.target));
     let mixed = targets.len() > 1;
     let header = ["learner", "runs", "steps"].into_iter().chain(cut.then_some("cut short"));
     let header = header.chain(metrics.iter().chain(&statistics).copied());
@@ -86,9 +84,8 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
             "Mean ± standard error across runs: errors, gaps and totals at the end, the rest over the last tenth."
         });
     }
-    let mut sums = Vec::new();
-    let regrets = learners.iter().filter_map(|cell| cell.result.regret);
-    add_new(&mut sums, regrets.filter(|&regret| regret != Regret::Bandit).map(Regret::sums));
+    let regrets = results().filter_map(|own| own.regret);
+    let sums = unique(regrets.filter(|&regret| regret != Regret::Bandit).map(Regret::sums));
     if !sums.is_empty() {
         out.line(format_args!("regret sums {}.", sums.join(", or else ")));
     }
@@ -109,23 +106,11 @@ pub(super) fn show(learners: &[Cell<Learning>], out: &mut Text) {
     }
 }
 
-fn add_new<'a>(known: &mut Vec<&'a str>, names: impl Iterator<Item = &'a str>) {
-    for name in names {
-        if !known.contains(&name) {
-            known.push(name);
-        }
-    }
-}
-
 /// Whether a learner has final values, on a problem that is small enough to take in at a glance.
 fn at_a_glance(Cell { problem, result, .. }: &Cell<Learning>, out: &Text) -> bool {
-    let drawn = problem
-        .bandit
-        .as_ref()
-        .is_some_and(|bandit| !matches!(bandit.source(), rl_core::Means::Fixed(_)));
     // A prediction with features has a table of its own.
     let listed = result.limits().is_none() && (result.values.len() <= 12 || out.all);
-    result.diverged == 0 && !drawn && (listed || Grid::of(problem).is_some())
+    result.diverged == 0 && !problem.is_redrawn() && (listed || Grid::of(problem).is_some())
 }
 
 /// A learner's final values and policy.

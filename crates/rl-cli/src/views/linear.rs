@@ -4,7 +4,7 @@ use super::number::{grouped, plain};
 use super::plan::listing;
 use super::text::Text;
 use crate::results::{Cell, Learning, Limits, Linear, Problem};
-use rl_models::text::csv_cell;
+use rl_models::text::{byte_order_mark, csv_cell};
 use std::io::{self, Write};
 
 /// The most learners that show their weights, and the most weights or states that fit on a line.
@@ -61,7 +61,7 @@ fn weights(Linear { names, curves, limits }: &Linear, out: &mut Text) {
 
 fn values(problem: &Problem, limits: &Limits, out: &mut Text) {
     let space = problem.mdp().space();
-    let states = || (0..space.states()).filter(|&state| !space.is_terminal(state));
+    let states = || space.non_terminal();
     let row = |(name, values): (_, &[f64])| (name, states().map(|state| values[state]).collect());
     let rows = limits.values().into_iter().map(row).collect();
     across(states().map(|state| problem.state(state)), "state", rows, out);
@@ -141,8 +141,7 @@ pub(super) fn policy(problem: &Problem, result: &Learning, chances: &[f64], out:
             |state| mdp.space().pair(state, action).map_or(0.0, |pair| chances[pair.index]);
         columns.push((format!("π({name})"), (0..mdp.states()).map(chance).collect()));
     }
-    let states: Vec<_> =
-        (0..mdp.states()).filter(|&state| !mdp.space().is_terminal(state)).collect();
+    let states: Vec<_> = mdp.space().non_terminal().collect();
     let writers: Vec<_> = columns.iter().map(|(_, numbers)| out.format_for(numbers)).collect();
     let row = |index: usize| {
         let numbers =
@@ -189,9 +188,7 @@ fn write_rows(
     rows: impl Iterator<Item = (String, [f64; 5])> + Clone,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    // Without a byte-order mark, Excel reads any other script as a legacy code page.
-    let mark = if rows.clone().all(|row| row.0.is_ascii()) { "" } else { "\u{feff}" };
-    writeln!(out, "{mark}{header}")?;
+    writeln!(out, "{}{header}", byte_order_mark(rows.clone().all(|row| row.0.is_ascii())))?;
     for (name, numbers) in rows {
         writeln!(out, "{},{}", csv_cell(&name), numbers.map(super::files::number).join(","))?;
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod files;
 mod grid;
+pub(crate) mod groups;
 pub(crate) mod json;
 mod learners;
 pub(crate) mod linear;

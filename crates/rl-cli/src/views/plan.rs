@@ -13,10 +13,9 @@ const LISTED: usize = 40;
 
 /// What was worked out, and how well: two short sentences.
 pub(crate) fn headline(plan: &Plan) -> [String; 2] {
-    let finished = matches!(plan.stop, Stop::Converged | Stop::Precision);
     let what = match plan.task {
-        Task::Optimize if !finished => "The greedy policy so far".into(),
-        Task::EpsilonGreedy(epsilon) if !finished => {
+        Task::Optimize if plan.stopped_early() => "The greedy policy so far".into(),
+        Task::EpsilonGreedy(epsilon) if plan.stopped_early() => {
             format!("The ε-greedy policy so far for ε = {epsilon}")
         }
         Task::Optimize => "The optimal policy".into(),
@@ -70,10 +69,10 @@ pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
         out.line("Sample trajectories:");
         out.table("l", plan.paths.iter().map(|path| trajectory(problem, path)));
     }
-    // A gain of 0 comes out as rounding noise, which would set the format of its whole column.
-    let settled = |gain: f64| if gain.abs() <= plan.error_bound.min(1e-12) { 0.0 } else { gain };
-    let gains: Option<Vec<_>> =
-        plan.gains.as_ref().map(|gains| gains.iter().copied().map(settled).collect());
+    let gains: Option<Vec<_>> = plan
+        .gains
+        .as_ref()
+        .map(|gains| gains.iter().map(|&gain| plan.without_noise(gain)).collect());
     let mut columns = Vec::new();
     columns.extend(gains.as_deref().map(|gains| ("gain", gains)));
     columns.push((if plan.gains.is_some() { "bias" } else { "value" }, &plan.values));
@@ -92,7 +91,7 @@ pub(crate) fn show(problem: &Problem, plan: &Plan, out: &mut Text) {
         .for_each(|table| table.show(out));
 
     let (what, value) = match plan.gain {
-        Some(gain) => ("Gain", settled(gain)),
+        Some(gain) => ("Gain", plan.without_noise(gain)),
         None => ("Value", start_value(plan)),
     };
     out.gap();

@@ -7,7 +7,7 @@ use crate::config::sweep::brief;
 use crate::results::{Cell, Criterion, Edge, Plan, Problem, Results};
 use indexmap::IndexSet;
 use rl_core::{Label, Labels, Value};
-use rl_models::text::csv_cell;
+use rl_models::text::{byte_order_mark, csv_cell, has_ascii_names};
 use std::io::{self, Write};
 
 /// A table of texts under a sentence.
@@ -202,13 +202,12 @@ pub(crate) fn reported_names(plans: &[Cell<Plan>]) -> IndexSet<&str> {
     plans.iter().flat_map(|cell| &cell.result.reported).map(|one| one.name.as_str()).collect()
 }
 
-/// Writes the rows after a byte-order mark if `marked`, without which Excel misreads other scripts.
 fn write_csv(
     rows: impl Iterator<Item = Vec<String>>,
-    marked: bool,
+    ascii: bool,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    write!(out, "{}", if marked { "\u{feff}" } else { "" })?;
+    write!(out, "{}", byte_order_mark(ascii))?;
     rows.into_iter().try_for_each(|cells| writeln!(out, "{}", cells.join(",")))
 }
 
@@ -238,8 +237,8 @@ pub(super) fn write_plans(plans: &[Cell<Plan>], out: &mut dyn Write) -> io::Resu
     };
     let rows: Vec<Vec<String>> =
         [header].into_iter().chain(plans.iter().enumerate().map(row)).collect();
-    let marked = !rows.iter().flatten().all(|cell| cell.is_ascii());
-    write_csv(rows.into_iter(), marked, out)
+    let ascii = rows.iter().flatten().all(|cell| cell.is_ascii());
+    write_csv(rows.into_iter(), ascii, out)
 }
 
 /// One row for each state: its variables, its value, and the variables of its likeliest action.
@@ -274,14 +273,6 @@ pub(crate) fn write_states(problem: &Problem, plan: &Plan, out: &mut dyn Write) 
         ]
         .concat()
     };
-    let ascii = |labels: &Labels| match labels.variables() {
-        Some(variables) => variables.columns().iter().all(|column| match &column.domain {
-            rl_core::Domain::Names(names) => names.iter().all(|name| name.is_ascii()),
-            rl_core::Domain::Numbers(_) => true,
-        }),
-        None => labels.iter().all(|label| !matches!(label, Label::Name(name) if !name.is_ascii())),
-    };
-    let marked = !(header.iter().all(|title| title.is_ascii()) && ascii(states) && ascii(actions));
     let header = header.iter().map(|title| text(title)).collect();
-    write_csv([header].into_iter().chain((0..mdp.states()).map(row)), marked, out)
+    write_csv([header].into_iter().chain((0..mdp.states()).map(row)), has_ascii_names(mdp), out)
 }

@@ -2,7 +2,7 @@
 //!
 //! A general [`Learner`] asks at every step how wide its table is, and whether α and ε change. A kernel
 //! is the same [`Method`] under the same driver, with values and a policy whose types have the answers.
-//! It takes the same steps, bit for bit. `docs/performance.md` has what that gains.
+//! It takes the same steps, bit for bit. `docs/runs.md` has what that gains.
 
 mod bandit;
 mod constant;

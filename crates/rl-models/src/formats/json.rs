@@ -268,9 +268,7 @@ pub(super) fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\"{NEGATED_COSTS}\": true,")?;
     }
     writeln!(out, "\"P\": {{")?;
-    let every_action = mdp.pairs()
-        == mdp.space().actions()
-            * (0..mdp.states()).filter(|&s| !mdp.space().is_terminal(s)).count();
+    let every_action = mdp.pairs() == mdp.space().actions() * mdp.space().non_terminal().count();
     for state in 0..mdp.states() {
         write!(out, "\"{state}\": {{")?;
         for (slot, pair) in mdp.space().available(state).enumerate() {

@@ -1,7 +1,7 @@
 //! Writing a model as a table with one transition a row: a CSV file, or a table inside a config.
 
 use crate::Model;
-use crate::text::{Decimal, LabelCell, byte_order_mark, csv_cell};
+use crate::text::{Decimal, LabelCell, byte_order_mark, csv_cell, has_ascii_names};
 use rl_core::{Label, Labels, Mdp, Objective, Outcome, Pair};
 use std::fmt;
 use std::io::{self, Write};
@@ -56,7 +56,7 @@ pub(super) fn write_csv(model: &Model, sep: char, out: &mut dyn Write) -> io::Re
     let [state, action, next] = [(states, "state"), (actions, "action"), (states, "next")]
         .map(|(labels, role)| titles(labels, role, sep));
     let pays = if model.objective == Some(Objective::Minimize) { "cost" } else { "reward" };
-    write!(out, "{}", byte_order_mark(mdp))?;
+    write!(out, "{}", byte_order_mark(has_ascii_names(mdp)))?;
     writeln!(
         out,
         "{state}{sep}{action}{sep}{next}{sep}probability{sep}{pays}{}",

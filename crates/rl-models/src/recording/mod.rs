@@ -108,7 +108,7 @@ impl Recording {
     /// How many pairs [`untried`](Self::untried) gives.
     pub fn untried_count(&self) -> usize {
         let tried = self.mdp.space();
-        let acting = || (0..tried.states()).filter(|&state| !tried.is_terminal(state)).count();
+        let acting = || tried.non_terminal().count();
         self.offered.as_ref().map_or_else(|| acting() * tried.actions(), Space::pairs)
             - tried.pairs()
     }

@@ -3,7 +3,7 @@
 use super::{Lookup, pair_cells};
 use crate::error::ROUNDING;
 use crate::table::{Record, Role, Table};
-use crate::text::{Decimal, Encoding, byte_order_mark};
+use crate::text::{Decimal, Encoding, byte_order_mark, has_ascii_names};
 use crate::{Error, Flaw, Model, limits};
 use rl_core::{Fault, Mdp, Objective, Pair, Policy, SUM_TOLERANCE};
 use std::borrow::Borrow;
@@ -132,7 +132,7 @@ fn keep_greedy(choices: &mut Vec<Choice>, objective: Objective) {
 fn policy(mut choices: &[Choice], mdp: &Mdp) -> Result<Policy, Error> {
     let space = mdp.space();
     let (mut shares, mut flaws) = (vec![0.0; space.pairs()], Vec::new());
-    for state in (0..space.states()).filter(|&state| !space.is_terminal(state)) {
+    for state in space.non_terminal() {
         let own;
         (own, choices) =
             choices.split_at(choices.iter().take_while(|c| c.pair.state == state).count());
@@ -214,7 +214,7 @@ fn write(
     writeln!(
         out,
         "{}{}state,action{}",
-        byte_order_mark(mdp),
+        byte_order_mark(has_ascii_names(mdp)),
         if steps { "step," } else { "" },
         if random { ",probability" } else { "" }
     )?;

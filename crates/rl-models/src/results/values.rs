@@ -2,7 +2,7 @@
 
 use super::{Lookup, Unknown, pair_cells};
 use crate::table::{Record, Role, Table};
-use crate::text::{Decimal, Encoding, LabelCell, byte_order_mark};
+use crate::text::{Decimal, Encoding, LabelCell, byte_order_mark, has_ascii_names};
 use crate::{Error, Model};
 use rl_core::{Mdp, Place};
 use std::io::{BufWriter, Write};
@@ -86,7 +86,7 @@ fn fill(
 pub fn write_values(mdp: &Mdp, values: &[f64], out: impl Write) -> Result<(), Error> {
     rl_core::Error::check_length("state values", mdp.states(), values.len())?;
     let mut out = BufWriter::new(out);
-    writeln!(out, "{}state,value", byte_order_mark(mdp))?;
+    writeln!(out, "{}state,value", byte_order_mark(has_ascii_names(mdp)))?;
     for (state, &value) in mdp.state_labels().iter().zip(values) {
         writeln!(out, "{},{}", LabelCell(state), Decimal(value))?;
     }
@@ -97,7 +97,7 @@ pub fn write_values(mdp: &Mdp, values: &[f64], out: impl Write) -> Result<(), Er
 pub fn write_q(mdp: &Mdp, q: &[f64], out: impl Write) -> Result<(), Error> {
     rl_core::Error::check_length("action values", mdp.pairs(), q.len())?;
     let mut out = BufWriter::new(out);
-    writeln!(out, "{}state,action,value", byte_order_mark(mdp))?;
+    writeln!(out, "{}state,action,value", byte_order_mark(has_ascii_names(mdp)))?;
     for (pair, &value) in mdp.space().iter().zip(q) {
         writeln!(out, "{},{}", pair_cells(mdp, pair), Decimal(value))?;
     }

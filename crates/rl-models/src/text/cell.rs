@@ -131,18 +131,23 @@ impl fmt::Display for Decimal {
     }
 }
 
-/// A byte-order mark if any name of a model needs one: without it, Excel takes a CSV file for one
+/// How a CSV file starts. Unless it is all ASCII, Excel needs the mark, or it takes the file for one
 /// in the system's legacy encoding.
-pub(crate) fn byte_order_mark(mdp: &Mdp) -> &'static str {
-    let any = |names: &[String]| names.iter().any(|name| !name.is_ascii());
-    let foreign = |labels: &Labels| match labels {
-        Labels::Names(names) => any(names),
-        Labels::Variables(variables) => variables.columns().iter().any(|column| {
-            !column.name.is_ascii() || matches!(&column.domain, Domain::Names(names) if any(names))
+pub fn byte_order_mark(ascii: bool) -> &'static str {
+    if ascii { "" } else { "\u{feff}" }
+}
+
+/// Whether the names of a model's states, actions and variables are all ASCII.
+pub fn has_ascii_names(mdp: &Mdp) -> bool {
+    let all = |names: &[String]| names.iter().all(|name| name.is_ascii());
+    let ascii = |labels: &Labels| match labels {
+        Labels::Names(names) => all(names),
+        Labels::Variables(variables) => variables.columns().iter().all(|column| {
+            column.name.is_ascii() && !matches!(&column.domain, Domain::Names(names) if !all(names))
         }),
-        _ => false,
+        _ => true,
     };
-    if foreign(mdp.state_labels()) || foreign(mdp.action_labels()) { "\u{feff}" } else { "" }
+    ascii(mdp.state_labels()) && ascii(mdp.action_labels())
 }
 
 /// Shows a label as a CSV cell.

@@ -4,10 +4,8 @@ mod cell;
 mod gzip;
 mod number;
 
-pub use cell::csv_cell;
-pub(crate) use cell::{
-    Decimal, LabelCell, byte_order_mark, clean_name, is_missing, parse_flag, unescaped,
-};
+pub(crate) use cell::{Decimal, LabelCell, clean_name, is_missing, parse_flag, unescaped};
+pub use cell::{byte_order_mark, csv_cell, has_ascii_names};
 pub(crate) use number::{Mark, Numbers};
 pub use number::{NumberError, parse_number, parse_whole};
 

@@ -260,7 +260,10 @@ fn the_words_around_a_second_table_may_say_that_it_holds_costs() {
     assert_eq!(objective("r.csv", "Costs (EUR),,", None).unwrap(), costs);
     assert_eq!(objective("costs.2024.csv", "Ward 3", None).unwrap(), costs);
     assert_eq!(objective("r.csv", "Profit after costs", None).unwrap(), None);
-    assert_refused(objective("r.csv", "Margin after costs", None), &["`Margin after", "--minimize"]);
+    assert_refused(
+        objective("r.csv", "Margin after costs", None),
+        &["`Margin after", "--minimize"],
+    );
     assert_refused(objective("ward_costs.csv", "", None), &["`ward_costs` speaks of costs"]);
     assert_refused(objective("r.csv", "每周成本", None), &["speaks of costs"]);
     assert_eq!(objective("ward_costs.csv", "", costs).unwrap(), costs);
@@ -279,7 +282,8 @@ fn ignoring_the_rewards_of_the_first_table_keeps_those_of_the_second() {
 #[test]
 fn counts_as_people_type_them() {
     let counted = |first: &str, action: &str, last: &str| {
-        let rows = format!("a,run,a,{first},1\na,{action},b,600,1\nb,run,a,5,0\nb,run,b,5,0\n{last}");
+        let rows =
+            format!("a,run,a,{first},1\na,{action},b,600,1\nb,run,a,5,0\nb,run,b,5,0\n{last}");
         load("m.csv", format!("state,action,next,count,reward\n{rows}")).map(|model| model.mdp)
     };
     let clean = counted("1400", "run", "").unwrap();

@@ -1,14 +1,41 @@
 """Exceptions and warnings."""
 
+import contextlib
+import json
+import re
+import shlex
 import sys
 import warnings
 from collections.abc import Iterable
 from types import FrameType
 from typing import Any
 
+_OPTION = re.compile(
+    r"`--(columns|encoding|ignore|layout|log|minimize|normalize|rewards|terminal)(?: ([^`]+))?`"
+)
+
+
+def _keyword(option: re.Match[str]) -> str:
+    """An option of the `rl` command, as a call from Python would give it."""
+    key, value = option.groups()
+    if key == "log":
+        return '`kind="log"`'
+    if value is None:
+        return f"`{key}=True`" if key in ("minimize", "normalize") else f"`{key}=`"
+    with contextlib.suppress(ValueError):
+        value = " ".join(shlex.split(value))
+    given = value.split(",") if key == "ignore" else value
+    return f"`{key}={json.dumps(given, ensure_ascii=False)}`"
+
 
 class Error(Exception):
-    """The base of this package's exceptions. Their messages are those of the `rl` command."""
+    """The base of this package's exceptions.
+
+    Their messages are those of the `rl` command, with keywords in place of its options.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(_OPTION.sub(_keyword, message))
 
 
 class InputError(Error, ValueError):

@@ -2,7 +2,7 @@
 
 use super::{ARROWS, Grid, READABLE};
 use crate::report::draw::{Board, Color, Font, Pen, Picture, Ramp, Svg, Xy, brief, figures_for};
-use crate::report::page::{group_by, spread};
+use crate::report::page::{spread, unique};
 use crate::report::states::Marks;
 use crate::results::{Choices, Path};
 use rl_models::Direction;
@@ -196,11 +196,7 @@ impl Grid<'_> {
         let cell = board.cell.0.min(board.cell.1);
         for (index, Path { states, .. }) in paths.iter().enumerate() {
             // Each keeps to a lane of its own, and drifts within it so that a return shows.
-            let drift = if group_by(states.iter(), |&&state| state).len() < states.len() {
-                0.7
-            } else {
-                0.0
-            };
+            let drift = if unique(states).len() < states.len() { 0.7 } else { 0.0 };
             let place = |step: usize| {
                 let lane = index as f64 + 0.5 + drift * (step as f64 / states.len() as f64 - 0.5);
                 let shift = 0.7 * cell * (lane / paths.len() as f64 - 0.5);

@@ -61,11 +61,6 @@ pub(super) fn value_word(problem: &Problem) -> &'static str {
     if problem.objective == Objective::Minimize { "Cost" } else { "Value" }
 }
 
-/// The states that have actions.
-pub(super) fn live(mdp: &Mdp) -> Vec<usize> {
-    (0..mdp.states()).filter(|&state| !mdp.space().is_terminal(state)).collect()
-}
-
 /// All the actions that are greedy for these action values.
 pub(super) fn greedy(problem: &Problem, q: &[f64]) -> Choices {
     let space = problem.mdp().space();

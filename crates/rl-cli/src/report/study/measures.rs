@@ -3,7 +3,7 @@
 use super::Sample;
 use crate::report::draw::Span;
 use crate::report::metric::{Measured, by_metric, targets};
-use crate::report::page::group_by;
+use crate::report::page::{group_by, unique};
 use crate::report::ranking::Ranking;
 use crate::report::styles::Styles;
 use crate::results::{Cell, Estimate, Learning, Method, Plan, Stop};
@@ -31,8 +31,7 @@ pub(super) fn of_learners<'a>(
         ..Sample::new(index, &learners[index], value)
     };
     let of_metric = |all: Vec<Measured<'a>>| {
-        let periods: Vec<_> =
-            group_by(&all, |one| one.period()).iter().map(|same| same[0].period()).collect();
+        let periods = unique(all.iter().map(|one| one.period()));
         let scored = |&one: &Measured| Sample {
             failed: one.failed(),
             best: ranking.is_best(one),

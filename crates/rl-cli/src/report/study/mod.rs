@@ -10,7 +10,7 @@ use super::draw::{
     Axis, Blocks, Chart, Color, Heatmap, Mark, Picture, Point, Ramp, Rule, Series, Side, Span,
     Tile, drawable, minus,
 };
-use super::page::{self, Page, group_by, spread, symbol};
+use super::page::{self, Page, group_by, spread, symbol, unique};
 use super::ranking::Ranking;
 use super::stats::margin;
 use super::styles::Styles;
@@ -63,8 +63,7 @@ impl Measure<'_> {
     /// A curve for each table.
     fn together(&self, page: &mut Page<'_>, tables: &[&Table<'_>], fixed: &[&Table<'_>]) -> Markup {
         let keys = tables.iter().map(|table| &table.keys[0]);
-        let names: Vec<_> =
-            group_by(keys.clone(), |key| key.name).iter().map(|same| same[0].name).collect();
+        let names = unique(keys.clone().map(|key| key.name));
         let values = || keys.clone().flat_map(|key| key.values.iter().copied());
         let series = tables.iter().map(|Table { name, index, samples, keys }| {
             let name = if names.len() > 1 {

@@ -1,6 +1,6 @@
 //! Setting a learner's weights beside what they should converge to.
 
-use super::Case;
+use super::{Case, costs};
 use crate::Error;
 use crate::results::{Estimate, Limits, Linear};
 use rl_core::{Basis, FeatureMatrix, Features, Objective, Policy};
@@ -124,18 +124,9 @@ impl Weighted {
         let names: Vec<_> = (0..count).map(name).collect();
         curves.iter_mut().zip(&names).for_each(|(curve, name)| curve.metric.clone_from(name));
         if case.problem.objective == Objective::Minimize && !actor {
-            let negate = |x: &mut f64| *x = Objective::Minimize.signed(*x);
-            let points = curves.iter_mut().flat_map(|curve| {
-                curve.points.iter_mut().chain([
-                    &mut curve.overall,
-                    &mut curve.window,
-                    &mut curve.last,
-                ])
-            });
-            for estimate in points.chain(&mut results.weights) {
-                [&mut estimate.mean].into_iter().chain(&mut estimate.median).for_each(negate);
-            }
-            results.first_weights.iter_mut().for_each(negate);
+            curves.iter_mut().for_each(costs::curve);
+            results.weights.iter_mut().for_each(costs::estimate);
+            results.first_weights.iter_mut().for_each(costs::number);
         }
         let limits = match (self, behaviour) {
             (Self::Finite(Some(analysis)), Some(behaviour)) if case.problem.change.is_none() => {
