@@ -143,3 +143,21 @@ fn q_learning_finds_the_optimum_under_a_fixed_behaviour() {
     assert_near(&summary["learn"][0]["values"], &[-3.0, -2.0, -1.0, 0.0], 1e-12);
     assert!(summary["learn"][0]["steps"].as_u64() > Some(1500));
 }
+
+#[test]
+fn a_log_teaches_weights() {
+    let scratch = Scratch::new();
+    scratch.write("log.csv", "state,action,reward,next,done\na,go,1,b,0\nb,go,2,end,1\n");
+    let summary = scratch.run(
+        r#"
+        runs = 1
+        episodes = 2000
+        model = { kind = "log", path = "log.csv", gamma = 1 }
+        [[learn]]
+        method = "td"
+        alpha = 0.1
+        features = { kind = "table", rows = { a = [1, 1], b = [0, 1] } }
+        "#,
+    );
+    assert_near(&summary["learn"][0]["weights"], &[1.0, 2.0], 1e-6);
+}

@@ -98,6 +98,10 @@ impl<A: Agent> Agent for Listener<A> {
         self.agent.policy()
     }
 
+    fn weights(&self) -> Vec<f64> {
+        self.agent.weights()
+    }
+
     fn fits(&self, space: &Space) -> bool {
         self.agent.fits(space)
     }
