@@ -5,7 +5,7 @@ use super::metric::Measured;
 use super::page::{self, Page, group_by};
 use super::plan;
 use super::ranking::Ranking;
-use super::states::{self, Listing, Marks, States, reachable, value_word};
+use super::states::{Listing, Marks, States, reachable, value_word};
 use super::stats::margin;
 use super::styles::Styles;
 use super::table::Lookup;

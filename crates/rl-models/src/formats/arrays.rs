@@ -53,9 +53,10 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
     let mut options = options.clone();
     let mut called = None;
     if let Some(file) = options.rewards.take_if(|file| Archive::is_one(file)) {
-        let (name, settled) = (rewards::file_name(&file), options.objective.is_some());
+        let names = rewards::file_names(&file);
         let added = archive.add(&file, "R");
-        let objective = added.and_then(|()| rewards::objective([&*name].into_iter(), settled));
+        let objective = added
+            .and_then(|()| rewards::objective(names.iter().map(String::as_str), options.objective));
         called = objective.map_err(|error| error.in_file(&file))?;
         options.objective = options.objective_given(called)?;
     }

@@ -14,46 +14,69 @@ const KEYS: [Role; 3] = [Role::State, Role::Action, Role::Next];
 const ROLES: [Role; 6] =
     [Role::State, Role::Action, Role::Next, Role::Reward, Role::Cost, Role::Value];
 
+/// The words that mean rewards wherever they stand. `R` and `utility` do so only above a column.
+const GAINS: &str = "reward profit payoff 奖励 回报 收益 利润 报酬 獎勵 報酬";
+
 /// A state, an action and a successor. What the table does not go by is 0.
 type Place = [usize; 3];
 
 /// The model with the rewards of the file that the options name, if they name one.
 pub(super) fn from_file(model: Model, options: &ReadOptions) -> Result<Model, Error> {
     let Some(path) = &options.rewards else { return Ok(model) };
-    with_table(path, options, |source| from_table(model, source, &file_name(path), options))
+    with_table(path, options, |source| from_table(model, source, &file_names(path), options))
 }
 
-/// A file's name without its extensions.
-pub(super) fn file_name(path: &Path) -> String {
-    path.file_prefix().unwrap_or_default().to_string_lossy().into()
+/// A file's name up to its first dot, and whole.
+pub(super) fn file_names(path: &Path) -> [String; 2] {
+    [path.file_prefix(), path.file_name()]
+        .map(|name| name.unwrap_or_default().display().to_string())
 }
 
 /// What the captions of some numbers say of them: the name of their file or sheet, the lines above
-/// their header, and its corner. `Costs` makes them costs. A caption that only mentions costs, such
-/// as `Margin after costs`, is refused unless something else has `settled` the matter.
+/// their header, and its corner or the title of their column. `Costs` makes them costs. Unless the user
+/// has given an objective, that is refused beside `Rewards`. So is a caption that only mentions costs,
+/// such as `Margin after costs`, if none says `Rewards`.
 pub(super) fn objective<'a>(
     captions: impl Iterator<Item = &'a str> + Clone,
-    settled: bool,
+    given: Option<Objective>,
 ) -> Result<Option<Objective>, Error> {
-    let mut captions = captions.map(|text| text.trim_matches(|c: char| !c.is_alphanumeric()));
-    if captions.clone().any(|text| among(&plain(text), Role::Cost.titles())) {
-        return Ok(Some(Objective::Minimize));
-    }
-    match captions.find(|text| Role::Cost.is_in(text) && !Role::Reward.is_in(text)) {
-        Some(text) if !settled => Err(Error::input(format!(
+    let says = |titles| {
+        let bare = |text: &str| plain(text.trim_matches(|c: char| !c.is_alphanumeric()));
+        captions.clone().find(|text| among(&bare(text), titles))
+    };
+    let mentions_costs =
+        |text: &&str| mentions(text, Role::Cost.titles()) && !mentions(text, GAINS);
+    let doubt = match (says(Role::Cost.titles()), says(GAINS)) {
+        (Some(_), None) => return Ok(Some(Objective::Minimize)),
+        (None, None) => captions.clone().find(mentions_costs),
+        (costs, Some(_)) => costs,
+    };
+    match doubt {
+        Some(text) if given.is_none() => Err(Error::input(format!(
             "{} speaks of costs, but the numbers may be costs or rewards. For costs, add \
              `--minimize` (`objective = \"minimize\"` in a config); for rewards, add the word `reward` to it",
-            listed([text])
+            listed([text.trim_matches([',', ';', '\t', '"', ' '])])
         ))),
         _ => Ok(None),
     }
 }
 
-/// The model with the rewards of a table, whose file or sheet has this `name`.
+/// Whether one of these titles is a word of a text. A capital may start a word, and Chinese has no
+/// spaces between words.
+fn mentions(text: &str, titles: &str) -> bool {
+    let letters: Vec<_> = text.chars().collect();
+    let joined = |a: &char, b: &char| {
+        a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
+    };
+    letters.chunk_by(joined).any(|word| among(&String::from_iter(word).to_lowercase(), titles))
+        || titles.split(' ').any(|title| !title.is_ascii() && text.contains(title))
+}
+
+/// The model with the rewards of a table, which also goes by these `names`.
 pub(super) fn from_table(
     model: Model,
     source: Source,
-    name: &str,
+    names: &[String],
     options: &ReadOptions,
 ) -> Result<Model, Error> {
     let (mdp, lookup) = (&model.mdp, Lookup::new(&model.mdp));
@@ -130,10 +153,12 @@ pub(super) fn from_table(
     let reading = [&model.reading[..], &reading].concat();
     // With a column for each action, only the corner can say what the numbers are.
     let corner = table.header.titles_of(Role::State).filter(|_| wide);
-    let captions = [name].into_iter().chain(table.title.split(['\n', '\r'])).chain(corner);
-    let settled = options.objective.is_some() || table.header.has(Role::Reward);
+    let sheet = if let Source::Sheet(name, _) = source { Some(name) } else { None };
+    let column = table.header.has(Role::Reward).then_some(Role::Reward.name());
+    let names = names.iter().map(String::as_str).chain(sheet);
+    let captions = names.chain(table.title.split(['\n', '\r'])).chain(corner).chain(column);
     let objective = match table.header.objective() {
-        None => objective(captions, settled).map_err(|error| source.blame(error))?,
+        None => objective(captions, options.objective).map_err(|error| source.blame(error))?,
         titled => titled,
     };
     Ok(Model { mdp, objective, reading, ..model })

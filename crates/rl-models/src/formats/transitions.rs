@@ -4,9 +4,10 @@ use super::second_pass::{self, check_unreachable, locate};
 use super::{ReadOptions, rewards, variables};
 use crate::error::TERMINAL_PAYS;
 use crate::table::{Concern, Record, Role, Schema, Source, Table, Wide, listed};
-use crate::text::{is_missing, is_slip};
+use crate::text::{case_twins, is_missing, is_slip};
+use crate::unreachable::sources;
 use crate::{Error, Model};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rl_core::{Fault, Key, Labels, Mdp, Outcome};
 
 const ROLES: [Role; 7] = [
@@ -21,6 +22,9 @@ const ROLES: [Role; 7] = [
 
 const REQUIRED: [&[Role]; 4] =
     [&[Role::State], &[Role::Next], &[Role::Probability], &[Role::Reward, Role::Cost]];
+
+/// So many actions with a single counted row are compared with the others of their states.
+const LONE_ACTIONS: usize = 1000;
 
 /// The one action of a table that names none.
 pub(crate) const ONLY_ACTION: &str = "go";
@@ -131,7 +135,7 @@ fn read_with_exits(
         built => built?,
     };
     if first.counts() {
-        check_actions(&mdp)?;
+        check_counted(&mdp)?;
     }
     if again && first.variables(Role::State).is_empty() {
         check_unreachable(parts, &schema, &mdp, &first.wide)?;
@@ -143,23 +147,32 @@ fn read_with_exits(
     Ok(Model { objective: first.objective(), reading, ..mdp.into() })
 }
 
-/// Counts are rescaled, so no sum shows that a slip in an action has torn one row from the others.
-fn check_actions(mdp: &Mdp) -> Result<(), Error> {
-    let Labels::Names(names) = mdp.action_labels() else { return Ok(()) };
-    let (space, mut rows) = (mdp.space(), vec![0; names.len()]);
+/// Counts are rescaled, so no sum shows that a slip in a name has torn one row from the others.
+fn check_counted(mdp: &Mdp) -> Result<(), Error> {
+    let (space, mut rows) = (mdp.space(), vec![0; mdp.action_labels().len()]);
     space.iter().for_each(|pair| rows[pair.action] += mdp.outcomes(pair.index).len());
-    let mut seen = HashMap::default();
-    let twins =
-        names.iter().filter_map(|name| Some((seen.insert(name.to_lowercase(), name)?, name)));
-    let slips = space.iter().filter(|pair| rows[pair.action] == 1).filter_map(|pair| {
-        let others = space.available(pair.state).filter(|other| rows[other.action] > 1);
-        let name = &names[pair.action];
-        Some((others.map(|other| &names[other.action]).find(|other| is_slip(name, other))?, name))
+    let [states, actions] = [mdp.state_labels(), mdp.action_labels()].map(|labels| match labels {
+        Labels::Names(names) => &names[..],
+        _ => &[],
     });
+    let lone = space.iter().filter(|pair| rows[pair.action] == 1).take(LONE_ACTIONS);
+    let slips = lone.filter_map(|pair| {
+        let name = actions.get(pair.action)?;
+        let mut others = space.available(pair.state).map(|other| &actions[other.action]);
+        Some((others.find(|other| is_slip(name, other))?, name))
+    });
+    // Case may tell states apart, as it does genotypes, but then something leads to each.
+    let unreached = sources(mdp).filter_map(|state| {
+        let name = states.get(state)?;
+        let is_twin = |other: &&String| is_slip(name, other) && other.eq_ignore_ascii_case(name);
+        Some(("states", (states.iter().find(is_twin)?, name)))
+    });
+    let of_actions = case_twins(actions).chain(slips).map(|both| ("actions", both));
     let fault = "differ only in letter case or by a slip: correct one, or give it another name";
-    let first = twins.chain(slips).next();
+    let first = of_actions.chain(unreached).next();
     Error::check(
-        first.map(|(one, other)| format!("the actions `{one}` and `{other}` {fault}").into()),
+        first
+            .map(|(what, (one, other))| format!("the {what} `{one}` and `{other}` {fault}").into()),
     )
 }
 
@@ -197,7 +210,8 @@ impl<'a> Batch<'a> {
             true => record.key(Role::Action)?,
             false
                 if !record.header.is_wide()
-                    && record.is_blank(Role::Probability)
+                    && (record.is_blank(Role::Probability)
+                        || record.header.counts() && !record.has(Role::Terminated))
                     && record.is_blank(Role::Next) =>
             {
                 return self.parse_terminal(record, state);

@@ -101,7 +101,7 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Model, Error> {
     let mut model = transitions::read(&parts, elsewhere, options)?;
     if let Some(sheet) = paying.first() {
         let name = sheet.pays(options).map_or("", Role::name);
-        model = rewards::from_table(model, sheet.source(), name, options)?;
+        model = rewards::from_table(model, sheet.source(), &[name.into()], options)?;
     }
     model
         .reading
@@ -121,7 +121,8 @@ fn matrix_actions(sheets: &[&Sheet], options: &ReadOptions) -> Result<Vec<String
         return Err(Error::input(format!(
             "the sheets {} have numbers, but none is a matrix with the states in its first row and \
              column. If one table holds the whole model, name the other sheets with `--ignore` \
-             (`ignore` in a config)",
+             (`ignore` in a config). If one holds rewards or costs, give `--columns reward=SHEET` or \
+             `--columns cost=SHEET`",
             listed(sheets.iter().map(|sheet| &sheet.name))
         )));
     } else if !others.is_empty() {

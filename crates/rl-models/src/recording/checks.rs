@@ -1,7 +1,7 @@
 //! Faults that a log shows only as a whole.
 
 use super::Step;
-use crate::text::{is_missing, is_slip, nearest};
+use crate::text::{case_twins, is_missing, is_slip, nearest};
 use crate::{Error, Flaw};
 use rl_core::{Fault, Label, Labels};
 
@@ -10,8 +10,15 @@ pub(super) fn names(steps: &[Step], states: &Labels, actions: &Labels) -> Result
     Error::check(doubtful(steps, states, &[0, 2]))?;
     Error::check(doubtful(steps, actions, &[1]))?;
     Error::check(slips(steps, states))?;
-    Error::check(lone_slips(steps, actions, &[1], "takes"))?;
-    Error::check(lone_slips(steps, states, &[0, 2], "reaches"))
+    Error::check(lone_slips(steps, actions, &[(1, "takes")]))?;
+    if let Labels::Names(names) = actions {
+        let fault = "differ only in letter case: correct one, or give it another name";
+        let twins = case_twins(names).filter(|(one, other)| is_slip(one, other));
+        Error::check(
+            twins.map(|(one, other)| format!("the actions `{one}` and `{other}` {fault}").into()),
+        )?;
+    }
+    Error::check(lone_slips(steps, states, &[(0, "leaves"), (2, "reaches")]))
 }
 
 /// The steps whose names in these `places` are missing values, or numbers with a second spelling.
@@ -79,27 +86,26 @@ fn slips(steps: &[Step], states: &Labels) -> Vec<Flaw> {
     breaks.filter_map(slip).take(Fault::SHOWN).collect()
 }
 
-/// The names that occur once in these `places`, in the last of them, and look like a slip for a more
+/// The names that occur once in these `places`, each with its verb, and look like a slip for a more
 /// frequent name. A state where an episode terminates is worth 0 under any name.
-fn lone_slips(steps: &[Step], labels: &Labels, places: &[usize], verb: &str) -> Vec<Flaw> {
+fn lone_slips(steps: &[Step], labels: &Labels, places: &[(usize, &str)]) -> Vec<Flaw> {
     /// Each lone name is compared with all others, until so many comparisons have been made.
     const COMPARISONS: usize = 100_000;
     let Labels::Names(names) = labels else { return Vec::new() };
-    let (place, mut mentions) = (places[places.len() - 1], vec![0; names.len()]);
-    for step in steps {
-        places.iter().for_each(|&place| mentions[step.names[place] as usize] += 1u32);
-    }
-    let matters = |step: &&Step| place != 2 || !step.terminated;
-    let lone =
-        steps.iter().filter(matters).filter(|step| mentions[step.names[place] as usize] == 1);
-    let slip = |step: &Step| {
+    let uses = steps.iter().flat_map(|step| places.iter().map(move |&place| (step, place)));
+    let mut mentions = vec![0; names.len()];
+    uses.clone().for_each(|(step, (place, _))| mentions[step.names[place] as usize] += 1u32);
+    let lone = uses.filter(|&(step, (place, _))| {
+        mentions[step.names[place] as usize] == 1 && (place != 2 || !step.terminated)
+    });
+    let slip = |(step, (place, verb)): (&Step, (usize, &str))| {
         let name = &names[step.names[place] as usize];
         let mut frequent = names.iter().zip(&mentions).filter(|&(_, &count)| count > 1);
         let (meant, _) = frequent.find(|(other, _)| is_slip(name, other))?;
-        Some(Flaw {
-            line: Some(step.line.into()),
-            message: format!("only this step {verb} `{name}`; did you mean `{meant}`?"),
-        })
+        let message = format!(
+            "only this step {verb} `{name}`; did you mean `{meant}`? If not, give it another name"
+        );
+        Some(Flaw { line: Some(step.line.into()), message })
     };
     lone.take((COMPARISONS / names.len()).max(1)).filter_map(slip).collect()
 }

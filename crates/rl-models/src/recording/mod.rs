@@ -138,6 +138,9 @@ impl Recording {
             let next = step.names[2] as usize;
             step.terminated |= terminal[next] || model.is_some_and(|m| m.space().is_terminal(next));
         }
+        if model.is_none() {
+            checks::names(&steps, &states, &actions)?;
+        }
 
         let (space, objective) =
             (tried(&steps, states.len())?, options.objective_given(header.objective())?);
@@ -249,7 +252,6 @@ fn on_its_own(table: &mut Table) -> Result<(Vec<Step>, Labels, Labels), Error> {
         let [state, action, next] = names.map(|id| id as usize);
         *names = [states[state], actions[action], states[next]];
     }
-    checks::names(&steps, &state_labels, &action_labels)?;
     Ok((steps, state_labels, action_labels))
 }
 

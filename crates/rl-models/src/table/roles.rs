@@ -101,13 +101,6 @@ impl Role {
         }
     }
 
-    /// Whether one of the role's titles is a word of a text. Chinese has no spaces between words.
-    pub(crate) fn is_in(self, text: &str) -> bool {
-        let text = text.to_lowercase();
-        text.split(|c: char| !c.is_alphabetic()).any(|word| among(word, self.titles()))
-            || self.titles().split(' ').any(|title| !title.is_ascii() && text.contains(title))
-    }
-
     pub(crate) fn name(self) -> &'static str {
         self.titles().split(' ').next().unwrap_or_default()
     }

@@ -156,7 +156,12 @@ impl Schema<'_> {
                 (false, _) => return Err(format!("this kind of table has no role `{role}`")),
             }
         }
-        let ignored: Vec<_> = self.ignore.iter().filter_map(|name| titles.find(name)).collect();
+        let pays = [Role::Reward, Role::Cost, Role::Value];
+        let mut ignored: Vec<_> = self.ignore.iter().filter_map(|name| titles.find(name)).collect();
+        // A second table is there for its numbers, so `ignore` must mean those of the first.
+        let paying =
+            |slot: usize| pays.iter().any(|role| among(&titles.plain[slot], role.titles()));
+        ignored.retain(|&slot| self.binding || !paying(slot));
         let free = |slots: &Slots| -> Vec<usize> {
             let taken = |slot| reserved.get(slot) == Some(&true) || ignored.contains(&slot);
             (0..titles.plain.len()).filter(|&slot| !taken(slot) && !slots.uses(slot)).collect()
@@ -181,20 +186,12 @@ impl Schema<'_> {
             slots[Role::Next] = next;
         }
         slots[Role::Action].extend(actions);
-        let pays = [Role::Reward, Role::Cost, Role::Value];
         let paid = pays.iter().any(|&role| slots.has(role) || self.names(role));
         for &role in self.roles {
             if !(slots.has(role) || self.names(role) || paid && pays.contains(&role)) {
                 let free = free(&slots);
                 let fitting = |name| free.iter().copied().find(|&s| fits(&titles.plain[s], name));
                 slots[role].extend(self.titles(role).find_map(fitting));
-            }
-        }
-        // A second table is there for its numbers, so `ignore` must mean those of the first.
-        if !self.binding && !pays.iter().any(|&role| slots.has(role)) {
-            for role in pays.into_iter().filter(|role| self.roles.contains(role)) {
-                slots[role]
-                    .extend(ignored.iter().find(|&&s| among(&titles.plain[s], role.titles())));
             }
         }
         if self.roles.contains(&Role::Next) && !slots.has(Role::State) && !slots.has(Role::Next) {

@@ -248,5 +248,5 @@ fn absent_titles(schema: &Schema, first: &Row) -> Option<Vec<String>> {
     let rewards = !schema.binding && schema.roles.contains(&Role::Reward);
     let state = !cell(first, 0).is_empty() && !among(&plain(cell(first, 0)), "state");
     (rewards && filled(first) == 2 && state && number(1))
-        .then(|| vec!["state".into(), "reward".into()])
+        .then(|| vec!["state".into(), "value".into()])
 }

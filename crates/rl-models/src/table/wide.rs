@@ -5,11 +5,13 @@ use super::roles::{Role, among};
 use super::schema::{Schema, Slots, Titles, Wide};
 use super::unused::Survey;
 use super::{Row, cell};
+use crate::error::ROUNDING;
 use crate::text::{clean_name, excerpt, parse_number, unescaped};
 use foldhash::{HashMap, HashSet};
 
 /// The titles of a column that adds up its row.
-const TOTALS: &str = "total sum rowtotal rowsum check checksum 合计 总计 總計";
+const TOTALS: &str = "total sum rowtotal rowsum grandtotal totalprob totalprobability check checksum \
+    合计 总计 總計";
 
 /// The roles of a wide table, and the column of each successor or action with its name.
 type Widened = (Slots, Vec<(usize, String)>);
@@ -72,9 +74,28 @@ pub(super) fn widen(
             }
             wide.extend(found.map(|name| (slot, name)));
         }
+        let is_margin = |&&(slot, _): &&(usize, String)| {
+            let title = &titles.plain[slot];
+            successors && (among(title, TOTALS) || title == "all") && adds_up(slot, &wide, rows)
+        };
+        if let Some((_, name)) = wide.iter().find(is_margin) {
+            return Err(format!(
+                "the column `{}` adds up the others: remove it, and any row of totals",
+                excerpt(name)
+            ));
+        }
         return Ok(Some((slots, wide)));
     }
     Ok(None)
+}
+
+/// Whether one of these columns is the sum of the rest in every row, but for rounding.
+fn adds_up(total: usize, columns: &[(usize, String)], rows: &[Row]) -> bool {
+    rows.iter().all(|row| {
+        let number = |slot| parse_number(cell(row, slot)).unwrap_or(0.0);
+        let all: f64 = columns.iter().map(|&(slot, _)| number(slot)).sum();
+        (all - 2.0 * number(total)).abs() <= ROUNDING * all
+    })
 }
 
 fn name(text: &str) -> Option<String> {

@@ -149,6 +149,12 @@ pub(crate) fn is_slip(a: &str, b: &str) -> bool {
         }
 }
 
+/// The names that differ from an earlier one in letter case alone, each after that one.
+pub(crate) fn case_twins(names: &[String]) -> impl Iterator<Item = (&String, &String)> {
+    let mut seen = foldhash::HashMap::default();
+    names.iter().filter_map(move |name| Some((seen.insert(name.to_lowercase(), name)?, name)))
+}
+
 /// "; did you mean …?", or nothing. Numbers that look alike are not alike.
 pub(crate) fn did_you_mean(name: &str, candidates: impl IntoIterator<Item: ToString>) -> String {
     let candidates = candidates.into_iter().map(|candidate| candidate.to_string());

@@ -83,13 +83,15 @@ impl Mark {
 }
 
 /// How a number with a lone mark before three digits was read. An *amount*, of money or of
-/// observations, has no three decimals.
+/// observations, seldom has three decimals.
 #[derive(Clone, Copy)]
 enum Doubt {
     Decimals,
     Thousands,
     AmountDecimals,
     AmountThousands,
+    /// `1.400` in a column of counts, read as a fraction.
+    CountDecimals,
 }
 
 /// Reads the numbers of one text, and keeps what they show of its decimal mark.
@@ -102,7 +104,7 @@ pub(crate) struct Numbers {
     /// For each mark, whether a number has shown that it begins decimals.
     shown: [bool; 2],
     /// For each kind of [`Doubt`], the line and digits of its first number.
-    doubts: [Option<(u64, String)>; 4],
+    doubts: [Option<(u64, String)>; 5],
 }
 
 impl Numbers {
@@ -116,7 +118,7 @@ impl Numbers {
         self.read_as(text, false, line)
     }
 
-    /// The same for a number that may be a `count`, which has no three decimals.
+    /// The same for a number that may be a `count`, which seldom has three decimals.
     #[inline]
     pub(crate) fn read_as(&mut self, text: &str, count: bool, line: u64) -> Option<f64> {
         let number = match text.parse::<f64>() {
@@ -155,10 +157,10 @@ impl Numbers {
             bare if bare.starts_with('-') => (-1.0, &bare[1..]),
             bare => (1.0, bare.strip_prefix('+').unwrap_or(bare)),
         };
-        Some(sign * self.digits(digits.trim(), money || count, line)?)
+        Some(sign * self.digits(digits.trim(), (money, count), line)?)
     }
 
-    fn digits(&mut self, text: &str, amount: bool, line: u64) -> Option<f64> {
+    fn digits(&mut self, text: &str, (money, count): (bool, bool), line: u64) -> Option<f64> {
         let bytes = text.as_bytes();
         let Some(at) = bytes.iter().rposition(|byte| matches!(byte, b'.' | b',')) else {
             let exponent = bytes.first()?.is_ascii_digit().then(|| text.parse().ok()).flatten();
@@ -169,7 +171,8 @@ impl Numbers {
         let decimal = if ambiguous { mark == self.decimal } else { !whole.contains(&bytes[at]) };
         let number = if decimal { join(whole, fraction) } else { join(bytes, &[]) }?;
         if ambiguous {
-            let doubt = match (amount, decimal) {
+            let doubt = match (money || count, decimal) {
+                (true, true) if !money => Doubt::CountDecimals,
                 (false, true) => Doubt::Decimals,
                 (false, false) => Doubt::Thousands,
                 (true, true) => Doubt::AmountDecimals,
@@ -207,6 +210,7 @@ impl Numbers {
             // Programs write decimal points without being asked, so those need no second witness.
             (Doubt::Decimals, shown || customary && self.decimal == Mark::Point),
             (Doubt::Thousands, shown && customary),
+            (Doubt::CountDecimals, shown),
             (Doubt::AmountDecimals, false),
             (Doubt::AmountThousands, shown || customary),
         ];

@@ -267,6 +267,17 @@ fn the_words_around_a_second_table_may_say_that_it_holds_costs() {
     assert_refused(objective("ward_costs.csv", "", None), &["`ward_costs` speaks of costs"]);
     assert_refused(objective("r.csv", "每周成本", None), &["speaks of costs"]);
     assert_eq!(objective("ward_costs.csv", "", costs).unwrap(), costs);
+    for name in ["WardCosts.csv", "ward.costs.csv", "utility_costs.csv", "costs_R.csv"] {
+        assert_refused(objective(name, "", None), &["speaks of costs"]);
+    }
+    assert_eq!(objective("ward_costs.csv", "Rewards", None).unwrap(), None);
+    assert_refused(objective("costs.csv", "Profit", None), &["speaks of costs"]);
+    for (name, table) in
+        [("ward_costs.csv", "R,2\nS,6\n"), ("costs.csv", "state,profit\nR,2\nS,6\n")]
+    {
+        let loaded = load_two(("m.csv", unpaid()), (name, table), options("", ""));
+        assert_refused(loaded, &["speaks of costs"]);
+    }
 }
 
 #[test]
@@ -277,6 +288,10 @@ fn ignoring_the_rewards_of_the_first_table_keeps_those_of_the_second() {
     };
     assert_refused(both(""), &["--ignore"]);
     assert_eq!(both("reward").unwrap().mdp.reward(0), 7.0);
+
+    let paid = ("m.csv", "state,action,next,probability,reward\nS,go,S,1,5\n");
+    let net = load_two(paid, ("r.csv", "state,reward,cost\nS,7,2\n"), options("", "reward"));
+    assert_refused(net, &["could be what to optimise"]);
 }
 
 #[test]
@@ -292,6 +307,24 @@ fn counts_as_people_type_them() {
     assert_refused(counted("1.400", "run", ""), &[":2:", "ambiguous"]);
     assert_refused(counted("1400", "rnu", ""), &["`run` and `rnu`"]);
     assert_eq!(counted("1400", "fix", "").unwrap().pairs(), 3);
+
+    let chain = |rows: &str| load("m.csv", format!("state,next,frequency,reward\n{rows}"));
+    let clean = chain("new,new,7,1\nnew,worn,1,1\nworn,new,3,0\n").unwrap().mdp;
+    assert_eq!(chain("new,new,0.875,1\nnew,worn,0.125,1\nworn,new,1.000,0\n").unwrap().mdp, clean);
+    assert_eq!(chain("new,new,7,1\nnew,worn,1,1\nworn,new,3,0\nTotal,,11,\n").unwrap().mdp, clean);
+    assert_refused(chain("new,worn,1,1\nworn,new,3,0\nWorn,worn,3,0\n"), &["`worn` and `Worn`"]);
+}
+
+#[test]
+fn the_margins_of_a_cross_table_are_no_state() {
+    for name in ["Total", "All"] {
+        let table = format!(
+            "state,up,down,{name},reward\nup,14,6,20,1\ndown,5,5,10,0\n{name},19,11,30,0\n"
+        );
+        assert_refused(load("m.csv", table), &["adds up the others"]);
+    }
+    let states = load("m.csv", "state,none,all,reward\nnone,0.5,0.5,0\nall,0.25,0.75,1\n");
+    assert_eq!(states.unwrap().mdp.states(), 2);
 }
 
 #[test]

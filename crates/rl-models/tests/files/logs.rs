@@ -160,3 +160,14 @@ fn a_slip_in_the_last_state_of_an_episode_makes_no_dead_end() {
     assert_refused(read(&slipped, None), &[":4:", "reaches `New`", "`new`"]);
     assert!(read(&slipped.replace("New,0", "New,1"), None).is_ok());
 }
+
+#[test]
+fn a_slip_in_a_first_state_or_in_the_case_of_an_action_is_refused() {
+    let log = |more: &str| {
+        let steps = "1,new,run,1,new,0\n1,new,run,1,new,0\n";
+        read(&format!("episode,state,action,reward,next,terminated\n{steps}{more}"), None)
+    };
+    assert!(log("2,new,run,1,new,0\n").is_ok());
+    assert_refused(log("2,New,run,1,new,0\n"), &[":4:", "leaves `New`"]);
+    assert_refused(log("2,new,Run,1,new,0\n2,new,Run,1,new,0\n"), &["`run` and `Run`"]);
+}
