@@ -21,6 +21,14 @@ pub(crate) const RESOLVE_TIES: usize = 50_000;
 /// A discounted model is solved whole once a component is seen to hold this share of its states.
 pub(crate) const DOMINANT_COMPONENT: f64 = 1.0 / 16.0;
 
+/// A search for components costs most on wide states. From this many outcomes a state, a random walk
+/// first looks for signs that it would be in vain.
+pub(crate) const MANY_OUTCOMES: usize = 16;
+
+/// The states that can reach a reward are sought if at most the first share of the pairs pay, and
+/// solved apart if they are at most the second share of the states.
+pub(crate) const RELEVANT: (f64, f64) = (1.0 / 16.0, 1.0 / 3.0);
+
 /// Rows count as heavily shared if visiting them pair by pair takes this many times the work.
 pub(crate) const HEAVY_SHARING: usize = 4;
 

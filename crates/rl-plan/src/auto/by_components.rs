@@ -3,6 +3,7 @@
 //! component are what a move into it ends the episode with.
 
 use super::component::Search;
+use super::order::is_tangled;
 use super::policy_iteration::PolicyIteration;
 use super::witness::{ROOM, Terms, padded};
 use crate::certify::total::Claim;
@@ -10,7 +11,7 @@ use crate::error::Endless;
 use crate::graph::{self, Components, EndComponents, Partition};
 use crate::model::{Model, Submodel};
 use crate::numbers::{Bounded, NONE, larger};
-use crate::tuning::{CHUNK, DOMINANT_COMPONENT, FEW_STATES};
+use crate::tuning::{CHUNK, DOMINANT_COMPONENT, FEW_STATES, MANY_OUTCOMES};
 use crate::work::{Accuracy, Work};
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -48,6 +49,9 @@ pub(crate) fn solve(task: Task, work: &mut Work) -> Result<Claim, Endless> {
 
 /// The values of a discounted model, unless it turns out to be mostly one component.
 pub(crate) fn solve_if_divided(task: Task, work: &mut Work) -> Option<Vec<f64>> {
+    if task.model.transitions() >= MANY_OUTCOMES * task.model.states() && is_tangled(task.model) {
+        return None;
+    }
     let limit = FEW_STATES.0.max((DOMINANT_COMPONENT * task.model.states() as f64) as usize);
     Some(search(task, Some(limit as u32), work).ok()??.values)
 }

@@ -2,6 +2,7 @@
 //!
 //! | File | Job |
 //! |---|---|
+//! | [`relevant`] | Leaves out the states that can reach no reward |
 //! | [`by_components`] | Splits a model into strongly connected components, and settles the simple ones |
 //! | [`component`] | Solves one component, until its witnesses are small enough |
 //! | [`witness`] | Searches for the witnesses |
@@ -21,5 +22,6 @@ mod modified;
 mod order;
 mod plateau;
 pub(crate) mod policy_iteration;
+pub(crate) mod relevant;
 pub(crate) mod select;
 pub(crate) mod witness;

@@ -4,6 +4,7 @@ use crate::graph::Graph;
 use crate::model::{Merger, Model, prefetch};
 use crate::numbers::larger;
 use crate::tuning::LOCAL;
+use std::collections::HashMap;
 
 /// Whether moves are local, as on a grid or a chain: the states within a few steps of a sampled
 /// state are far fewer than in a random graph.
@@ -28,6 +29,28 @@ pub(super) fn is_local(model: &Model) -> bool {
         true
     };
     (0..SAMPLES).filter(is_small).nth(SAMPLES / 2).is_some()
+}
+
+/// Whether most states seem to lie in one component. Among m states that mix well, a random walk
+/// first meets itself after about √m steps. So this looks for a loop through √n of the n states.
+pub(super) fn is_tangled(model: &Model) -> bool {
+    let (length, mut state) = (model.states().isqrt(), model.states() / 2);
+    let mut met = HashMap::with_capacity(2 * length);
+    for step in 1..=6 * length as u64 {
+        let count = met.len();
+        if count - *met.entry(state).or_insert(count) >= length {
+            return true;
+        }
+        let random = (step << 32 | state as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let random = (random ^ random >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let pick = |bits: u32, among: usize| ((u64::from(bits) * among as u64) >> 32) as usize;
+        let pairs = model.pairs(state);
+        let pair = pairs.clone().nth(pick(random as u32, pairs.len()));
+        let next = pair.map_or(&[][..], |pair| model.row(pair).next);
+        let Some(&next) = next.get(pick((random >> 32) as u32, next.len())) else { break };
+        state = next as usize;
+    }
+    false
 }
 
 /// Whether a few actions steer along routes, which a front follows however far the moves jump: most

@@ -7,7 +7,7 @@ mod reachability;
 pub(crate) use components::{Components, closed_classes};
 pub(crate) use end_components::EndComponents;
 pub(crate) use reachability::{
-    cannot_surely_end, make_proper, never_ending, reaching, regular_rows, steer,
+    cannot_surely_end, make_proper, never_ending, reaching, reaching_rewards, regular_rows, steer,
 };
 
 use crate::model::Model;

@@ -97,6 +97,50 @@ pub(crate) fn reaching(model: &Model, targets: impl IntoIterator<Item = usize>) 
     (0..model.states()).filter(|&state| distance[state] != NONE).collect()
 }
 
+/// The states from which some policy may reach a reward other than 0, in order. Gives up on
+/// finding more than `most`.
+///
+/// States are taken from the last, since successors tend to come later. Only one that is not yet
+/// seen to reach a reward has its moves reversed, so giving up costs little.
+pub(crate) fn reaching_rewards(model: &Model, most: usize) -> Option<Vec<u32>> {
+    let (mut found, mut reaches) = (Vec::new(), vec![false; model.states()]);
+    // Linked lists of the reversed moves: each has its source and the link to the one before.
+    let (mut latest, mut moves) = (vec![0u32; model.states()], vec![(NONE, 0u32)]);
+    moves.reserve(model.transitions());
+    for state in (0..model.states()).rev() {
+        let leads = |pair: usize| {
+            !model.reward(pair).is_zero()
+                || model.row(pair).next.iter().any(|&next| reaches[next as usize])
+        };
+        if !model.pairs(state).any(leads) {
+            model.successors(state).for_each(|next| {
+                let before = std::mem::replace(&mut latest[next as usize], moves.len() as u32);
+                moves.push((state as u32, before));
+            });
+            continue;
+        }
+        let mut head = found.len();
+        reaches[state] = true;
+        found.push(state as u32);
+        while let Some(&target) = found.get(head) {
+            let (mut source, mut before) = moves[latest[target as usize] as usize];
+            while source != NONE {
+                if !std::mem::replace(&mut reaches[source as usize], true) {
+                    found.push(source);
+                }
+                (source, before) = moves[before as usize];
+            }
+            head += 1;
+        }
+        if found.len() > most {
+            return None;
+        }
+    }
+    found.clear();
+    found.extend((0..).zip(reaches).filter_map(|(state, reaches)| reaches.then_some(state)));
+    Some(found)
+}
+
 /// At γ = 1 a recurrent class makes the equations of a chain singular. It is worth 0 if it pays nothing, and
 /// otherwise it loses without end, as does every state that may reach it. Gives the row of each
 /// state that is left to solve for, and the states worth −∞.

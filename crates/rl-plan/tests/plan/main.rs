@@ -1,6 +1,7 @@
 //! The planner, through its public interface.
 
 mod approximation;
+mod copies;
 mod large;
 mod models;
 mod oracle;
@@ -10,3 +11,4 @@ mod properties;
 mod small_values;
 mod softmax;
 mod textbook;
+mod trace;

@@ -5,12 +5,12 @@
 //! numbers have few binary digits, so this arithmetic is exact.
 
 use crate::models::{END, gamma, neighbour, scatter};
+use crate::trace::Trace;
 use rl_core::{Arrays, Labels, Mdp, Observer, Outcome, Policy, Probability, Rows};
 use rl_plan::{Criterion, Error, Method, Planner, Solution, Stop};
-use std::io::Write;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 /// The successors of a pair, with probabilities in 1024ths.
 type Row = Vec<(usize, u32)>;
@@ -120,29 +120,9 @@ fn assert_exact(name: &str, solution: &Solution, truth: impl Fn(usize) -> f64) {
     }
 }
 
-/// What `auto` says that it does.
-#[derive(Clone, Default)]
-struct Trace(Arc<Mutex<Vec<u8>>>);
-
-impl Write for Trace {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
-}
-
 #[test]
 fn every_path_finds_the_planted_answer() {
-    let trace = Trace::default();
-    let writer = trace.clone();
-    let subscriber = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE);
-    tracing::subscriber::set_global_default(
-        subscriber.with_writer(move || writer.clone()).finish(),
-    )
-    .unwrap();
+    let trace = Trace::start();
     for shape in shapes() {
         let endless = if shape.ends() { Criterion::TOTAL } else { Criterion::Average };
         let discounts = [0.5, 0.875, 1.0 - 1.0 / 8192.0].map(|g| Criterion::from(gamma(g)));
@@ -170,8 +150,7 @@ fn every_path_finds_the_planted_answer() {
             assert_exact(&name, &planner.warm_start(&wild).optimize().unwrap(), truth);
         }
     }
-    let trace = String::from_utf8_lossy(&trace.0.lock().unwrap()).into_owned();
-    let paths = [
+    trace.assert_took(&[
         "the model is small",
         "small components",
         "modified policy iteration",
@@ -181,8 +160,7 @@ fn every_path_finds_the_planted_answer() {
         "solving the equations",
         "slowly: policy iteration",
         "merging strongly tied states",
-    ];
-    paths.into_iter().for_each(|path| assert!(trace.contains(path), "no model took `{path}`"));
+    ]);
 }
 
 #[test]
