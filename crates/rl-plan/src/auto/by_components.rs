@@ -3,14 +3,16 @@
 //! component are what a move into it ends the episode with.
 
 use super::component::Search;
+use super::lump::Lump;
 use super::order::is_tangled;
 use super::policy_iteration::PolicyIteration;
-use super::witness::{ROOM, Terms, padded};
+use super::witness::{Terms, padded};
 use crate::certify::total::Claim;
 use crate::error::Endless;
 use crate::graph::{self, Components, EndComponents, Partition};
+use crate::model::passes::by_pairs;
 use crate::model::{Model, Submodel};
-use crate::numbers::{Bounded, NONE, larger};
+use crate::numbers::{Bounded, NONE};
 use crate::tuning::{CHUNK, DOMINANT_COMPONENT, FEW_STATES, MANY_OUTCOMES};
 use crate::work::{Accuracy, Work};
 use std::ops::ControlFlow::{Break, Continue};
@@ -118,7 +120,14 @@ impl Solver<'_, '_> {
         self.done += members.len();
         let settled = self.worth_nothing(members) || {
             members.iter().for_each(|&state| self.nonzero[state as usize] = true);
-            matches!(*members, [state] if self.single(state as usize))
+            match *members {
+                [state] => {
+                    let inside = |next| next == state as usize;
+                    Lump { model: self.task.model, members: &[state], inside }
+                        .settle(&mut self.claim)
+                }
+                _ => self.as_one(members),
+            }
         };
         if before / CHUNK != self.done / CHUNK {
             self.work.report();
@@ -126,57 +135,16 @@ impl Solver<'_, '_> {
         if settled { Ok(()) } else { self.general(members, states) }
     }
 
-    /// Settles a state that can return only to itself, unless it may gain by staying.
-    #[inline]
-    fn single(&mut self, state: usize) -> bool {
-        let (model, Claim { values, policy, above, below }) = (self.task.model, &mut self.claim);
-        let pairs = model.pairs(state);
-        let (mut best, mut chosen) = (f64::NEG_INFINITY, pairs.start);
-        // The chance of leaving the state.
-        let leaving = |pair: usize| {
-            let away = model.row(pair).iter().filter(|&(next, _)| next != state);
-            model.exit(pair) + model.gamma * away.fold(0.0, |sum, (_, p)| sum + p)
-        };
-        let mut stays = false;
-        for pair in pairs.clone() {
-            let (mut sum, mut loops) = (0.0, false);
-            for (next, p) in model.row(pair).iter() {
-                (sum, loops) = (sum + p * values[next], loops | (next == state));
-            }
-            let mut q = model.rows.reward[pair] + model.gamma * sum;
-            if loops {
-                if leaving(pair) == 0.0 && model.reward(pair).may_gain() {
-                    return false;
-                }
-                (q, stays) = (if q == 0.0 { q } else { q / leaving(pair) }, true);
-            }
-            chosen = std::hint::select_unpredictable(q > best, pair, chosen);
-            best = larger(q, best);
+    /// Settles a small component at γ = 1, if it acts as one state.
+    fn as_one(&mut self, members: &[u32]) -> bool {
+        let Self { task: Task { model, .. }, claim, place, .. } = self;
+        if model.gamma < 1.0 || members.len() > FEW_STATES.0 {
+            return false;
         }
-        (values[state], policy[state]) = (best, chosen as u32);
-        if !self.task.witnesses || best == f64::NEG_INFINITY {
-            return true;
-        }
-        let (mut up, mut down) = (f64::NEG_INFINITY, 0.0);
-        for pair in pairs {
-            let [drift, from_above, from_below] = model.drifts([values, above, below], state, pair);
-            let (advantage, room) = (model.reward(pair) + drift, 2.0 * ROOM * model.rounding(pair));
-            let (mut high, mut low) =
-                (padded(advantage, from_above), padded(-advantage, from_below));
-            if stays {
-                // A loop that pays nothing asks that the bounds reach 0; one that loses asks nothing.
-                (high, low) = match leaving(pair) {
-                    0.0 if advantage.is_zero() => (-best, best),
-                    0.0 => continue,
-                    leaving => (high / leaving, low / leaving),
-                };
-            }
-            // A pair that may lead to −∞ gives NaN here, which `larger` passes over.
-            up = larger(high + room * high.abs(), up);
-            down = std::hint::select_unpredictable(pair == chosen, low + room * low.abs(), down);
-        }
-        (above[state], below[state]) = (up, down);
-        true
+        members.iter().for_each(|&state| place[state as usize] = 1);
+        let settled = Lump { model, members, inside: |next: usize| place[next] > 0 }.settle(claim);
+        members.iter().for_each(|&state| place[state as usize] = 0);
+        settled
     }
 
     /// Settles a component from which nothing can be gained, and nothing need be lost: it leads only
@@ -283,23 +251,26 @@ impl View<'_> {
         values: &[f64],
         policy: &[u32],
     ) -> Terms {
-        let mut terms = Terms {
-            above: Vec::with_capacity(reduced.all_pairs().len()),
-            below: Vec::with_capacity(policy.len()),
-        };
-        for (at, &chosen) in policy.iter().enumerate() {
-            for pair in reduced.pairs(at) {
-                let (advantage, [above, below]) = match reduced.may_end(pair) {
-                    true => self.leaving(model, claim, at, pair),
-                    false => (reduced.advantage(values, at, pair), Default::default()),
-                };
-                terms.above.push(padded(advantage, above));
-                if pair == chosen as usize {
-                    terms.below.push(padded(-advantage, below));
+        let (mut above, mut below) =
+            (vec![0.0; reduced.all_pairs().len()], vec![0.0; policy.len()]);
+        let split = reduced.split();
+        let parts = by_pairs(&mut above, reduced.offsets, split).zip(below.chunks_mut(split.size));
+        split.map(parts, |first, (above, below)| {
+            let base = reduced.offsets[first] as usize;
+            for (at, below) in (first..).zip(below) {
+                for pair in reduced.pairs(at) {
+                    let (advantage, [up, down]) = match reduced.may_end(pair) {
+                        true => self.leaving(model, claim, at, pair),
+                        false => (reduced.advantage(values, at, pair), Default::default()),
+                    };
+                    above[pair - base] = padded(advantage, up);
+                    if pair == policy[at] as usize {
+                        *below = padded(-advantage, down);
+                    }
                 }
             }
-        }
-        terms
+        });
+        Terms { above, below }
     }
 
     /// The advantage of a pair that may leave the component, and the witnesses that it meets there.

@@ -58,7 +58,9 @@ impl GaussSeidel {
         if let Some(start) = start {
             self.load(|state| start[state]);
         }
-        if start.is_none() || self.sweep(self.pending.len(), target)?.change > 1e3 {
+        // Changes are multiples of the residual allowed, which may be as small as rounding.
+        let close = if target.residual.tolerance == 0.0 { 1e9 } else { 1e3 };
+        if start.is_none() || self.sweep(self.pending.len(), target)?.change > close {
             let floor = self.layers.floor;
             self.load(|_| floor);
             self.cross(target)?;

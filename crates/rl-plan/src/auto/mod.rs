@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`relevant`] | Leaves out the states that can reach no reward |
 //! | [`by_components`] | Splits a model into strongly connected components, and settles the simple ones |
+//! | [`lump`] | Solves a component that acts as one state |
 //! | [`component`] | Solves one component, until its witnesses are small enough |
 //! | [`witness`] | Searches for the witnesses |
 //! | [`plateau`] | The same where a policy can linger on equal values |
@@ -18,6 +19,7 @@ mod component;
 pub(crate) mod gain;
 mod gauss_seidel;
 mod kernels;
+mod lump;
 mod modified;
 mod order;
 mod plateau;

@@ -1,31 +1,29 @@
 //! Leaving out the states that can reach no reward. Each is worth exactly 0 under every policy, so a
 //! move into one may as well end the episode. The graph decides this, and it needs no witness.
 
-use super::by_components::{self, Task};
 use super::select;
-use crate::certify::{self, Certified};
+use crate::certify::Certified;
 use crate::error::Endless;
 use crate::graph;
 use crate::model::{Model, Submodel};
 use crate::numbers::NONE;
 use crate::tuning::RELEVANT;
-use crate::work::Work;
 
-/// Solves by components and verifies: on a copy of the relevant states, if they are few.
-pub(crate) fn solve(task: Task, work: &mut Work) -> Result<Certified, Endless> {
-    let mut prove = |task: Task| {
-        by_components::solve(task, work).map(|claim| certify::total::verify(task.model, claim))
-    };
-    let Some(states) = few_relevant(task.model) else { return prove(task) };
+/// What `prove` finds for a model: on a copy of the relevant states, if they are few.
+pub(crate) fn solve(
+    model: &Model,
+    start: Option<&[f64]>,
+    prove: impl FnOnce(&Model, Option<&[f64]>) -> Result<Certified, Endless>,
+) -> Result<Certified, Endless> {
+    let Some(states) = few_relevant(model) else { return prove(model, start) };
     tracing::debug!(states = states.len(), "few states can reach a reward: solving only those");
-    let (model, mut part) = (task.model, Submodel::default());
-    let mut place = vec![0u32; model.states()];
+    let (mut part, mut place) = (Submodel::default(), vec![0u32; model.states()]);
     states.iter().zip(1..).for_each(|(&state, at)| place[state as usize] = at);
-    let locate = |state: usize| place[state].checked_sub(1).ok_or(0.0);
+    let locate = move |state: usize| place[state].checked_sub(1).ok_or(0.0);
     part.fill(model, states.chunks(1), locate, |pair| Some(model.reward(pair)), |_| None);
     let gather = |start: &[f64]| states.iter().map(|&state| start[state as usize]).collect();
-    let start: Option<Vec<_>> = task.start.map(gather);
-    let found = prove(Task { model: &part.model(), start: start.as_deref(), ..task })
+    let start: Option<Vec<_>> = start.map(gather);
+    let found = prove(&part.model(), start.as_deref())
         .map_err(|endless| endless.renamed(|at| states[at] as usize))?;
 
     let mut policy = model.first_policy();

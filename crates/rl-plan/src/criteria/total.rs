@@ -6,10 +6,10 @@
 //! state can end the episode, and every policy that does not loses without bound.
 
 use super::{sharper, ties_in_doubt};
-use crate::auto::by_components::{Quotient, Task};
+use crate::auto::by_components::{self, Quotient, Task};
 use crate::auto::policy_iteration::PolicyIteration;
 use crate::auto::{gain, relevant};
-use crate::certify::Certified;
+use crate::certify::{self, Certified};
 use crate::error::Endless;
 use crate::graph::{self, EndComponents, Partition};
 use crate::model::{Model, Submodel};
@@ -23,7 +23,9 @@ pub(super) fn solve(
     tolerance: f64,
     work: &mut Work,
 ) -> Result<Certified, Endless> {
-    prove(model, start, super::accuracy(model, tolerance), work)
+    relevant::solve(model, start, |model, start| {
+        prove(model, start, super::accuracy(model, tolerance), work)
+    })
 }
 
 /// Solves by components and verifies; again with more care if the values turn out smaller than
@@ -36,7 +38,8 @@ pub(super) fn prove(
 ) -> Result<Certified, Endless> {
     let mut attempt = |start: Option<&[f64]>, accuracy| {
         let task = Task { model, start, accuracy, witnesses: true, forbids: false, reduce };
-        Ok((relevant::solve(task, work)?, work.is_spent()))
+        let claim = by_components::solve(task, work)?;
+        Ok((certify::total::verify(model, claim), work.is_spent()))
     };
     let (first, spent) = attempt(start, accuracy)?;
     let scale = norm(&first.values).clamp(TINY, 1.0);
@@ -54,7 +57,7 @@ pub(super) fn prove(
     Ok(sharper(first, attempt(Some(&finite), aim)?.0, accuracy))
 }
 
-/// See [`Reduce`](crate::auto::by_components::Reduce).
+/// See [`Reduce`](by_components::Reduce).
 pub(crate) fn reduce(model: &Model, pruned: bool) -> Result<Option<Quotient>, Endless> {
     let (mut ends, mut free, mut gains) = (false, false, false);
     for pair in model.all_pairs() {

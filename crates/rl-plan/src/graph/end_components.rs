@@ -21,13 +21,12 @@ impl EndComponents {
     /// searches from the states that lost a pair cut off small closed sets at once, which bounds
     /// the rounds by about the square root of the size (Chatterjee and Henzinger, 2011).
     pub(crate) fn new(model: &Model, keep: impl Fn(usize) -> bool) -> Self {
-        let inside: Vec<_> = model.all_pairs().map(|p| keep(p) && !model.may_end(p)).collect();
-        let mut sets = Partition::empty(model.states());
-        if !inside.contains(&true) {
+        let mut inside: Vec<_> = model.all_pairs().map(|p| keep(p) && !model.may_end(p)).collect();
+        let (mut sets, mut active) = (Partition::empty(model.states()), trim(model, &mut inside));
+        if active.is_empty() {
             return Self { sets, inside };
         }
         let mut pruning = Pruning::new(model, inside);
-        let mut active: Vec<u32> = (0..model.states() as u32).collect();
         let (mut search, mut part) = (Components::default(), vec![NONE; model.states()]);
         while !active.is_empty() {
             let mut found = Graph::with_capacity(0, active.len());
@@ -57,6 +56,29 @@ impl EndComponents {
             active.retain(|&s| pruning.left[s as usize] > 0 && !sets.contains(s as usize));
         }
         Self { sets, inside: pruning.inside }
+    }
+}
+
+/// Drops the pairs that may lead to a state with no pair left, for as long as plain sweeps do that
+/// quickly. Where successors come first, they often leave nothing. Gives the states that are left.
+fn trim(model: &Model, inside: &mut [bool]) -> Vec<u32> {
+    let mut active: Vec<_> = (0..model.states() as u32).collect();
+    let mut stays = vec![true; active.len()];
+    loop {
+        let before = active.len();
+        active.retain(|&state| {
+            let mut any = false;
+            for pair in model.pairs(state as usize) {
+                inside[pair] =
+                    inside[pair] && model.row(pair).next.iter().all(|&next| stays[next as usize]);
+                any |= inside[pair];
+            }
+            stays[state as usize] = any;
+            any
+        });
+        if 8 * active.len() >= 7 * before {
+            return active;
+        }
     }
 }
 

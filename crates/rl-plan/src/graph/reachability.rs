@@ -100,23 +100,24 @@ pub(crate) fn reaching(model: &Model, targets: impl IntoIterator<Item = usize>) 
 /// The states from which some policy may reach a reward other than 0, in order. Gives up on
 /// finding more than `most`.
 ///
-/// States are taken from the last, since successors tend to come later. Only one that is not yet
-/// seen to reach a reward has its moves reversed, so giving up costs little.
+/// Moves are reversed as the search goes. It starts from the last state, since successors tend to
+/// come later, and so it gives up early if it must.
 pub(crate) fn reaching_rewards(model: &Model, most: usize) -> Option<Vec<u32>> {
-    let (mut found, mut reaches) = (Vec::new(), vec![false; model.states()]);
+    let (model, mut found, mut reaches) = (*model, Vec::new(), vec![false; model.states()]);
     // Linked lists of the reversed moves: each has its source and the link to the one before.
     let (mut latest, mut moves) = (vec![0u32; model.states()], vec![(NONE, 0u32)]);
     moves.reserve(model.transitions());
     for state in (0..model.states()).rev() {
-        let leads = |pair: usize| {
-            !model.reward(pair).is_zero()
-                || model.row(pair).next.iter().any(|&next| reaches[next as usize])
-        };
-        if !model.pairs(state).any(leads) {
-            model.successors(state).for_each(|next| {
+        let mut leads = false;
+        for pair in model.pairs(state) {
+            leads |= !model.reward(pair).is_zero();
+            for &next in model.row(pair).next {
+                leads |= reaches[next as usize];
                 let before = std::mem::replace(&mut latest[next as usize], moves.len() as u32);
                 moves.push((state as u32, before));
-            });
+            }
+        }
+        if !leads {
             continue;
         }
         let mut head = found.len();
