@@ -52,6 +52,7 @@ pub(crate) fn solve(task: Task, work: &mut Work) -> Result<Claim, Endless> {
 /// The values of a discounted model, unless it turns out to be mostly one component.
 pub(crate) fn solve_if_divided(task: Task, work: &mut Work) -> Option<Vec<f64>> {
     if task.model.transitions() >= MANY_OUTCOMES * task.model.states() && is_tangled(task.model) {
+        tracing::debug!("a random walk suggests one large component");
         return None;
     }
     let limit = FEW_STATES.0.max((DOMINANT_COMPONENT * task.model.states() as f64) as usize);
@@ -144,6 +145,9 @@ impl Solver<'_, '_> {
         members.iter().for_each(|&state| place[state as usize] = 1);
         let settled = Lump { model, members, inside: |next: usize| place[next] > 0 }.settle(claim);
         members.iter().for_each(|&state| place[state as usize] = 0);
+        if settled {
+            tracing::trace!(states = members.len(), "the component acts as one state");
+        }
         settled
     }
 

@@ -4,6 +4,7 @@ pub(crate) mod average;
 mod discounted;
 pub(crate) mod total;
 
+use crate::auto::relevant;
 use crate::certify::{Certified, ties::ties};
 use crate::error::Endless;
 use crate::model::{Model, Tables};
@@ -83,11 +84,16 @@ impl<'a> Question<'a> {
         };
         let posed = mixed.as_ref().map_or(halved, Tables::model);
         let start = start.filter(|_| posed.states() == states);
-        let solved = posed.split().enter(|| match posed.gamma {
-            _ if average => average::solve(&posed, start, tolerance, work),
-            1.0 => total::solve(&posed, start, tolerance, work).map(Answer::from),
-            _ => Ok(discounted::solve(&posed, start, tolerance, work).into()),
-        });
+        let solved = match posed.gamma {
+            _ if average => posed.split().enter(|| average::solve(&posed, start, tolerance, work)),
+            1.0 => relevant::solve(&posed, start, |part, start| {
+                part.split().enter(|| total::solve(part, start, tolerance, work))
+            })
+            .map(Answer::from),
+            _ => {
+                Ok(posed.split().enter(|| discounted::solve(&posed, start, tolerance, work)).into())
+            }
+        };
         work.check()?;
         let mut answer = solved.map_err(|endless: Endless| {
             endless.renamed(|s| s % halved.states()).explain(self.mdp)

@@ -7,8 +7,8 @@
 
 use super::{sharper, ties_in_doubt};
 use crate::auto::by_components::{self, Quotient, Task};
+use crate::auto::gain;
 use crate::auto::policy_iteration::PolicyIteration;
-use crate::auto::{gain, relevant};
 use crate::certify::{self, Certified};
 use crate::error::Endless;
 use crate::graph::{self, EndComponents, Partition};
@@ -23,9 +23,7 @@ pub(super) fn solve(
     tolerance: f64,
     work: &mut Work,
 ) -> Result<Certified, Endless> {
-    relevant::solve(model, start, |model, start| {
-        prove(model, start, super::accuracy(model, tolerance), work)
-    })
+    prove(model, start, super::accuracy(model, tolerance), work)
 }
 
 /// Solves by components and verifies; again with more care if the values turn out smaller than

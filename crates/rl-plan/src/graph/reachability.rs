@@ -4,6 +4,7 @@ use super::components::moves;
 use super::{Components, EndComponents, Graph, Partition, closed_classes, entrances, owners};
 use crate::model::Model;
 use crate::numbers::NONE;
+use std::ops::ControlFlow;
 
 /// Gives each state without an action an `allowed` pair that leads toward the states that have
 /// one, or toward the end of the episode. A state with no such path stays without.
@@ -42,16 +43,26 @@ pub(crate) fn steer(model: &Model, policy: &mut [u32], allowed: impl Fn(usize) -
 /// takes no action.
 pub(crate) fn never_ending(model: &Model, policy: &[u32]) -> Vec<u32> {
     let (mut endless, mut ends) = (Vec::new(), vec![false; policy.len()]);
-    Components::default().of_policy(model, policy, |members| {
-        let leaves = |pair: u32| {
-            let onward = || moves(model, pair).iter().any(|&next| ends[next as usize]);
-            pair == NONE || model.may_end(pair as usize) || onward()
-        };
-        if members.iter().any(|&state| leaves(policy[state as usize])) {
+    let leaves = |pair: u32, ends: &[bool]| {
+        let onward = || moves(model, pair).iter().any(|&next| ends[next as usize]);
+        pair == NONE || model.may_end(pair as usize) || onward()
+    };
+    // Where successors come first, one sweep leaves little to search.
+    let mut open = policy.to_vec();
+    for (state, pair) in open.iter_mut().enumerate() {
+        if leaves(*pair, &ends) {
+            (ends[state], *pair) = (true, NONE);
+        }
+    }
+    let roots = (0..open.len()).filter(|&state| open[state] != NONE);
+    let successors = |state: usize| moves(model, open[state]).iter().copied();
+    Components::default().run(open.len(), roots, successors, |members| {
+        if members.iter().any(|&state| leaves(open[state as usize], &ends)) {
             members.iter().for_each(|&state| ends[state as usize] = true);
         } else {
             endless.extend(members);
         }
+        ControlFlow::<()>::Continue(())
     });
     endless
 }

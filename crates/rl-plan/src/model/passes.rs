@@ -70,13 +70,15 @@ pub(crate) fn by_pairs<'a, T>(
 }
 
 /// Σ p(s′) v(s′) over the row of a pair. If successors are known to increase, a row without gaps is
-/// spotted from its ends and its indices are never read.
+/// spotted from its length or its ends, and its indices are never read.
 #[inline(always)]
 pub(crate) fn dot<S: Simd>(simd: S, rows: &Csr, pair: usize, v: &[f64]) -> f64 {
     let row = rows.row(pair);
     let count = row.next.len();
     if count < 16 {
         return row.dot(v);
+    } else if rows.increasing && count == v.len() {
+        return dense_dot(simd, row.probability, v);
     }
     let (first, last) = (row.next[0] as usize, row.next[count - 1] as usize);
     if rows.increasing && last - first == count - 1 {

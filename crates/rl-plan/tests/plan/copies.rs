@@ -123,6 +123,7 @@ fn copies_of_a_small_model_have_its_exact_values() {
     }
     trace.assert_took(&[
         "few states can reach a reward",
+        "acts as one state",
         "the model is small",
         "small components",
         "modified policy iteration",

@@ -4,7 +4,7 @@
 //! the rewards r = v − γ P v − shortfall make v optimal and that action the only best one. All
 //! numbers have few binary digits, so this arithmetic is exact.
 
-use crate::models::{END, gamma, neighbour, scatter};
+use crate::models::{END, gamma, generate, neighbour, scatter};
 use crate::trace::Trace;
 use rl_core::{Arrays, Labels, Mdp, Observer, Outcome, Policy, Probability, Rows};
 use rl_plan::{Criterion, Error, Method, Planner, Solution, Stop};
@@ -164,6 +164,53 @@ fn every_path_finds_the_planted_answer() {
 }
 
 #[test]
+fn wide_rows_are_searched_for_components_only_if_they_are_not_tangled() {
+    for (stage, path) in [(400, "one large component"), (20, "small components")] {
+        let mdp = generate(400, 2, |s, a| {
+            let within = (0..15).map(|k| s / stage * stage + scatter((2 * s + a) * 16 + k, stage));
+            let outcome = |next| Outcome::to(next).probability(1.0 / 16.0).reward(a as f64);
+            within.chain([s.saturating_sub(stage)]).map(outcome).collect()
+        });
+        let trace = Trace::start();
+        assert_exact(path, &Planner::new(&mdp, gamma(0.75)).optimize().unwrap(), |_| 4.0);
+        trace.assert_took(&[path]);
+    }
+}
+
+#[test]
+fn free_moves_lead_by_the_shortest_way_to_a_best_exit() {
+    // A corridor whose ends pay 1, at once or after some tries. The door in its middle pays less.
+    let mdp = generate(8, 3, |s, a| {
+        let door = |p, reward| Outcome::to(s).probability(p).reward(reward).terminated(true);
+        match (s, a) {
+            (0, 0) => vec![door(1.0, 1.0)],
+            (7, 1) => vec![door(0.25, 1.0), Outcome::to(3).probability(0.75)],
+            (3, 2) => vec![door(1.0, 0.5)],
+            (_, 0 | 1) => vec![Outcome::to(s + 2 * a - 1)],
+            _ => vec![],
+        }
+    });
+    let trace = Trace::start();
+    let best = Planner::new(&mdp, Criterion::TOTAL).optimize().unwrap();
+    trace.assert_took(&["acts as one state"]);
+    assert_exact("corridor", &best, |_| 1.0);
+    assert!((0..8).all(|s| best.policy.action(s) == Some(s / 4)));
+}
+
+#[test]
+fn a_loop_that_gains_is_named_among_states_that_reach_no_reward() {
+    let mdp = generate(1000, 1, |s, _| match s {
+        700 => vec![Outcome::to(900).reward(1.0)],
+        900 => vec![Outcome::to(700)],
+        _ => vec![Outcome::to(s / 2)],
+    });
+    let trace = Trace::start();
+    let found = Planner::new(&mdp, Criterion::TOTAL).optimize();
+    trace.assert_took(&["few states can reach a reward"]);
+    assert!(matches!(found, Err(Error::Unbounded(named)) if named.states == [700, 900]));
+}
+
+#[test]
 fn a_cap_leaves_a_true_bound() {
     for shape in shapes() {
         let criterion = gamma(1.0 - 1.0 / 1024.0).into();
@@ -244,9 +291,7 @@ fn shared_rows_give_the_answers_of_separate_ones() {
         };
         let shared = Rows::from_arrays(Labels::indices(states), Labels::indices(actions), arrays);
         let shared = shared.unwrap().build().unwrap();
-        let separate = crate::models::generate(states, actions, |s, a| {
-            shared.outcomes(s * actions + a).collect()
-        });
+        let separate = generate(states, actions, |s, a| shared.outcomes(s * actions + a).collect());
         let (uniform, epsilon) = (Policy::uniform(shared.space()), Probability::new(0.25).unwrap());
         let horizon = Criterion::Horizon { steps: 9, gamma: gamma(1.0) };
         for criterion in [gamma(0.95).into(), Criterion::TOTAL, Criterion::Average, horizon] {
