@@ -10,7 +10,7 @@ use super::witness::{Terms, padded};
 use crate::certify::total::Claim;
 use crate::error::Endless;
 use crate::graph::{self, Components, EndComponents, Partition};
-use crate::model::passes::by_pairs;
+use crate::model::passes::{by_pairs, zeros};
 use crate::model::{Model, Submodel};
 use crate::numbers::{Bounded, NONE};
 use crate::tuning::{CHUNK, DOMINANT_COMPONENT, FEW_STATES, MANY_OUTCOMES};
@@ -61,18 +61,18 @@ pub(crate) fn solve_if_divided(task: Task, work: &mut Work) -> Option<Vec<f64>> 
 
 fn search(task: Task, limit: Option<u32>, work: &mut Work) -> Result<Option<Claim>, Endless> {
     let (model, states) = (*task.model, task.model.states());
-    let witness = || vec![0.0; if task.witnesses { states } else { 0 }];
+    let witness = || zeros(if task.witnesses { states } else { 0 });
+    // A search that may give up should not pay for the states that it never meets.
+    let (values, place) = match limit {
+        Some(_) => (vec![0.0; states], vec![0; states]),
+        None => (zeros(states), zeros(states)),
+    };
     let mut solver = Solver {
         task,
-        claim: Claim {
-            values: vec![0.0; states],
-            policy: vec![0; states],
-            above: witness(),
-            below: witness(),
-        },
+        claim: Claim { values, policy: vec![0; states], above: witness(), below: witness() },
         nonzero: vec![false; states],
         done: 0,
-        place: vec![0; states],
+        place,
         part: Submodel::default(),
         iteration: PolicyIteration::default(),
         work,

@@ -138,7 +138,8 @@ impl<T: FnMut(&[f64], &[u32]) -> Terms> Search<'_, T> {
         };
         if !select::is_small(model) {
             let witness = witness::multiple(model, &terms, witness::shape(model, values));
-            if self.offer_both(best, values, policy, witness) {
+            let worth_offering = witness.is_some() || self.work.is_spent();
+            if worth_offering && self.offer_both(best, values, policy, witness) {
                 return true;
             }
         }

@@ -8,6 +8,7 @@ use super::policy_iteration::PolicyIteration;
 use crate::graph;
 use crate::linear::Stage;
 use crate::model::Model;
+use crate::model::passes::zeros;
 use crate::numbers::{NONE, norm};
 use crate::tuning::{FEW_STATES, MYOPIC};
 use crate::work::{Accuracy, Target, Work};
@@ -37,7 +38,7 @@ pub(crate) fn solve(
         (start, Vec::new())
     } else if model.gamma == 1.0 && model.width() == 1 {
         let (mut values, residual) =
-            (start.clone().unwrap_or_else(|| vec![0.0; model.states()]), target.residual);
+            (start.clone().unwrap_or_else(|| zeros(model.states())), target.residual);
         if sweep_while_fast(model, &mut values, |_, value| residual.at(value), target.work) {
             debug!("most moves are certain and cycles are rare: a few Gauss–Seidel sweeps");
             return values;

@@ -4,6 +4,7 @@
 use super::gauss_seidel::sweep_while_fast;
 use super::policy_iteration::PolicyIteration;
 use crate::model::Model;
+use crate::model::passes::zeros;
 use crate::numbers::{Bounded, Extent, NONE, larger, norm, rounded_up};
 use crate::tuning::TINY;
 use crate::work::{Accuracy, Work};
@@ -124,7 +125,7 @@ pub(super) fn rough(
         raised[model.pairs(state)].iter_mut().for_each(|term| *term += margin);
     }
     let (padded, allowed) = (model.with_rewards(&raised), |state, _| margin(state) / 2.0);
-    let mut witness = vec![0.0; values.len()];
+    let mut witness = zeros(values.len());
     if !(swept && sweep_while_fast(&padded, &mut witness, allowed, work)) {
         iteration.resume(model, policy);
         iteration.optimize(&padded, &mut witness, allowed, work);

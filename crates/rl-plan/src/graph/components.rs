@@ -2,6 +2,7 @@
 
 use super::Graph;
 use crate::model::Model;
+use crate::model::passes::zeros;
 use crate::numbers::NONE;
 use std::ops::ControlFlow;
 
@@ -47,7 +48,7 @@ impl Components {
     ) -> Option<B> {
         let Self { low, waiting, path, finished, limit } = self;
         if low.capacity() < nodes {
-            *low = vec![NEW; nodes];
+            *low = if limit.is_some() { vec![NEW; nodes] } else { zeros(nodes) };
         } else {
             low.clear();
             low.resize(nodes, NEW);

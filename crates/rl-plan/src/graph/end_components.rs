@@ -63,7 +63,7 @@ impl EndComponents {
 /// quickly. Where successors come first, they often leave nothing. Gives the states that are left.
 fn trim(model: &Model, inside: &mut [bool]) -> Vec<u32> {
     let mut active: Vec<_> = (0..model.states() as u32).collect();
-    let mut stays = vec![true; active.len()];
+    let (mut stays, mut visits) = (vec![true; active.len()], 0);
     loop {
         let before = active.len();
         active.retain(|&state| {
@@ -76,7 +76,8 @@ fn trim(model: &Model, inside: &mut [bool]) -> Vec<u32> {
             stays[state as usize] = any;
             any
         });
-        if 8 * active.len() >= 7 * before {
+        visits += active.len();
+        if active.len() == before || 2 * visits > 3 * stays.len() {
             return active;
         }
     }

@@ -56,6 +56,15 @@ impl Split {
     }
 }
 
+/// A table of zeros that will be read before it is written. Left to the system, each page of a
+/// large one would be mapped twice, for reading and then for writing, and all by one thread.
+pub(crate) fn zeros<T: Copy + Default + Send>(length: usize) -> Vec<T> {
+    match length {
+        PARALLEL.. => rayon::iter::repeat_n(T::default(), length).collect(),
+        _ => vec![T::default(); length],
+    }
+}
+
 /// Cuts a table with one entry per pair into the parts that belong to each chunk of states.
 pub(crate) fn by_pairs<'a, T>(
     mut table: &'a mut [T],
