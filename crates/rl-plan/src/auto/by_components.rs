@@ -3,14 +3,17 @@
 //! component are what a move into it ends the episode with.
 
 use super::component::Search;
+use super::lump::Lump;
+use super::order::is_tangled;
 use super::policy_iteration::PolicyIteration;
-use super::witness::{ROOM, Terms, padded};
+use super::witness::{Terms, padded};
 use crate::certify::total::Claim;
 use crate::error::Endless;
 use crate::graph::{self, Components, EndComponents, Partition};
+use crate::model::passes::{by_pairs, zeros};
 use crate::model::{Model, Submodel};
-use crate::numbers::{Bounded, NONE, larger};
-use crate::tuning::{CHUNK, DOMINANT_COMPONENT, FEW_STATES};
+use crate::numbers::{Bounded, NONE};
+use crate::tuning::{CHUNK, DOMINANT_COMPONENT, FEW_STATES, MANY_OUTCOMES};
 use crate::work::{Accuracy, Work};
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -48,24 +51,28 @@ pub(crate) fn solve(task: Task, work: &mut Work) -> Result<Claim, Endless> {
 
 /// The values of a discounted model, unless it turns out to be mostly one component.
 pub(crate) fn solve_if_divided(task: Task, work: &mut Work) -> Option<Vec<f64>> {
+    if task.model.transitions() >= MANY_OUTCOMES * task.model.states() && is_tangled(task.model) {
+        tracing::debug!("a random walk suggests one large component");
+        return None;
+    }
     let limit = FEW_STATES.0.max((DOMINANT_COMPONENT * task.model.states() as f64) as usize);
     Some(search(task, Some(limit as u32), work).ok()??.values)
 }
 
 fn search(task: Task, limit: Option<u32>, work: &mut Work) -> Result<Option<Claim>, Endless> {
     let (model, states) = (*task.model, task.model.states());
-    let witness = || vec![0.0; if task.witnesses { states } else { 0 }];
+    let witness = || zeros(if task.witnesses { states } else { 0 });
+    // A search that may give up should not pay for the states that it never meets.
+    let (values, place) = match limit {
+        Some(_) => (vec![0.0; states], vec![0; states]),
+        None => (zeros(states), zeros(states)),
+    };
     let mut solver = Solver {
         task,
-        claim: Claim {
-            values: vec![0.0; states],
-            policy: vec![0; states],
-            above: witness(),
-            below: witness(),
-        },
+        claim: Claim { values, policy: vec![0; states], above: witness(), below: witness() },
         nonzero: vec![false; states],
         done: 0,
-        place: vec![0; states],
+        place,
         part: Submodel::default(),
         iteration: PolicyIteration::default(),
         work,
@@ -114,7 +121,14 @@ impl Solver<'_, '_> {
         self.done += members.len();
         let settled = self.worth_nothing(members) || {
             members.iter().for_each(|&state| self.nonzero[state as usize] = true);
-            matches!(*members, [state] if self.single(state as usize))
+            match *members {
+                [state] => {
+                    let inside = |next| next == state as usize;
+                    Lump { model: self.task.model, members: &[state], inside }
+                        .settle(&mut self.claim)
+                }
+                _ => self.as_one(members),
+            }
         };
         if before / CHUNK != self.done / CHUNK {
             self.work.report();
@@ -122,57 +136,19 @@ impl Solver<'_, '_> {
         if settled { Ok(()) } else { self.general(members, states) }
     }
 
-    /// Settles a state that can return only to itself, unless it may gain by staying.
-    #[inline]
-    fn single(&mut self, state: usize) -> bool {
-        let (model, Claim { values, policy, above, below }) = (self.task.model, &mut self.claim);
-        let pairs = model.pairs(state);
-        let (mut best, mut chosen) = (f64::NEG_INFINITY, pairs.start);
-        // The chance of leaving the state.
-        let leaving = |pair: usize| {
-            let away = model.row(pair).iter().filter(|&(next, _)| next != state);
-            model.exit(pair) + model.gamma * away.fold(0.0, |sum, (_, p)| sum + p)
-        };
-        let mut stays = false;
-        for pair in pairs.clone() {
-            let (mut sum, mut loops) = (0.0, false);
-            for (next, p) in model.row(pair).iter() {
-                (sum, loops) = (sum + p * values[next], loops | (next == state));
-            }
-            let mut q = model.rows.reward[pair] + model.gamma * sum;
-            if loops {
-                if leaving(pair) == 0.0 && model.reward(pair).may_gain() {
-                    return false;
-                }
-                (q, stays) = (if q == 0.0 { q } else { q / leaving(pair) }, true);
-            }
-            chosen = std::hint::select_unpredictable(q > best, pair, chosen);
-            best = larger(q, best);
+    /// Settles a small component at γ = 1, if it acts as one state.
+    fn as_one(&mut self, members: &[u32]) -> bool {
+        let Self { task: Task { model, .. }, claim, place, .. } = self;
+        if model.gamma < 1.0 || members.len() > FEW_STATES.0 {
+            return false;
         }
-        (values[state], policy[state]) = (best, chosen as u32);
-        if !self.task.witnesses || best == f64::NEG_INFINITY {
-            return true;
+        members.iter().for_each(|&state| place[state as usize] = 1);
+        let settled = Lump { model, members, inside: |next: usize| place[next] > 0 }.settle(claim);
+        members.iter().for_each(|&state| place[state as usize] = 0);
+        if settled {
+            tracing::trace!(states = members.len(), "the component acts as one state");
         }
-        let (mut up, mut down) = (f64::NEG_INFINITY, 0.0);
-        for pair in pairs {
-            let [drift, from_above, from_below] = model.drifts([values, above, below], state, pair);
-            let (advantage, room) = (model.reward(pair) + drift, 2.0 * ROOM * model.rounding(pair));
-            let (mut high, mut low) =
-                (padded(advantage, from_above), padded(-advantage, from_below));
-            if stays {
-                // A loop that pays nothing asks that the bounds reach 0; one that loses asks nothing.
-                (high, low) = match leaving(pair) {
-                    0.0 if advantage.is_zero() => (-best, best),
-                    0.0 => continue,
-                    leaving => (high / leaving, low / leaving),
-                };
-            }
-            // A pair that may lead to −∞ gives NaN here, which `larger` passes over.
-            up = larger(high + room * high.abs(), up);
-            down = std::hint::select_unpredictable(pair == chosen, low + room * low.abs(), down);
-        }
-        (above[state], below[state]) = (up, down);
-        true
+        settled
     }
 
     /// Settles a component from which nothing can be gained, and nothing need be lost: it leads only
@@ -279,23 +255,26 @@ impl View<'_> {
         values: &[f64],
         policy: &[u32],
     ) -> Terms {
-        let mut terms = Terms {
-            above: Vec::with_capacity(reduced.all_pairs().len()),
-            below: Vec::with_capacity(policy.len()),
-        };
-        for (at, &chosen) in policy.iter().enumerate() {
-            for pair in reduced.pairs(at) {
-                let (advantage, [above, below]) = match reduced.may_end(pair) {
-                    true => self.leaving(model, claim, at, pair),
-                    false => (reduced.advantage(values, at, pair), Default::default()),
-                };
-                terms.above.push(padded(advantage, above));
-                if pair == chosen as usize {
-                    terms.below.push(padded(-advantage, below));
+        let (mut above, mut below) =
+            (vec![0.0; reduced.all_pairs().len()], vec![0.0; policy.len()]);
+        let split = reduced.split();
+        let parts = by_pairs(&mut above, reduced.offsets, split).zip(below.chunks_mut(split.size));
+        split.map(parts, |first, (above, below)| {
+            let base = reduced.offsets[first] as usize;
+            for (at, below) in (first..).zip(below) {
+                for pair in reduced.pairs(at) {
+                    let (advantage, [up, down]) = match reduced.may_end(pair) {
+                        true => self.leaving(model, claim, at, pair),
+                        false => (reduced.advantage(values, at, pair), Default::default()),
+                    };
+                    above[pair - base] = padded(advantage, up);
+                    if pair == policy[at] as usize {
+                        *below = padded(-advantage, down);
+                    }
                 }
             }
-        }
-        terms
+        });
+        Terms { above, below }
     }
 
     /// The advantage of a pair that may leave the component, and the witnesses that it meets there.

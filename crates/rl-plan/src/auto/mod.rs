@@ -2,7 +2,9 @@
 //!
 //! | File | Job |
 //! |---|---|
+//! | [`relevant`] | Leaves out the states that can reach no reward |
 //! | [`by_components`] | Splits a model into strongly connected components, and settles the simple ones |
+//! | [`lump`] | Solves a component that acts as one state |
 //! | [`component`] | Solves one component, until its witnesses are small enough |
 //! | [`witness`] | Searches for the witnesses |
 //! | [`plateau`] | The same where a policy can linger on equal values |
@@ -17,9 +19,11 @@ mod component;
 pub(crate) mod gain;
 mod gauss_seidel;
 mod kernels;
+mod lump;
 mod modified;
 mod order;
 mod plateau;
 pub(crate) mod policy_iteration;
+pub(crate) mod relevant;
 pub(crate) mod select;
 pub(crate) mod witness;

@@ -4,6 +4,7 @@ use super::components::moves;
 use super::{Components, EndComponents, Graph, Partition, closed_classes, entrances, owners};
 use crate::model::Model;
 use crate::numbers::NONE;
+use std::ops::ControlFlow;
 
 /// Gives each state without an action an `allowed` pair that leads toward the states that have
 /// one, or toward the end of the episode. A state with no such path stays without.
@@ -42,16 +43,26 @@ pub(crate) fn steer(model: &Model, policy: &mut [u32], allowed: impl Fn(usize) -
 /// takes no action.
 pub(crate) fn never_ending(model: &Model, policy: &[u32]) -> Vec<u32> {
     let (mut endless, mut ends) = (Vec::new(), vec![false; policy.len()]);
-    Components::default().of_policy(model, policy, |members| {
-        let leaves = |pair: u32| {
-            let onward = || moves(model, pair).iter().any(|&next| ends[next as usize]);
-            pair == NONE || model.may_end(pair as usize) || onward()
-        };
-        if members.iter().any(|&state| leaves(policy[state as usize])) {
+    let leaves = |pair: u32, ends: &[bool]| {
+        let onward = || moves(model, pair).iter().any(|&next| ends[next as usize]);
+        pair == NONE || model.may_end(pair as usize) || onward()
+    };
+    // Where successors come first, one sweep leaves little to search.
+    let mut open = policy.to_vec();
+    for (state, pair) in open.iter_mut().enumerate() {
+        if leaves(*pair, &ends) {
+            (ends[state], *pair) = (true, NONE);
+        }
+    }
+    let roots = (0..open.len()).filter(|&state| open[state] != NONE);
+    let successors = |state: usize| moves(model, open[state]).iter().copied();
+    Components::default().run(open.len(), roots, successors, |members| {
+        if members.iter().any(|&state| leaves(open[state as usize], &ends)) {
             members.iter().for_each(|&state| ends[state as usize] = true);
         } else {
             endless.extend(members);
         }
+        ControlFlow::<()>::Continue(())
     });
     endless
 }
@@ -95,6 +106,51 @@ pub(crate) fn reaching(model: &Model, targets: impl IntoIterator<Item = usize>) 
     let edges = (0..model.states()).flat_map(|s| model.successors(s).map(move |to| (to, s as u32)));
     let distance = Graph::from_edges(model.states(), edges).distances(targets);
     (0..model.states()).filter(|&state| distance[state] != NONE).collect()
+}
+
+/// The states from which some policy may reach a reward other than 0, in order. Gives up on
+/// finding more than `most`.
+///
+/// Moves are reversed as the search goes. It starts from the last state, since successors tend to
+/// come later, and so it gives up early if it must.
+pub(crate) fn reaching_rewards(model: &Model, most: usize) -> Option<Vec<u32>> {
+    let (model, mut found, mut reaches) = (*model, Vec::new(), vec![false; model.states()]);
+    // Linked lists of the reversed moves: each has its source and the link to the one before.
+    let (mut latest, mut moves) = (vec![0u32; model.states()], vec![(NONE, 0u32)]);
+    moves.reserve(model.transitions());
+    for state in (0..model.states()).rev() {
+        let mut leads = false;
+        for pair in model.pairs(state) {
+            leads |= !model.reward(pair).is_zero();
+            for &next in model.row(pair).next {
+                leads |= reaches[next as usize];
+                let before = std::mem::replace(&mut latest[next as usize], moves.len() as u32);
+                moves.push((state as u32, before));
+            }
+        }
+        if !leads {
+            continue;
+        }
+        let mut head = found.len();
+        reaches[state] = true;
+        found.push(state as u32);
+        while let Some(&target) = found.get(head) {
+            let (mut source, mut before) = moves[latest[target as usize] as usize];
+            while source != NONE {
+                if !std::mem::replace(&mut reaches[source as usize], true) {
+                    found.push(source);
+                }
+                (source, before) = moves[before as usize];
+            }
+            head += 1;
+        }
+        if found.len() > most {
+            return None;
+        }
+    }
+    found.clear();
+    found.extend((0..).zip(reaches).filter_map(|(state, reaches)| reaches.then_some(state)));
+    Some(found)
 }
 
 /// At γ = 1 a recurrent class makes the equations of a chain singular. It is worth 0 if it pays nothing, and

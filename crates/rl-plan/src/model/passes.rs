@@ -56,6 +56,15 @@ impl Split {
     }
 }
 
+/// A table of zeros that will be read before it is written. Left to the system, each page of a
+/// large one would be mapped twice, for reading and then for writing, and all by one thread.
+pub(crate) fn zeros<T: Copy + Default + Send>(length: usize) -> Vec<T> {
+    match length {
+        PARALLEL.. => rayon::iter::repeat_n(T::default(), length).collect(),
+        _ => vec![T::default(); length],
+    }
+}
+
 /// Cuts a table with one entry per pair into the parts that belong to each chunk of states.
 pub(crate) fn by_pairs<'a, T>(
     mut table: &'a mut [T],
@@ -70,13 +79,15 @@ pub(crate) fn by_pairs<'a, T>(
 }
 
 /// Σ p(s′) v(s′) over the row of a pair. If successors are known to increase, a row without gaps is
-/// spotted from its ends and its indices are never read.
+/// spotted from its length or its ends, and its indices are never read.
 #[inline(always)]
 pub(crate) fn dot<S: Simd>(simd: S, rows: &Csr, pair: usize, v: &[f64]) -> f64 {
     let row = rows.row(pair);
     let count = row.next.len();
     if count < 16 {
         return row.dot(v);
+    } else if rows.increasing && count == v.len() {
+        return dense_dot(simd, row.probability, v);
     }
     let (first, last) = (row.next[0] as usize, row.next[count - 1] as usize);
     if rows.increasing && last - first == count - 1 {
