@@ -48,6 +48,7 @@ mod dp;
 mod error;
 mod graph;
 mod linear;
+mod long;
 mod method;
 mod model;
 mod numbers;

@@ -45,6 +45,9 @@ pub(crate) const IMPATIENCE: f64 = 1e-13;
 /// Raising an upper bound gives up after this many visits for each state.
 pub(crate) const RAISES: usize = 2_000;
 
+/// The last resort gives up after this many operations on long numbers.
+pub(crate) const LONG_WORK: usize = 200_000_000;
+
 // Sweeps.
 
 /// Below this discount, values depend on so few steps that every model mixes fast.
@@ -73,13 +76,13 @@ pub(crate) const LEAST_EXIT: f64 = 1e-200;
 pub(crate) const DENSE_ROWS: usize = 32;
 
 /// The work that elimination may take before iterating is tried, in sweeps: the first figure for
-/// sparse elimination, the second for the much faster operations on a band, and for a matrix
+/// sparse elimination, the second for the much faster operations on fronts, and for a matrix
 /// whose moves are mostly certain.
 pub(crate) const ELIMINATION_SWEEPS: (usize, usize) = (8, 150);
 
-/// Up to this distance from the diagonal, band elimination is as fast as a sparse LU
-/// factorisation, and it is accurate at any condition.
-pub(crate) const BAND_REACH: usize = 128;
+/// One order of elimination serves all policies if its factors have at most this many entries for
+/// each state.
+pub(crate) const SHARED_FILL: usize = 200;
 
 /// A preconditioner drops the weights below this share of their row's exit probability.
 pub(crate) const NEGLIGIBLE: f64 = 1e-3;

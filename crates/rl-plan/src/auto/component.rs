@@ -38,7 +38,7 @@ impl<T: FnMut(&[f64], &[u32]) -> Terms> Search<'_, T> {
         }
         let lingers = plateau::may_linger(model);
         let flat = lingers && !select::is_small(model) && select::is_planar(model);
-        if flat && self.prove_by_raising(&mut best, start.clone(), Stage::Factorise) {
+        if flat && self.prove_by_raising(&mut best, start.clone(), Stage::Refactorise) {
             return best.claim;
         }
         let exit = larger(1.0 - model.gamma, 1.0 / EPISODE);

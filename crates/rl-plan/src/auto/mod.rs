@@ -11,12 +11,14 @@
 //! | [`modified`] | For models that mix fast |
 //! | [`policy_iteration`] | For small models, certain moves, and whatever the others find slow |
 //! | [`gain`] | The best average reward of an end component |
+//! | [`long`] | The last resort, where 64 bits are too few for a proof |
 
 pub(crate) mod by_components;
 mod component;
 pub(crate) mod gain;
 mod gauss_seidel;
 mod kernels;
+pub(crate) mod long;
 mod modified;
 mod order;
 mod plateau;

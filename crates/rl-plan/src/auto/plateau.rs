@@ -54,7 +54,7 @@ pub(super) fn raise(
     let edges = (0..states).flat_map(|s| model.successors(s).map(move |next| (next, s as u32)));
     let sources = Graph::from_edges(states, edges);
     let (mut queue, mut queued) = (VecDeque::from_iter(0..states), vec![true; states]);
-    for visit in 1..RAISES * (states + 1000) {
+    for visit in 1..RAISES * states {
         let Some(state) = queue.pop_front() else { return Some(upper) };
         let mut needed = f64::NEG_INFINITY;
         for pair in model.pairs(state) {

@@ -7,6 +7,7 @@
 pub(crate) mod average;
 pub(crate) mod discounted;
 pub(crate) mod horizon;
+pub(crate) mod long;
 pub(crate) mod soft;
 #[cfg(test)]
 mod tests;

@@ -2,9 +2,11 @@
 
 use super::average::{self, RelativeValues};
 use super::horizon::Rounding;
+use super::long::Enclosure;
 use super::total::{self, Claim};
 use super::{discounted, ties::ties};
 use crate::graph::EndComponents;
+use crate::long::Long;
 use crate::model::Model;
 use rl_core::{Mdp, Outcome};
 
@@ -126,6 +128,59 @@ fn the_average_verifier_checks_the_gain_and_where_the_policy_settles() {
     assert!(!holds([1.0, 2.0, 2.0], 0, 1.0), "entering the cycle earns more");
     for wrong in [2.001, 1.999, f64::NAN, f64::NEG_INFINITY] {
         assert!(!holds([wrong; 3], 1, 1.0) && !holds([2.0; 3], 1, wrong));
+    }
+}
+
+fn enclosure(upper: [f64; 2], lower: [f64; 2], policy: [u32; 2]) -> Enclosure {
+    let long = |values: [f64; 2]| values.map(|value| Long::default().plus(value)).into();
+    Enclosure { upper: long(upper), lower: long(lower), policy: policy.into() }
+}
+
+#[test]
+fn the_long_verifier_needs_both_ends_and_a_policy_that_ends() {
+    // Both states pass the turn, which the second ends for 1 once in 10³⁰ steps. It may also give
+    // up, or pass for certain.
+    let mdp = table(&[
+        (0, 0, 1, 1.0, 0.0),
+        (1, 0, 0, 1.0, 0.0),
+        (1, 0, END, 1e-30, 1.0),
+        (1, 1, END, 1.0, 0.5),
+        (1, 2, 0, 1.0, 0.0),
+    ]);
+    let bound = |found: Enclosure| found.verify(&Model::new(&mdp, 1.0)).bound;
+    let (upper, lower, policy) = ([1.0 + 1e-12; 2], [1.0 - 1e-12; 2], [0, 1]);
+    assert!((0.9e-12..2e-12).contains(&bound(enclosure(upper, lower, policy))));
+    assert!((0.25..0.4).contains(&bound(enclosure(upper, [0.4; 2], [0, 2]))));
+    let mut corrupted = vec![
+        enclosure(lower, lower, policy),
+        enclosure(upper, upper, policy),
+        enclosure(upper, lower, [0, 2]),
+        enclosure(upper, lower, [0, 3]),
+        enclosure(upper, lower, [1, 1]),
+        enclosure(upper, lower, [0, u32::MAX]),
+    ];
+    for wrong in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+        corrupted.push(enclosure([wrong; 2], lower, policy));
+        corrupted.push(enclosure(upper, [wrong; 2], policy));
+        corrupted.push(enclosure([upper[0], wrong], lower, policy));
+        corrupted.push(enclosure(upper, [wrong, lower[1]], policy));
+    }
+    // An error far below the last digit of 64 bits adds up over so many steps.
+    corrupted.push(enclosure(upper, lower, policy));
+    corrupted.last_mut().unwrap().upper[0] = Long::default().plus(upper[0]).plus(1e-35);
+    for (case, found) in corrupted.into_iter().enumerate() {
+        assert_eq!(bound(found), f64::INFINITY, "case {case}");
+    }
+}
+
+#[test]
+fn the_long_range_encloses_the_gain_for_any_relative_values() {
+    // A cycle that pays 4 and 0, or idling for 1.
+    let mdp = table(&[(0, 0, 1, 1.0, 4.0), (1, 0, 0, 1.0, 0.0), (1, 1, 1, 1.0, 1.0)]);
+    let range = |h, last| enclosure([h, 0.0], [h, 0.0], [0, last]).range(&Model::new(&mdp, 1.0));
+    assert!(range(2.0, 1).radius() < 1e-13);
+    for h in [2.0, 2.001, -7.0, f64::NAN, f64::INFINITY] {
+        assert!(range(h, 1).low <= 2.0 && range(h, 2).low <= 1.0 && range(h, 2).high >= 2.0);
     }
 }
 

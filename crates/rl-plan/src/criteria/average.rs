@@ -4,10 +4,10 @@
 //! 2. Where to settle is a total-reward problem, in which stopping in a component pays its gain.
 //! 3. Among the actions that keep the best gain, the best bias is a total-reward problem too.
 
-use super::{Answer, total};
+use super::{Answer, stalled, total};
 use crate::auto::by_components::{self, Quotient, Task};
-use crate::auto::gain;
 use crate::auto::policy_iteration::PolicyIteration;
+use crate::auto::{gain, long};
 use crate::certify::Certified;
 use crate::certify::average::{RelativeValues, check};
 use crate::certify::ties::ties;
@@ -33,22 +33,81 @@ pub(super) fn solve(
     tolerance: f64,
     work: &mut Work,
 ) -> Result<Answer, Endless> {
+    let found = prove(model, start, tolerance, work)?;
+    let retry = stalled(model, &found.proven, tolerance, work);
+    let second = retry.then(|| prove_in_long_numbers(model, &found, tolerance, work)).flatten();
+    Ok(second.filter(|second| second.proven.bound < found.proven.bound).unwrap_or(found))
+}
+
+fn prove(
+    model: &Model,
+    start: Option<&[f64]>,
+    tolerance: f64,
+    work: &mut Work,
+) -> Result<Answer, Endless> {
     let ends = EndComponents::new(model, |_| true);
     // A gain is measured against its own size, since a reward may be far larger or smaller.
     let accuracy = Accuracy { tolerance: tolerance / 4.0, scale: 1.0, each: true };
-    let staying = stay(model, &ends, start, accuracy, work);
+    let mut iteration = PolicyIteration::default();
+    let staying = stay(model, &ends, work, |part, members, work| {
+        let start = start.map(|values| members.iter().map(|&s| values[s as usize]).collect());
+        gain::solve(part, start, accuracy, &mut iteration, work)
+    });
     if let Some(mut claim) = one_gain(model, &staying, accuracy) {
         let bias = best_bias(model, &ends, &staying, &mut claim, &|_, _| true, tolerance, work)?;
         let ties = check(model, &claim, &ends, &staying.relative);
         return Ok(Answer { proven: conclude(claim, ties), bias: Some(bias) });
     }
-    let (mut claim, ends) = settle(model, ends, &staying, tolerance, work)?;
-    let verify = |claim: &Claim| check(model, claim, &ends, &staying.relative);
+    let quotient = choices(model, ends, &staying);
+    let claim = settle(model, &quotient, &staying, tolerance, work)?;
+    let verify = |claim: &Claim| check(model, claim, &quotient.free, &staying.relative);
+    answer(model, &quotient.free, &staying, claim, &verify, tolerance, work)
+}
+
+/// Takes the first two steps again, from a `rough` answer.
+fn prove_in_long_numbers(
+    model: &Model,
+    rough: &Answer,
+    tolerance: f64,
+    work: &mut Work,
+) -> Option<Answer> {
+    let (ends, bias) = (EndComponents::new(model, |_| true), rough.bias.as_ref()?);
+    let accuracy = Accuracy { tolerance: ROUNDING, scale: 1.0, each: true };
+    let mut iteration = PolicyIteration::default();
+    let staying = stay(model, &ends, work, |part, members, work| {
+        let start = members.iter().map(|&state| bias[state as usize]).collect();
+        let first = gain::solve(part, Some(start), accuracy, &mut iteration, work);
+        if first.range.radius() <= accuracy.at(first.gain) {
+            return first;
+        }
+        let second = long::gain(part, first.policy.clone(), work);
+        second.filter(|second| second.range.radius() < first.range.radius()).unwrap_or(first)
+    });
+    let quotient = choices(model, ends, &staying);
+    let Certified { values, policy, errors, .. } =
+        total::prove_quotient(&quotient, &rough.proven.values, work)?;
+    let policy = lift(model, &quotient, &staying, &policy);
+    let claim = Claim { values, policy: policy.clone(), above: errors.clone(), below: errors };
+    // The errors are proven already, for this policy.
+    let verify = |claim: &Claim| (claim.policy == policy).then(Vec::new);
+    answer(model, &quotient.free, &staying, claim, &verify, tolerance, work).ok()
+}
+
+/// Takes the third step, if the policy that it leads to can be proven to earn the gains claimed.
+fn answer(
+    model: &Model,
+    ends: &EndComponents,
+    staying: &Staying,
+    mut claim: Claim,
+    verify: &dyn Fn(&Claim) -> Option<Vec<bool>>,
+    tolerance: f64,
+    work: &mut Work,
+) -> Result<Answer, Endless> {
     let (nothing, settling) = (vec![0.0; model.all_pairs().len()], claim.policy.clone());
     let error = |state: usize| claim.above[state].max(claim.below[state]).clamp(0.0, tolerance);
     let keeps_gain = ties(&model.with_rewards(&nothing), &claim.values, error, |_| true);
     let allowed = |state: usize, pair: usize| keeps_gain[pair] || settling[state] as usize == pair;
-    let bias = best_bias(model, &ends, &staying, &mut claim, &allowed, tolerance, work)?;
+    let bias = best_bias(model, ends, staying, &mut claim, &allowed, tolerance, work)?;
     if let ties @ Some(_) = verify(&claim) {
         return Ok(Answer { proven: conclude(claim, ties), bias: Some(bias) });
     }
@@ -81,8 +140,8 @@ pub(super) fn solve(
     }
     let bias = best_bias(
         model,
-        &ends,
-        &staying,
+        ends,
+        staying,
         &mut claim,
         &|state, pair| settling[state] as usize == pair,
         tolerance,
@@ -92,26 +151,23 @@ pub(super) fn solve(
     Ok(Answer { proven, bias: Some(bias) })
 }
 
+/// `solve` is given each end component, as a model and as states of the whole.
 fn stay(
     model: &Model,
     ends: &EndComponents,
-    start: Option<&[f64]>,
-    accuracy: Accuracy,
     work: &mut Work,
+    mut solve: impl FnMut(&Model, &[u32], &mut Work) -> gain::Best,
 ) -> Staying {
     let zeros = || vec![0.0; model.states()];
     let relative = RelativeValues { coarse: zeros(), fine: zeros() };
     let mut staying = Staying { gains: Vec::new(), relative, policy: vec![NONE; model.states()] };
-    let (mut part, mut iteration, mut place) =
-        (Submodel::default(), PolicyIteration::default(), vec![0; model.states()]);
+    let (mut part, mut place) = (Submodel::default(), vec![0; model.states()]);
     for members in ends.sets.members.lists() {
         members.iter().zip(0..).for_each(|(&state, at)| place[state as usize] = at);
         let reward = |pair: usize| ends.inside[pair].then(|| model.reward(pair));
         part.fill(model, members.chunks(1), |state| Ok(place[state]), reward, |_| None);
-        let start =
-            start.map(|values| members.iter().map(|&state| values[state as usize]).collect());
         work.share = members.len() as f64 / model.states() as f64;
-        let best = gain::solve(&part.model(), start, accuracy, &mut iteration, work);
+        let best = solve(&part.model(), members, work);
         for (at, state) in members.iter().map(|&state| state as usize).enumerate() {
             staying.relative.coarse[state] = best.relative.coarse[at];
             staying.relative.fine[state] = best.relative.fine[at];
@@ -141,20 +197,27 @@ fn one_gain(model: &Model, staying: &Staying, accuracy: Accuracy) -> Option<Clai
     })
 }
 
+/// The total-reward problem of where to settle.
+fn choices(model: &Model, ends: EndComponents, staying: &Staying) -> Quotient {
+    let sets = ends.sets.completed(|_| true);
+    let travel = |pair: usize| (!ends.inside[pair]).then(Bounded::default);
+    let stop = |members: &[u32]| {
+        let (state, ended) = (members[0] as usize, Bounded::default());
+        let gain = staying.gains.get(ends.sets.part[state] as usize).copied();
+        gain.or(model.pairs(state).is_empty().then_some(ended))
+    };
+    let part = total::merge(model, &sets, travel, stop);
+    Quotient { free: ends, sets, part }
+}
+
 /// The gains, with their witnesses and a policy that earns them.
 fn settle(
     model: &Model,
-    ends: EndComponents,
+    quotient: &Quotient,
     staying: &Staying,
     tolerance: f64,
     work: &mut Work,
-) -> Result<(Claim, EndComponents), Endless> {
-    let sets = ends.sets.completed(|_| true);
-    let travel = |pair: usize| (!ends.inside[pair]).then(Bounded::default);
-    let stop =
-        |members: &[u32]| staying.gains.get(ends.sets.part[members[0] as usize] as usize).copied();
-    let part = total::merge(model, &sets, travel, stop);
-    let quotient = Quotient { free: ends, sets, part };
+) -> Result<Claim, Endless> {
     let choices = quotient.part.model();
     let accuracy = super::accuracy(&choices, tolerance);
     let task = Task {
@@ -167,21 +230,25 @@ fn settle(
     };
     let found = by_components::solve(task, work)?;
     let spread = |x: &[f64]| quotient.sets.part.iter().map(|&set| x[set as usize]).collect();
-    let mut policy = quotient.lift(model, &found.policy);
-    for (members, &pair) in quotient.sets.members.lists().zip(&found.policy) {
+    Ok(Claim {
+        values: spread(&found.values),
+        policy: lift(model, quotient, staying, &found.policy),
+        above: spread(&found.above),
+        below: spread(&found.below),
+    })
+}
+
+/// The policy that settles where one for the quotient stops.
+fn lift(model: &Model, quotient: &Quotient, staying: &Staying, found: &[u32]) -> Vec<u32> {
+    let mut policy = quotient.lift(model, found);
+    for (members, &pair) in quotient.sets.members.lists().zip(found) {
         if quotient.part.origin.get(pair as usize) == Some(&NONE) {
             members
                 .iter()
                 .for_each(|&state| policy[state as usize] = staying.policy[state as usize]);
         }
     }
-    let claim = Claim {
-        values: spread(&found.values),
-        policy,
-        above: spread(&found.above),
-        below: spread(&found.below),
-    };
-    Ok((claim, quotient.free))
+    policy
 }
 
 /// Gives the claim the policy with the best bias among the `allowed` pairs, and returns that bias.

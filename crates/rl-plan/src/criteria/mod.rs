@@ -223,6 +223,13 @@ fn ties_in_doubt(model: &Model, found: &Certified, accuracy: Accuracy) -> bool {
     model.map_chunks(|mut states| states.any(in_doubt)).contains(&true)
 }
 
+/// Whether an answer lacks digits that longer numbers could give it.
+fn stalled(model: &Model, found: &Certified, tolerance: f64, work: &Work) -> bool {
+    let noise = larger(ROUNDING * norm(model.rows.reward), TINY).min(tolerance);
+    let enough = larger(tolerance.max(ROUNDING) * norm(&found.values), noise);
+    found.bound > enough && !work.is_spent()
+}
+
 /// The one of two answers that is the more closely proven. Bounds that differ little go to the
 /// second, which was made to be sharper in each state.
 fn sharper(first: Certified, second: Certified, accuracy: Accuracy) -> Certified {

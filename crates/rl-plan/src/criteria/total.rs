@@ -5,10 +5,10 @@
 //! 0. States that cannot avoid endless loss are worth −∞ and are removed. In what is left every
 //! state can end the episode, and every policy that does not loses without bound.
 
-use super::{sharper, ties_in_doubt};
+use super::{sharper, stalled, ties_in_doubt};
 use crate::auto::by_components::{self, Quotient, Task};
-use crate::auto::gain;
 use crate::auto::policy_iteration::PolicyIteration;
+use crate::auto::{gain, long};
 use crate::certify::{self, Certified};
 use crate::error::Endless;
 use crate::graph::{self, EndComponents, Partition};
@@ -23,7 +23,47 @@ pub(super) fn solve(
     tolerance: f64,
     work: &mut Work,
 ) -> Result<Certified, Endless> {
-    prove(model, start, super::accuracy(model, tolerance), work)
+    let found = prove(model, start, super::accuracy(model, tolerance), work)?;
+    let retry = stalled(model, &found, tolerance, work);
+    let second = retry.then(|| prove_in_long_numbers(model, &found, work)).flatten();
+    Ok(second.filter(|second| second.bound < found.bound).unwrap_or(found))
+}
+
+/// Reduces the whole model at once, and solves it from a `rough` answer.
+fn prove_in_long_numbers(model: &Model, rough: &Certified, work: &mut Work) -> Option<Certified> {
+    let free = EndComponents::new(model, |pair| model.reward(pair).is_zero());
+    // A terminal state may stop for 0, as a zero-reward end component may.
+    let mut havens = free.sets.clone();
+    (0..model.states()).filter(|&s| model.pairs(s).is_empty()).for_each(|s| havens.part[s] = 0);
+    let lost = graph::cannot_surely_end(model, &havens);
+    let sets = free.sets.completed(|state| !lost[state]);
+    let stop = |members: &[u32]| havens.contains(members[0] as usize).then(Bounded::default);
+    let part = merge(model, &sets, |pair| (!free.inside[pair]).then(|| model.reward(pair)), stop);
+    let quotient = Quotient { free, sets, part };
+    let found = prove_quotient(&quotient, &rough.values, work)?;
+    let mut policy = quotient.lift(model, &found.policy);
+    let first = policy.iter_mut().zip(model.first_policy());
+    first.filter(|(pair, _)| **pair == NONE).for_each(|(pair, first)| *pair = first);
+    Some(Certified { policy, ..found })
+}
+
+/// Solves a quotient in long numbers. The values and errors are those of its source's states, as
+/// the `start` is; the policy is its own.
+pub(super) fn prove_quotient(
+    Quotient { sets, part, .. }: &Quotient,
+    start: &[f64],
+    work: &mut Work,
+) -> Option<Certified> {
+    let model = Some(part.model()).filter(|model| model.states() > 0)?;
+    let start: Vec<_> = sets.members.lists().map(|members| start[members[0] as usize]).collect();
+    let mut policy = model.greedy(&start);
+    graph::make_proper(&model, &mut policy);
+    let found = long::solve(&model, policy, work)?.verify(&model);
+    let spread = |x: &[f64], removed| {
+        sets.part.iter().map(|&set| x.get(set as usize).copied().unwrap_or(removed)).collect()
+    };
+    let (values, errors) = (spread(&found.values, f64::NEG_INFINITY), spread(&found.errors, 0.0));
+    found.bound.is_finite().then_some(Certified { values, errors, ..found })
 }
 
 /// Solves by components and verifies; again with more care if the values turn out smaller than

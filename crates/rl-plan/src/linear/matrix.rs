@@ -9,6 +9,7 @@ use crate::graph::Graph;
 use crate::model::{Merger, Model, prefetch};
 use crate::numbers::{NONE, larger};
 use crate::tuning::LEAST_EXIT;
+use std::ops::Range;
 
 /// Disjoint sets of states, each of which is to act as one state.
 pub(super) struct Groups {
@@ -94,16 +95,25 @@ impl Matrix {
         }
     }
 
-    /// The rows and columns from `first` on, as many as there are in `order` and in that order.
-    /// Weights on earlier columns count as exits; there must be none on later ones.
-    pub(super) fn block(&self, first: usize, order: &[u32]) -> Self {
-        let (mut block, position) = (Self::default(), positions(order));
-        block.clear(order.len(), 2 * order.len());
-        for i in order.iter().map(|&i| first + i as usize) {
-            let row = self.row(i).filter_map(|(j, w)| Some((position[j.checked_sub(first)?], w)));
+    /// A diagonal block. Weights on earlier columns count as exits; there must be none on later ones.
+    pub(super) fn block(&self, rows: Range<usize>) -> Self {
+        let (mut block, first) = (Self::default(), rows.start);
+        block.clear(rows.len(), 2 * rows.len());
+        for i in rows {
+            let row = self.row(i).filter_map(|(j, w)| Some((j.checked_sub(first)? as u32, w)));
             block.push(row, self.exit_before(i, first));
         }
         block
+    }
+
+    /// Each row, column and weight.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
+        self.lower.entries().chain(self.upper.entries())
+    }
+
+    /// Each row and column that has a weight.
+    pub(super) fn edges(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
+        self.entries().map(|(i, j, _)| (i as u32, j as u32))
     }
 
     /// What row `i` loses to exits and to the columns before `first`.
@@ -120,7 +130,7 @@ impl Matrix {
     /// Aᵀ, with the states in reverse order.
     pub(super) fn transpose(&self) -> Self {
         let (last, mut transpose) = (self.states() - 1, Self::default());
-        let entries: Vec<_> = self.lower.entries().chain(self.upper.entries()).collect();
+        let entries: Vec<_> = self.entries().collect();
         let columns = entries.iter().zip(0..).map(|(&(_, j, _), entry)| (j as u32, entry));
         let columns = Graph::from_edges(self.states(), columns);
         transpose.clear(self.states(), entries.len());

@@ -2,22 +2,24 @@
 //!
 //! Solutions carry no bound. Callers either certify what they make of them, or say so.
 
-mod band;
 mod block;
 mod elimination;
+mod front;
 pub(crate) mod krylov;
 mod matrix;
+mod multifrontal;
 mod multigrid;
 mod triangle;
 
 pub(crate) use matrix::positions;
+pub(crate) use multifrontal::Multifrontal;
 
 use crate::graph::{Components, Graph};
 use crate::model::Model;
 use crate::numbers::{NONE, larger, norm};
-use crate::tuning::{LEAST_EXIT, REDUCTION};
+use crate::tuning::{LEAST_EXIT, REDUCTION, SHARED_FILL};
 use crate::work::Work;
-use block::{Block, Shape};
+use block::Block;
 use matrix::Matrix;
 use multigrid::Multigrid;
 use std::ops::Range;
@@ -44,6 +46,9 @@ pub(crate) enum Stage {
     Factorise,
     /// Iteration again, since the factors would not fit.
     Persevere,
+    /// For a caller that expects to factorise many policies: all states at once, in one order that
+    /// suits every policy.
+    Refactorise,
 }
 
 /// Solves the equations of one model's successive policies. It keeps its memory, and what it has
@@ -67,6 +72,7 @@ impl Solver {
     /// Prepares for another model.
     pub(crate) fn restart(&mut self, stage: Stage, fixed_order: Vec<u32>) {
         (self.stage, self.fixed_order, self.multigrid) = (stage, fixed_order, None);
+        self.blocks.clear();
     }
 
     /// A solver for one policy.
@@ -78,6 +84,12 @@ impl Solver {
 
     /// Takes a new policy, which may be `similar` to the last.
     pub(crate) fn update(&mut self, model: &Model, policy: &[u32], similar: bool) {
+        if self.stage == Stage::Refactorise {
+            match self.refactorise(model, policy) {
+                Some(()) => return,
+                None => self.stage = Stage::Factorise,
+            }
+        }
         if !self.iterates() {
             let cheap = self.stage == Stage::Eliminate;
             let rows = self.split(model, policy);
@@ -90,6 +102,20 @@ impl Solver {
             self.stage = if cheap { Stage::Iterate } else { Stage::Persevere };
         }
         self.prepare(model, policy, Side::Values, similar);
+    }
+
+    /// `None` if the factors would be too large.
+    fn refactorise(&mut self, model: &Model, policy: &[u32]) -> Option<()> {
+        let mut fronts = match self.blocks.pop() {
+            Some((_, Block::Fronts(fronts))) => fronts,
+            _ => Box::new(Multifrontal::of_model(model, SHARED_FILL * policy.len())?),
+        };
+        self.order.clear();
+        self.order.extend(0..policy.len() as u32);
+        self.matrix.fill(model, policy, &self.order);
+        fronts.factorise(&self.matrix);
+        self.blocks.push((0..policy.len(), Block::Fronts(fronts)));
+        Some(())
     }
 
     /// Fills the matrix component by component, and gives the rows of those of several states.
@@ -111,11 +137,7 @@ impl Solver {
     pub(crate) fn too_large(model: &Model, policy: &[u32]) -> Option<usize> {
         let mut solver = Self::default();
         let blocks = solver.split(model, policy);
-        let fits = |rows: &Range<usize>| {
-            let block = solver.matrix.block(rows.start, &Vec::from_iter(0..rows.len() as u32));
-            Shape::of(&block).is_some() || Block::new(&solver.matrix, rows.clone(), true).is_some()
-        };
-        blocks.into_iter().find(|rows| !fits(rows)).map(|rows| rows.len())
+        blocks.into_iter().find(|rows| !Block::fits(&solver.matrix, rows.clone())).map(|r| r.len())
     }
 
     fn prepare(&mut self, model: &Model, policy: &[u32], side: Side, similar: bool) {
@@ -143,7 +165,7 @@ impl Solver {
 
     /// Whether nothing is subtracted, so that each entry of a solution is accurate to its own size.
     pub(crate) fn is_exact(&self) -> bool {
-        !self.iterates() && !self.blocks.iter().any(|(_, block)| matches!(block, Block::Lu(_)))
+        !self.iterates()
     }
 
     /// Whether every state is known to have a path to the end of the episode.
@@ -151,7 +173,7 @@ impl Solver {
         let leaves = |rows: &Range<usize>| {
             rows.clone().any(|i| self.matrix.exit_before(i, rows.start) > LEAST_EXIT)
         };
-        !self.iterates()
+        matches!(self.stage, Stage::Eliminate | Stage::Factorise)
             && self.blocks.iter().all(|(rows, _)| leaves(rows))
             && norm(self.matrix.inverse()) < 0.5 / LEAST_EXIT
     }

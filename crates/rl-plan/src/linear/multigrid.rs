@@ -6,6 +6,7 @@
 //! states, weighted by their occupancy, and between the two sweeps gives the merged system two
 //! steps of the same method.
 
+use super::block::is_planar;
 use super::elimination::Factors;
 use super::krylov::{Krylov, Projection};
 use super::matrix::{Groups, Matrix};
@@ -114,7 +115,10 @@ impl Multigrid {
                 self.top.krylov.forget();
                 lengths.clear();
             } else if lags(4 + memory, 0.5) {
-                memory *= 2;
+                // In the plane, factorising is quicker than a long memory.
+                let planar =
+                    self.sweeps_only && memory == KRYLOV_MEMORY.0 && is_planar(&self.top.matrix);
+                memory = 2 * if planar { KRYLOV_MEMORY.1 } else { memory };
                 lengths.clear();
             }
         }

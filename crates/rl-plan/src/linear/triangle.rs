@@ -61,7 +61,7 @@ impl Triangle {
 
     /// Each row, column and weight, in the order of the rows.
     #[inline]
-    pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = (usize, usize, f64)> {
+    pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = (usize, usize, f64)> + Clone {
         let places = self.rows.iter().zip(&self.columns);
         places.zip(&self.weights).map(|((&i, &j), &weight)| (i as usize, j as usize, weight))
     }

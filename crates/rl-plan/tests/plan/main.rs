@@ -7,6 +7,7 @@ mod oracle;
 mod paths;
 mod pitfalls;
 mod properties;
+mod rare_events;
 mod small_values;
 mod softmax;
 mod textbook;

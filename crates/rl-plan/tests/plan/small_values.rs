@@ -138,17 +138,13 @@ fn a_long_river_is_swum_by_auto_and_by_policy_iteration() {
 }
 
 #[test]
-fn barely_slippery_lakes_are_certified_or_stall_with_a_true_bound() {
+fn barely_slippery_lakes_are_certified() {
     for (seed, slip) in (0..12).zip([1e-2, 1e-3, 1e-5].into_iter().cycle()) {
         let mdp = grid(16, slip, 0.0, 1.0, |cell| cell > 0 && scatter(256 * seed + cell, 8) == 0);
         let mut planner = Planner::new(&mdp, Criterion::TOTAL);
-        let best = planner.optimize();
-        // One lake depends on events rarer than the documented limit. It must say that it stalled.
-        let stalls = seed == 5;
-        assert_eq!(matches!(best, Err(Error::Stalled(_))), stalls, "lake {seed}");
-        let best = best.or_else(Error::into_best).unwrap();
+        let best = planner.optimize().unwrap_or_else(|error| panic!("lake {seed}: {error}"));
         let own = planner.evaluate(&best.policy).unwrap();
-        assert!(best.error_bound <= if stalls { 1e-5 } else { 1e-6 });
+        assert_solves(&best, &[]);
         assert_near(&own.values, &best.values, best.error_bound + own.error_bound);
     }
 }
