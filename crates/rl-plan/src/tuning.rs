@@ -80,6 +80,9 @@ pub(crate) const DENSE_ROWS: usize = 32;
 /// whose moves are mostly certain.
 pub(crate) const ELIMINATION_SWEEPS: (usize, usize) = (8, 150);
 
+/// Up to this width, eliminating level by level is quicker than finding a better order.
+pub(crate) const NARROW: usize = 48;
+
 /// One order of elimination serves all policies if its factors have at most this many entries for
 /// each state.
 pub(crate) const SHARED_FILL: usize = 200;

@@ -6,11 +6,10 @@
 
 use super::elimination::Factors;
 use super::front::Front;
+use super::levels::Levels;
 use super::multifrontal::Multifrontal;
 use super::{Matrix, Side};
-use crate::graph::Graph;
-use crate::numbers::NONE;
-use crate::tuning::{DENSE_ROWS, ELIMINATION_SWEEPS};
+use crate::tuning::{DENSE_ROWS, ELIMINATION_SWEEPS, NARROW};
 use std::ops::Range;
 
 /// The most arithmetic in one factorisation: a dense matrix of about 11,000 rows.
@@ -43,12 +42,15 @@ impl Block {
         }
         let cost = Cost::of(&matrix)?;
         let affordable = ELIMINATION_SWEEPS.1 * matrix.cost() + (4 * DENSE_ROWS).pow(3);
-        if cheap && n * cost.width * cost.width > affordable {
+        if cheap && n * cost.width.pow(2) > affordable {
             None
-        } else if cost.dense {
+        } else if cost.dense && cost.width > NARROW {
             Some(Self::dense(&matrix, 0..n))
         } else {
-            let mut fronts = Multifrontal::new(n, matrix.edges())?;
+            let mut fronts = match cost.width <= NARROW {
+                true => Multifrontal::by_levels(&cost.levels),
+                false => Multifrontal::new(n, matrix.edges())?,
+            };
             fronts.factorise(&matrix);
             Some(Self::Fronts(Box::new(fronts)))
         }
@@ -89,6 +91,7 @@ impl Block {
 
 /// A forecast of what elimination takes, which is much quicker to make than a good order.
 struct Cost {
+    levels: Levels,
     /// The rows of the last front.
     width: usize,
     /// Whether a single front is the cheapest.
@@ -99,44 +102,16 @@ impl Cost {
     /// `None` if the factors would take gigabytes or hours.
     fn of(matrix: &Matrix) -> Option<Self> {
         let longest = (0..matrix.states()).map(|i| matrix.row(i).count()).max().unwrap_or(0);
-        let width = separator(matrix).max(longest);
+        let levels = Levels::of(matrix);
+        let width = levels.width().max(longest);
         let (n, w) = (matrix.states() as f64, width as f64);
         let (dense, sparse) = (n.powi(3) / 1.5, 8.0 * w.powi(3) + 60.0 * n * w + 1e4 * n);
         let fits = dense.min(sparse) <= MAX_FLOPS && n * w <= MAX_PROFILE;
-        fits.then_some(Self { width, dense: dense < sparse })
+        fits.then_some(Self { levels, width, dense: dense < sparse })
     }
 }
 
 /// Whether a matrix is as easy to cut in two as a grid in the plane, so that its factors are small.
 pub(super) fn is_planar(matrix: &Matrix) -> bool {
     Cost::of(matrix).is_some_and(|cost| cost.width.pow(2) <= 4 * matrix.states())
-}
-
-/// An estimate of how many states it takes to cut a matrix in two: the largest level of a
-/// breadth-first search from one end, and the hubs, such as a state that all others may reset to.
-fn separator(matrix: &Matrix) -> usize {
-    let n = matrix.states();
-    let both = Graph::from_edges(n, matrix.edges().flat_map(|(a, b)| [(a, b), (b, a)]));
-    let crowd = 20 * (n.isqrt() + both.targets.len() / n);
-    let mut level: Vec<_> =
-        both.lists().map(|all| if all.len() > crowd { 0 } else { NONE }).collect();
-    let hubs = level.iter().filter(|&&level| level == 0).count();
-    let (mut order, mut widest) = (Vec::with_capacity(n), 0);
-    for seed in 0..n {
-        if level[seed] != NONE {
-            continue;
-        }
-        order.clear();
-        // The first search only finds a far end, from which the levels are narrower.
-        for _ in 0..2 {
-            let root = order.last().copied().unwrap_or(seed as u32);
-            order.drain(..).for_each(|node: u32| level[node as usize] = NONE);
-            level[root as usize] = 0;
-            order.push(root);
-            both.search(&mut order, 0, &mut level);
-        }
-        let levels = order.chunk_by(|&a, &b| level[a as usize] == level[b as usize]);
-        widest = levels.map(<[u32]>::len).fold(widest, usize::max);
-    }
-    widest + hubs
 }

@@ -10,9 +10,11 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_unit_lower_triangular_in_place;
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, MatMut, MatRef, Par};
+use fearless_simd::{Level, dispatch};
+use std::array::from_fn;
 
 /// Up to this many rows are eliminated one by one, and more in two halves.
-const PANEL: usize = 16;
+const PANEL: usize = 8;
 
 /// A matrix [A B; C D] in which the states of A are eliminated. D is kept by the caller.
 #[derive(Default)]
@@ -106,7 +108,7 @@ impl Front {
     pub(super) fn backward(&self, x: &mut [f64], side: Side) {
         match side {
             Side::Values => {
-                (0..self.pivots).rev().for_each(|i| x[i] -= dot(self.upper(i), &x[i + 1..]));
+                (0..self.pivots).rev().for_each(|i| x[i] -= dot(&x[i + 1..], self.upper(i)));
             }
             Side::Visits => (0..self.size).rev().for_each(|i| {
                 x[i] = if i < self.pivots { x[i] / self.pivot(i) } else { x[i] };
@@ -138,15 +140,16 @@ fn factorise(rows: &mut [f64], width: usize, first: usize) {
         reduce(done, left, rest);
         return factorise(below, width, first + half);
     }
-    for i in 0..count {
+    dispatch!(Level::new(), _simd => for i in 0..count {
         let (row, below) = rows[i * width..].split_at_mut(width);
         let (pivot, row) = row[first + i..].split_first_mut().expect("a row has a diagonal");
-        *pivot = -row.iter().sum::<f64>();
-        row.iter_mut().for_each(|entry| *entry /= *pivot);
+        *pivot = -sum(row);
+        let inverse = 1.0 / *pivot;
+        row.iter_mut().for_each(|entry| *entry *= inverse);
         for other in below.chunks_exact_mut(width).filter(|other| other[first + i] != 0.0) {
             subtract(row, other[first + i], &mut other[first + i + 1..]);
         }
-    }
+    });
 }
 
 /// Eliminates the states of some factorised rows from the rows [`left` `rest`].
@@ -160,12 +163,23 @@ fn reduce(done: MatRef<f64>, mut left: MatMut<f64>, rest: MatMut<f64>) {
     matmul(rest, Accum::Add, left.rb(), right, -1.0, Par::Seq);
 }
 
-#[inline]
-fn dot(row: &[f64], x: &[f64]) -> f64 {
-    row.iter().zip(x).fold(0.0, |sum, (entry, x)| sum + entry * x)
+/// Four running sums, which need not wait for each other.
+#[inline(always)]
+fn sum(row: &[f64]) -> f64 {
+    let (groups, rest) = row.as_chunks::<4>();
+    let sums = groups.iter().fold([0.0; 4], |sums, x| from_fn(|i| sums[i] + x[i]));
+    sums.iter().chain(rest).sum()
 }
 
-#[inline]
+#[inline(always)]
+fn dot(row: &[f64], x: &[f64]) -> f64 {
+    let ((groups, rest), (xs, last)) = (row.as_chunks::<4>(), x[..row.len()].as_chunks::<4>());
+    let add = |sums: [f64; 4], (a, x): (&[f64; 4], &[f64; 4])| from_fn(|i| sums[i] + a[i] * x[i]);
+    let sums = groups.iter().zip(xs).fold([0.0; 4], add);
+    rest.iter().zip(last).fold(sum(&sums), |sum, (entry, x)| sum + entry * x)
+}
+
+#[inline(always)]
 fn subtract(row: &[f64], times: f64, x: &mut [f64]) {
     x.iter_mut().zip(row).for_each(|(x, entry)| *x -= times * entry);
 }

@@ -6,9 +6,12 @@ mod block;
 mod elimination;
 mod front;
 pub(crate) mod krylov;
+mod levels;
 mod matrix;
 mod multifrontal;
 mod multigrid;
+#[cfg(test)]
+mod tests;
 mod triangle;
 
 pub(crate) use matrix::positions;

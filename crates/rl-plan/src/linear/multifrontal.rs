@@ -5,6 +5,7 @@
 //! to the front of the first of them.
 
 use super::front::Front;
+use super::levels::Levels;
 use super::{Matrix, Side, positions};
 use crate::graph::Graph;
 use crate::long::Long;
@@ -15,6 +16,8 @@ use faer::sparse::linalg::cholesky::{
     CholeskySymbolicParams, SymbolicCholeskyRaw, SymmetricOrdering, factorize_symbolic_cholesky,
 };
 
+/// Narrow levels share a front until it eliminates this many states.
+const FEWEST_PIVOTS: usize = 8;
 /// The memory of a rest up to this size is used again. A larger one is given back.
 const SPARE: usize = 1 << 14;
 
@@ -69,6 +72,29 @@ impl Multifrontal {
         let children = Graph::from_edges(count, children);
         let owner = positions(order).into_iter().map(|at| owner[at as usize]).collect();
         Some(Self { rows, pivots, owner, children, fronts: Vec::new() })
+    }
+
+    /// Plans to eliminate a few levels at a time, and the hubs last.
+    pub(super) fn by_levels(Levels { levels, hubs }: &Levels) -> Self {
+        let n = levels.targets.len() + hubs.len();
+        let (mut rows, mut pivots) = (Graph::with_capacity(0, 2 * n), Vec::new());
+        let (mut owner, mut levels) = (vec![0; n], levels.lists().chain([&hubs[..]]).peekable());
+        let mut count = 0;
+        while let Some(level) = levels.next() {
+            level.iter().for_each(|&row| owner[row as usize] = pivots.len() as u32);
+            rows.targets.extend(level);
+            count += level.len();
+            let left = levels.size_hint().0;
+            if left == 0 || left > 1 && count >= FEWEST_PIVOTS {
+                rows.push(
+                    levels.peek().into_iter().flat_map(|next| next.iter().chain(hubs)).copied(),
+                );
+                pivots.push(std::mem::take(&mut count));
+            }
+        }
+        let children = (1..pivots.len() as u32).map(|front| (front, front - 1));
+        let children = Graph::from_edges(pivots.len(), children);
+        Self { rows, pivots, owner, children, fronts: Vec::new() }
     }
 
     /// Plans for every policy of a model, unless that takes more entries than `most`.
