@@ -75,10 +75,12 @@ pub(crate) const LEAST_EXIT: f64 = 1e-200;
 /// Up to this many rows, a matrix is eliminated as a dense one, exactly.
 pub(crate) const DENSE_ROWS: usize = 32;
 
-/// The work that elimination may take before iterating is tried, in sweeps: the first figure for
-/// sparse elimination, the second for the much faster operations on fronts, and for a matrix
-/// whose moves are mostly certain.
+/// The work that elimination row by row may take before iterating is tried, in sweeps. The second
+/// figure is for a matrix whose moves are mostly certain.
 pub(crate) const ELIMINATION_SWEEPS: (usize, usize) = (8, 150);
+
+/// The same for the much faster operations on dense fronts.
+pub(crate) const FRONT_SWEEPS: usize = 300;
 
 /// Up to this width, eliminating level by level is quicker than finding a better order.
 pub(crate) const NARROW: usize = 48;

@@ -9,7 +9,7 @@ use super::front::Front;
 use super::levels::Levels;
 use super::multifrontal::Multifrontal;
 use super::{Matrix, Side};
-use crate::tuning::{DENSE_ROWS, ELIMINATION_SWEEPS, NARROW};
+use crate::tuning::{DENSE_ROWS, ELIMINATION_SWEEPS, FRONT_SWEEPS, NARROW};
 use std::ops::Range;
 
 /// The most arithmetic in one factorisation: a dense matrix of about 11,000 rows.
@@ -41,7 +41,7 @@ impl Block {
             return Some(Self::Rows(Box::new(factors)));
         }
         let cost = Cost::of(&matrix)?;
-        let affordable = ELIMINATION_SWEEPS.1 * matrix.cost() + (4 * DENSE_ROWS).pow(3);
+        let affordable = FRONT_SWEEPS * matrix.cost() + (5 * DENSE_ROWS).pow(3);
         if cheap && n * cost.width.pow(2) > affordable {
             None
         } else if cost.dense && cost.width > NARROW {
