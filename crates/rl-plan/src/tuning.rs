@@ -53,6 +53,9 @@ pub(crate) const IMPATIENCE: f64 = 1e-13;
 /// Raising an upper bound gives up after this many visits for each state.
 pub(crate) const RAISES: usize = 2_000;
 
+/// The last resort gives up after this many operations on long numbers.
+pub(crate) const LONG_WORK: usize = 200_000_000;
+
 // Sweeps.
 
 /// Below this discount, values depend on so few steps that every model mixes fast.
@@ -80,14 +83,19 @@ pub(crate) const LEAST_EXIT: f64 = 1e-200;
 /// Up to this many rows, a matrix is eliminated as a dense one, exactly.
 pub(crate) const DENSE_ROWS: usize = 32;
 
-/// The work that elimination may take before iterating is tried, in sweeps: the first figure for
-/// sparse elimination, the second for the much faster operations on a band, and for a matrix
-/// whose moves are mostly certain.
+/// The work that elimination row by row may take before iterating is tried, in sweeps. The second
+/// figure is for a matrix whose moves are mostly certain.
 pub(crate) const ELIMINATION_SWEEPS: (usize, usize) = (8, 150);
 
-/// Up to this distance from the diagonal, band elimination is as fast as a sparse LU
-/// factorisation, and it is accurate at any condition.
-pub(crate) const BAND_REACH: usize = 128;
+/// The same for the much faster operations on dense fronts.
+pub(crate) const FRONT_SWEEPS: usize = 300;
+
+/// Up to this width, eliminating level by level is quicker than finding a better order.
+pub(crate) const NARROW: usize = 48;
+
+/// One order of elimination serves all policies if its factors have at most this many entries for
+/// each state.
+pub(crate) const SHARED_FILL: usize = 200;
 
 /// A preconditioner drops the weights below this share of their row's exit probability.
 pub(crate) const NEGLIGIBLE: f64 = 1e-3;
