@@ -4,7 +4,11 @@ use crate::{Bandit, Error, Generator, Pair, Simulator, Space};
 use std::fmt::Debug;
 
 /// What an agent sees of a state: its number, or else something such as a position and a velocity.
-pub trait Observation: Copy + Debug + Send + Sync + 'static {
+pub trait Observation: Copy + Debug + PartialEq + Send + Sync + 'static {
+    /// Whether it is just a number, which is looked up in tables and not computed with. It changes only
+    /// the speed.
+    const IS_NUMBER: bool = false;
+
     /// The state of the environment's [`Space`] whose actions are available. A continuous problem has
     /// a space of one state, which serves only to list the actions.
     fn index(&self) -> usize;
@@ -16,6 +20,8 @@ pub trait Observation: Copy + Debug + Send + Sync + 'static {
 }
 
 impl Observation for usize {
+    const IS_NUMBER: bool = true;
+
     #[inline(always)]
     fn index(&self) -> usize {
         *self

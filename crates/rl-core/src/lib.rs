@@ -61,7 +61,7 @@ pub use builder::Builder;
 pub use chain::Chain;
 pub use environment::{BuiltIn, Environment, Observation, Step};
 pub use error::{Error, Fault, Place};
-pub use features::{Basis, EightTilings, FeatureMatrix, Features};
+pub use features::{Basis, Cached, EightTilings, FeatureMatrix, Features, Weight};
 pub use labels::{Label, Labels};
 pub use log::{Log, Transition};
 pub use mdp::{Csr, Mdp, Row};

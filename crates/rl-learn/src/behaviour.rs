@@ -12,6 +12,18 @@ pub trait Behaviour<V: Values> {
     /// Chooses a pair in a state that is not terminal.
     fn choose(&mut self, values: &V, state: V::State, rng: &mut Generator) -> Pair<V::State>;
 
+    /// The same choice, with its value.
+    #[inline(always)]
+    fn choose_valued(
+        &mut self,
+        values: &V,
+        state: V::State,
+        rng: &mut Generator,
+    ) -> (Pair<V::State>, f64) {
+        let pair = self.choose(values, state, rng);
+        (pair, values.get(pair))
+    }
+
     /// Σ π(a | s) Q(s, a) for the next choice in the state of this number, given Q(s, ·) as `row`.
     fn expected(&self, state: usize, row: &[f64]) -> f64;
 
@@ -205,7 +217,12 @@ pub(crate) fn epsilon_greedy<Q: ActionValues>(
     explores: bool,
     word: u32,
 ) -> Pair<Q::State> {
-    q.pick(state, if explores { Among::All } else { Among::Greedy }, word)
+    q.pick(state, among(explores), word)
+}
+
+#[inline(always)]
+fn among(explores: bool) -> Among {
+    if explores { Among::All } else { Among::Greedy }
 }
 
 impl<Q: ActionValues> Behaviour<Q> for Explorer {
@@ -219,6 +236,22 @@ impl<Q: ActionValues> Behaviour<Q> for Explorer {
                 q.space().pair_in(state, self.choose_by_rate(q, state, word))
             }
         }
+    }
+
+    #[inline(always)]
+    fn choose_valued(
+        &mut self,
+        q: &Q,
+        state: Q::State,
+        rng: &mut Generator,
+    ) -> (Pair<Q::State>, f64) {
+        let word = rng.word();
+        let Some(threshold) = self.threshold else {
+            std::hint::cold_path();
+            let pair = q.space().pair_in(state, self.choose_by_rate(q, state, word));
+            return (pair, q.get(pair));
+        };
+        q.pick_valued(state, among(word < threshold), word)
     }
 
     #[inline(always)]

@@ -97,6 +97,7 @@ impl<M, V, B> Learner<M, V, B> {
 impl<M: Method<V, B>, V: Values, B: Behaviour<V>> Agent<V::State> for Learner<M, V, B> {
     #[inline(always)]
     fn act(&mut self, state: V::State, rng: &mut Generator) -> Pair<V::State> {
+        self.values.observe(state);
         match self.method.chosen(state, rng) {
             Some(index) => self.values.space().pair_in(state, index),
             None => self.policy.choose(&self.values, state, rng),
@@ -105,6 +106,9 @@ impl<M: Method<V, B>, V: Values, B: Behaviour<V>> Agent<V::State> for Learner<M,
 
     #[inline(always)]
     fn learn(&mut self, step: &Transition<V::State>, rng: &mut Generator) {
+        if !step.terminated {
+            self.values.observe(step.next);
+        }
         self.method.learn(&mut self.values, &mut self.policy, step, rng);
         self.values.tick(step.ends());
         self.policy.tick(step.ends());

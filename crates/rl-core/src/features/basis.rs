@@ -116,32 +116,21 @@ impl<P: AsRef<[f64]>> Features<P> for Basis {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn for_each(&self, point: P, mut visit: impl FnMut(usize, f64)) {
         let point = point.as_ref();
         let scales = &self.scales[..point.len()];
-        let units = point.iter().zip(scales).map(|(x, (least, scale))| (x - least) * scale);
         match self.kind {
-            Kind::Tiles(ref tiles) => tiles.for_each(units, |tile| visit(tile, 1.0)),
+            Kind::Tiles(ref tiles) => tiles.for_each(point, scales, |tile| visit(tile, 1.0)),
             Kind::Powers { order, fourier } => {
                 // cos(π Σ cⱼuⱼ) is the real part of Π exp(iπuⱼ)^cⱼ, so both are products of powers.
-                let mut bases = [[0.0; 2]; MAX_COORDINATES];
-                for (base, u) in bases.iter_mut().zip(units) {
-                    *base = if fourier { [(PI * u).cos(), (PI * u).sin()] } else { [u, 0.0] };
+                let mut bases = [ONE; MAX_COORDINATES];
+                for ((base, x), (least, scale)) in bases.iter_mut().zip(point).zip(scales) {
+                    let u = (x - least) * scale;
+                    let (imaginary, real) = if fourier { libm::sincos(PI * u) } else { (0.0, u) };
+                    *base = [real, imaginary];
                 }
-                let (bases, mut powers) = (&bases[..point.len()], [0; MAX_COORDINATES]);
-                let mut products = [[1.0, 0.0]; MAX_COORDINATES];
-                for feature in 0.. {
-                    visit(feature, products[bases.len() - 1][0]);
-                    // Count on like an odometer. `products[j]` covers the coordinates up to j.
-                    let Some(j) = powers[..bases.len()].iter().rposition(|&c| c < order) else {
-                        break;
-                    };
-                    let ([a, b], [c, d]) = (products[j], bases[j]);
-                    products[j..bases.len()].fill([a * c - b * d, a * d + b * c]);
-                    powers[j + 1..bases.len()].fill(0);
-                    powers[j] += 1;
-                }
+                products_of_powers(&bases[..point.len()], order, visit);
             }
         }
     }
@@ -152,5 +141,45 @@ impl<P: AsRef<[f64]>> Features<P> for Basis {
 
     fn covers(&self, point: P) -> bool {
         point.as_ref().len() == self.scales.len()
+    }
+}
+
+/// A real and an imaginary part.
+type Complex = [f64; 2];
+
+const ONE: Complex = [1.0, 0.0];
+
+#[inline(always)]
+fn times([a, b]: Complex, [c, d]: Complex) -> Complex {
+    [a * c - b * d, a * d + b * c]
+}
+
+/// Visits the real part of Π baseⱼ^cⱼ for every choice of cⱼ from 0 to `order`.
+#[inline(always)]
+fn products_of_powers(bases: &[Complex], order: usize, mut visit: impl FnMut(usize, f64)) {
+    let Some((&last, bases)) = bases.split_last() else { return };
+    // With the last base's first powers at hand, neighbouring features need not wait for one another.
+    let mut first = [ONE; 9];
+    for c in 1..first.len() {
+        first[c] = if c == 1 { last } else { times(first[c / 2], first[c - c / 2]) };
+    }
+    // `products[j]` covers the bases before j.
+    let (mut powers, mut products) = ([0; MAX_COORDINATES], [ONE; MAX_COORDINATES]);
+    let mut feature = 0;
+    loop {
+        let (mut product, end) = (products[bases.len()], feature + order + 1);
+        while feature < end {
+            for &power in &first[..(end - feature).min(8)] {
+                visit(feature, times(product, power)[0]);
+                feature += 1;
+            }
+            product = times(product, first[8]);
+        }
+        // Count on like an odometer.
+        let Some(j) = powers[..bases.len()].iter().rposition(|&c| c < order) else { return };
+        (powers[j], products[j + 1]) = (powers[j] + 1, times(products[j + 1], bases[j]));
+        for later in j + 1..bases.len() {
+            (powers[later], products[later + 1]) = (0, products[later]);
+        }
     }
 }

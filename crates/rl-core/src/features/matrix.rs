@@ -1,7 +1,9 @@
 //! The features of a finite set of states.
 
-use super::Features;
+use super::row::Row;
+use super::{Features, Weight};
 use crate::{Error, Space};
+use std::hint::cold_path;
 use std::sync::Arc;
 
 /// The matrix X whose row s is x(s). The rows of terminal states are 0. Cheap to clone.
@@ -17,20 +19,14 @@ use std::sync::Arc;
 pub struct FeatureMatrix {
     states: usize,
     count: usize,
-    /// If each row is a single 1, where it is, or [`NONE`] for a row of zeros. Otherwise empty.
-    ones: Arc<[u32]>,
-    rows: Rows,
-}
-
-/// The rows, in the simplest form that holds them.
-#[derive(Clone, Debug, PartialEq)]
-#[repr(u8)]
-enum Rows {
-    /// They are in `ones`, where one look-up finds both their form and their content.
-    OneHot,
-    /// Where each row starts, and the entries that are not 0.
-    Sparse(Arc<[u32]>, Arc<[(u32, f64)]>),
-    Dense(Arc<[f64]>),
+    /// If each row is a single 1, where it is, or [`NONE`] for a row of zeros. Otherwise empty. One
+    /// look-up then finds both the form of a row and its content.
+    groups: Arc<[u32]>,
+    /// Where each row starts among the `places`. Empty if the rows are dense.
+    offsets: Arc<[u32]>,
+    places: Arc<[u32]>,
+    /// Empty if all are 1.
+    values: Arc<[f64]>,
 }
 
 const NONE: u32 = u32::MAX;
@@ -73,8 +69,30 @@ impl FeatureMatrix {
             }
             offsets.push(entries.len() as u32);
         }
-        let (ones, rows) = Rows::new(offsets, entries, count);
-        Ok(Self { states, count, ones, rows })
+        Ok(Self::packed(count, &offsets, &entries))
+    }
+
+    /// The rows in the simplest form that holds them.
+    fn packed(count: usize, offsets: &[u32], entries: &[(u32, f64)]) -> Self {
+        let rows = || offsets.windows(2).map(|ends| &entries[ends[0] as usize..ends[1] as usize]);
+        let (groups, places, values) = Default::default();
+        let mut matrix =
+            Self { states: rows().len(), count, groups, offsets: Arc::default(), places, values };
+        let binary = entries.iter().all(|&(_, x)| x == 1.0);
+        if binary && rows().all(|row| row.len() <= 1) {
+            matrix.groups = rows().map(|row| row.first().map_or(NONE, |x| x.0)).collect();
+        } else if binary || 2 * entries.len() < matrix.states.saturating_mul(count) {
+            (matrix.offsets, matrix.places) =
+                (offsets.into(), entries.iter().map(|x| x.0).collect());
+            matrix.values = entries.iter().filter(|_| !binary).map(|x| x.1).collect();
+        } else {
+            let mut dense = vec![0.0; matrix.states * count];
+            for (row, dense) in rows().zip(dense.chunks_mut(count)) {
+                row.iter().for_each(|&(i, x)| dense[i as usize] = x);
+            }
+            matrix.values = dense.into();
+        }
+        matrix
     }
 
     /// The matrix with these rows, one for each state. Those of terminal states are not read.
@@ -87,8 +105,15 @@ impl FeatureMatrix {
     /// A feature for each state, which makes a linear function a table.
     pub fn one_hot(space: &Space) -> Self {
         let own = |state| if space.is_terminal(state) { NONE } else { state as u32 };
-        let states = space.states();
-        Self { states, count: states, ones: (0..states).map(own).collect(), rows: Rows::OneHot }
+        let (states, (offsets, places, values)) = (space.states(), Default::default());
+        Self {
+            states,
+            count: states,
+            groups: (0..states).map(own).collect(),
+            offsets,
+            places,
+            values,
+        }
     }
 
     /// The number of states.
@@ -100,25 +125,24 @@ impl FeatureMatrix {
     pub fn values(&self, weights: &[f64]) -> Vec<f64> {
         (0..self.states).map(|state| self.dot(state, weights) + 0.0).collect()
     }
-}
 
-impl Rows {
-    fn new(offsets: Vec<u32>, entries: Vec<(u32, f64)>, count: usize) -> (Arc<[u32]>, Self) {
-        let rows = || offsets.windows(2).map(|ends| &entries[ends[0] as usize..ends[1] as usize]);
-        if rows().all(|row| matches!(row, [] | [(_, 1.0)])) {
-            return (rows().map(|row| row.first().map_or(NONE, |x| x.0)).collect(), Self::OneHot);
-        } else if 2 * entries.len() < rows().len().saturating_mul(count) {
-            return (Arc::default(), Self::Sparse(offsets.into(), entries.into()));
+    /// The row of a state, unless the matrix has `groups`.
+    #[inline(always)]
+    fn row(&self, state: usize) -> Row<'_> {
+        if self.offsets.is_empty() {
+            return Row::Dense(&self.values[state * self.count..][..self.count]);
         }
-        let mut dense = vec![0.0; rows().len() * count];
-        for (row, dense) in rows().zip(dense.chunks_mut(count)) {
-            row.iter().for_each(|&(i, x)| dense[i as usize] = x);
+        let entries = self.offsets[state] as usize..self.offsets[state + 1] as usize;
+        match self.values.get(entries.clone()) {
+            Some(values) => Row::Sparse(&self.places[entries], values),
+            None => Row::Ones(&self.places[entries]),
         }
-        (Arc::default(), Self::Dense(dense.into()))
     }
 }
 
 impl Features for FeatureMatrix {
+    const LOOKED_UP: bool = true;
+
     #[inline(always)]
     fn count(&self) -> usize {
         self.count
@@ -126,21 +150,10 @@ impl Features for FeatureMatrix {
 
     #[inline(always)]
     fn for_each(&self, state: usize, mut visit: impl FnMut(usize, f64)) {
-        if let Some(&one) = self.ones.get(state) {
-            return if one != NONE {
-                visit(one as usize, 1.0)
-            };
-        }
-        match &self.rows {
-            Rows::OneHot => {}
-            Rows::Sparse(offsets, entries) => {
-                let row = &entries[offsets[state] as usize..offsets[state + 1] as usize];
-                row.iter().for_each(|&(i, x)| visit(i as usize, x));
-            }
-            Rows::Dense(all) => {
-                let row = &all[state * self.count..][..self.count];
-                row.iter().enumerate().for_each(|(i, &x)| visit(i, x));
-            }
+        match self.groups.get(state) {
+            Some(&NONE) => {}
+            Some(&group) => visit(group as usize, 1.0),
+            None => self.row(state).for_each(visit),
         }
     }
 
@@ -149,56 +162,29 @@ impl Features for FeatureMatrix {
     }
 
     fn is_one_hot(&self) -> bool {
-        matches!(self.rows, Rows::OneHot)
+        !self.groups.is_empty()
     }
 
     #[inline(always)]
-    fn dot(&self, state: usize, weights: &[f64]) -> f64 {
-        match self.ones.get(state) {
-            Some(&one) => weights.get(one as usize).copied().unwrap_or(0.0),
-            None => self.row_dot(state, weights),
+    fn dot<W: Weight>(&self, state: usize, weights: &[W]) -> W {
+        match self.groups.get(state).map(|&group| weights.get(group as usize)) {
+            Some(Some(&weight)) => weight,
+            Some(None) => {
+                cold_path();
+                W::ZERO
+            }
+            None => self.row(state).dot(weights),
         }
     }
 
     #[inline(always)]
-    fn add(&self, state: usize, change: f64, weights: &mut [f64]) {
-        match self.ones.get(state) {
-            Some(&one) => weights.get_mut(one as usize).into_iter().for_each(|w| *w += change),
-            None => self.add_row(state, change, weights),
+    fn add<W: Weight>(&self, state: usize, change: W, weights: &mut [W]) {
+        match self.groups.get(state).map(|&group| weights.get_mut(group as usize)) {
+            Some(Some(weight)) => *weight = *weight + change,
+            Some(None) => cold_path(),
+            None => self.row(state).add(change, weights),
         }
     }
-}
-
-impl FeatureMatrix {
-    #[inline]
-    fn row_dot(&self, state: usize, weights: &[f64]) -> f64 {
-        let Rows::Dense(all) = &self.rows else {
-            let mut sum = 0.0;
-            self.for_each(state, |i, x| sum += weights[i] * x);
-            return sum;
-        };
-        dense_dot(&all[state * self.count..][..self.count], weights)
-    }
-
-    #[inline]
-    fn add_row(&self, state: usize, change: f64, weights: &mut [f64]) {
-        let Rows::Dense(all) = &self.rows else {
-            return self.for_each(state, |i, x| weights[i] += change * x);
-        };
-        let row = &all[state * self.count..][..self.count];
-        weights.iter_mut().zip(row).for_each(|(w, x)| *w += change * x);
-    }
-}
-
-/// Four running sums let the additions overlap.
-#[inline]
-fn dense_dot(x: &[f64], w: &[f64]) -> f64 {
-    let ((xs, last_xs), (ws, last_ws)) = (x.as_chunks::<4>(), w[..x.len()].as_chunks::<4>());
-    let add = |sums: [f64; 4], (x, w): (&[f64; 4], &[f64; 4])| {
-        std::array::from_fn(|i| sums[i] + x[i] * w[i])
-    };
-    let [a, b, c, d] = xs.iter().zip(ws).fold([0.0; 4], add);
-    (a + c) + (b + d) + last_xs.iter().zip(last_ws).map(|(x, w)| x * w).sum::<f64>()
 }
 
 /// So many features, which a state spells out.

@@ -1,8 +1,10 @@
 //! Tile coding (Sutton and Barto, §9.5.4).
 
-use super::Features;
+use super::row::Row;
+use super::{Features, Weight};
 use crate::Error;
 use std::array::from_fn;
+use std::hint::cold_path;
 use std::sync::Arc;
 
 /// How many tilings are looked up at once.
@@ -64,24 +66,25 @@ impl Tiles {
     pub(super) fn eight<const N: usize>(&self, scales: &[(f64, f64)]) -> Option<EightTilings<N>> {
         let axis = |at: usize| {
             let (Axis { strips, parts }, (least, scale)) = (&self.axes[at], scales[at]);
-            ([least, scale, *strips, strips - 1.0], parts.as_slice().into())
+            ([least, scale, *strips], parts.as_slice().into())
         };
         (self.tilings == BLOCK && self.axes.len() == N)
-            .then(|| EightTilings { count: self.count, axes: from_fn(axis) })
+            .then(|| EightTilings::new(self.count, from_fn(axis)))
     }
 
-    /// Visits the tile of each tiling that holds a point. One outside the cube counts as on its edge.
+    /// Visits the tile of each tiling that holds a point. One outside the box counts as on its edge.
     #[inline(always)]
     pub(super) fn for_each(
         &self,
-        point: impl Iterator<Item = f64> + Clone,
+        point: &[f64],
+        scales: &[(f64, f64)],
         mut visit: impl FnMut(usize),
     ) {
         let blocks = self.tilings.div_ceil(BLOCK);
         for block in 0..blocks {
             let mut tiles = [0; BLOCK];
-            for (u, axis) in point.clone().zip(&*self.axes) {
-                let strip = strip(u * axis.strips, axis.strips - 1.0);
+            for ((x, (least, scale)), axis) in point.iter().zip(scales).zip(&*self.axes) {
+                let strip = strip((x - least) * scale * axis.strips, axis.strips as usize);
                 let part = axis.parts[strip * blocks + block];
                 tiles = from_fn(|i| tiles[i] + part[i]);
             }
@@ -93,40 +96,88 @@ impl Tiles {
     }
 }
 
-/// ⌊place⌋, kept between 0 and `last`.
+/// ⌊place⌋, kept among so many strips.
 #[inline(always)]
-fn strip(place: f64, last: f64) -> usize {
-    // Unlike `f64::min` and `max`, each comparison is one instruction.
-    let place = if place > 0.0 { place } else { 0.0 };
-    (if place < last { place } else { last }) as i32 as usize
+fn strip(place: f64, strips: usize) -> usize {
+    (place as u32 as usize).min(strips - 1)
 }
 
-/// A [`Basis`](super::Basis) of eight tilings, the usual number, in a form without loops. The compiler
-/// can then find a state's tiles once for all of a step's uses.
+/// A [`Basis`](super::Basis) of eight tilings, the usual number, in a form without loops.
 #[derive(Clone, Debug)]
 pub struct EightTilings<const N: usize> {
     count: usize,
     axes: [ScaledAxis; N],
+    /// The bits of the last two points that were observed, the newer first, and their tiles.
+    points: [[u64; N]; 2],
+    tiles: [[u32; BLOCK]; 2],
 }
 
-/// An axis's least value, its reciprocal width, its strips and the last of them; and its parts.
-type ScaledAxis = ([f64; 4], Arc<[[u32; BLOCK]]>);
+/// An axis's least value, its reciprocal width and its strips; and its parts.
+type ScaledAxis = ([f64; 3], Arc<[[u32; BLOCK]]>);
+
+impl<const N: usize> EightTilings<N> {
+    fn new(count: usize, axes: [ScaledAxis; N]) -> Self {
+        Self { count, points: [[0; N]; 2], tiles: [Self::find(&axes, [0.0; N]); 2], axes }
+    }
+
+    #[inline(always)]
+    fn find(axes: &[ScaledAxis; N], point: [f64; N]) -> [u32; BLOCK] {
+        let mut tiles = [0; BLOCK];
+        for (x, ([least, scale, strips], parts)) in point.into_iter().zip(axes) {
+            let part = &parts[strip((x - least) * scale * strips, parts.len())];
+            tiles = from_fn(|i| tiles[i] + part[i]);
+        }
+        tiles
+    }
+
+    #[inline(always)]
+    fn is_kept(&self, age: usize, point: [f64; N]) -> bool {
+        (0..N).all(|axis| self.points[age][axis] == point[axis].to_bits())
+    }
+
+    /// The tiles of a point, in `room` unless they are kept.
+    #[inline(always)]
+    fn row<'a>(&'a self, point: [f64; N], room: &'a mut [u32; BLOCK]) -> Row<'a> {
+        Row::Ones(if self.is_kept(0, point) {
+            &self.tiles[0]
+        } else if self.is_kept(1, point) {
+            &self.tiles[1]
+        } else {
+            cold_path();
+            *room = Self::find(&self.axes, point);
+            room
+        })
+    }
+}
 
 impl<const N: usize> Features<[f64; N]> for EightTilings<N> {
+    const LOOKED_UP: bool = true;
+
     #[inline(always)]
     fn count(&self) -> usize {
         self.count
     }
 
     #[inline(always)]
-    fn for_each(&self, point: [f64; N], mut visit: impl FnMut(usize, f64)) {
-        let mut tiles = [0; BLOCK];
-        for (x, ([least, scale, strips, last], parts)) in point.into_iter().zip(&self.axes) {
-            let part = &parts[strip((x - least) * scale * strips, *last)];
-            tiles = from_fn(|i| tiles[i] + part[i] as usize);
+    fn observe(&mut self, point: [f64; N]) {
+        if !self.is_kept(0, point) {
+            self.points = [from_fn(|axis| point[axis].to_bits()), self.points[0]];
+            self.tiles = [Self::find(&self.axes, point), self.tiles[0]];
         }
-        for tile in tiles {
-            visit(tile, 1.0);
-        }
+    }
+
+    #[inline(always)]
+    fn for_each(&self, point: [f64; N], visit: impl FnMut(usize, f64)) {
+        self.row(point, &mut [0; BLOCK]).for_each(visit);
+    }
+
+    #[inline(always)]
+    fn dot<W: Weight>(&self, point: [f64; N], weights: &[W]) -> W {
+        self.row(point, &mut [0; BLOCK]).dot(weights)
+    }
+
+    #[inline(always)]
+    fn add<W: Weight>(&self, point: [f64; N], change: W, weights: &mut [W]) {
+        self.row(point, &mut [0; BLOCK]).add(change, weights);
     }
 }

@@ -30,6 +30,7 @@ pub struct Lstd<F = FeatureMatrix, S = usize> {
 }
 
 impl<F: Features<S> + Clone, S: Observation> Agent<S> for Lstd<F, S> {
+    #[inline(always)]
     fn learn(&mut self, step: &Transition<S>, _: &mut Generator) {
         let Self { gamma, a, b, z, .. } = self;
         let (features, rho) = (self.first.features(), self.ratios[step.pair.index]);
@@ -60,6 +61,7 @@ impl<F: Features<S> + Clone, S: Observation> Agent<S> for Lstd<F, S> {
         values.table()
     }
 
+    #[inline(always)]
     fn act(&mut self, state: S, rng: &mut Generator) -> Pair<S> {
         self.behaviour.sample(state, rng)
     }

@@ -52,8 +52,8 @@ pub(super) fn look_ahead<Q: ActionValues>(
     if step.terminated {
         return (None, 0.0);
     }
-    let next = pi.choose(q, step.next, rng);
-    ((!step.truncated).then_some((step.next, next.index)), q.get(next))
+    let (next, ahead) = pi.choose_valued(q, step.next, rng);
+    ((!step.truncated).then_some((step.next, next.index)), ahead)
 }
 
 impl<Q: ActionValues, B: Behaviour<Q>> Bootstrap<Q, B> for Sarsa<Q::State> {

@@ -21,14 +21,18 @@ pub struct Tdc<V = LinearV> {
 impl<V: StateValues, B> Method<V, B> for Tdc<V> {
     #[inline(always)]
     fn learn(&mut self, v: &mut V, _: &mut B, step: &Transition<V::State>, _: &mut Generator) {
-        let delta = step.reward + self.gamma * step.ahead(v.value(step.next)) - v.get(step.pair);
-        let (rho, expected) = (self.ratios[step.pair.index], self.h.get(step.pair));
-        let alpha = v.step_size(step.pair);
-        v.add(step.pair, alpha * rho * delta);
-        if !step.terminated {
-            v.add(Pair { state: step.next, ..step.pair }, -alpha * rho * self.gamma * expected);
+        let (alpha, beta) = (v.step_size(step.pair), self.h.step_size(step.pair));
+        let rho = self.ratios[step.pair.index];
+        if rho != 0.0 {
+            let delta =
+                step.reward + self.gamma * step.ahead(v.value(step.next)) - v.get(step.pair);
+            let expected = self.h.get(step.pair);
+            v.add(step.pair, alpha * rho * delta);
+            if !step.terminated {
+                v.add(Pair { state: step.next, ..step.pair }, -alpha * rho * self.gamma * expected);
+            }
+            self.h.add(step.pair, beta * (rho * (delta - expected)));
         }
-        self.h.update(step.pair, rho * (delta - expected));
         self.h.tick(step.ends());
     }
 }

@@ -1,9 +1,9 @@
 //! The parts that methods are made of.
 
-pub(crate) mod anchored_softmax;
 pub(crate) mod arms;
 pub(crate) mod counts;
 pub(crate) mod episode;
+pub(crate) mod exp;
 pub(crate) mod greedy;
 pub(crate) mod histogram;
 pub(crate) mod learned_model;

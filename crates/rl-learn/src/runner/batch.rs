@@ -7,7 +7,7 @@
 use super::run::no_steps;
 use super::{Episode, Protocol, Record, Recorder, StepLog};
 use crate::{Agent, Experiment, Run, Transition};
-use rl_core::{Environment, Error, Observation, Pair};
+use rl_core::{Environment, Error, Observation, Pair, Step};
 use std::hint::cold_path;
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -39,9 +39,12 @@ where
     while !batch.is_empty() {
         let until = time + pace.steps;
         while time < until && !batch.is_empty() {
-            time = match protocol.logs.any() {
-                true => interleave::<A, E, S, true>(&mut batch, time, until)?,
-                false => interleave::<A, E, S, false>(&mut batch, time, until)?,
+            time = if !S::IS_NUMBER {
+                in_phases(&mut batch, protocol.logs.any(), time, until)?
+            } else if protocol.logs.any() {
+                interleave::<A, E, S, true>(&mut batch, time, until)?
+            } else {
+                interleave::<A, E, S, false>(&mut batch, time, until)?
             };
             for index in (0..batch.len()).rev() {
                 let Recorded { run, recorder, .. } = &mut batch[index];
@@ -70,10 +73,52 @@ fn interleave<A: Agent<S>, E: Environment<S>, S: Observation, const LOG: bool>(
     while time < until {
         time += 1;
         for run in &mut *batch {
-            run.step::<LOG>(time, &mut until).map_err(|error| *error)?;
+            let step = run.take(LOG, time).map_err(|error| *error)?;
+            run.respond(step, time, &mut until).map_err(|error| *error)?;
         }
     }
     Ok(time)
+}
+
+/// The same for steps that compute, as physics and features do. They are too long for a processor to
+/// see past one, so all the environments move first, and then all the agents learn.
+#[inline(never)]
+fn in_phases<A: Agent<S>, E: Environment<S>, S: Observation>(
+    batch: &mut [Recorded<A, E, S>],
+    log: bool,
+    mut time: u64,
+    mut until: u64,
+) -> Result<u64, Error> {
+    let stay = |run: &Recorded<A, E, S>| {
+        Transition::new(run.pair(), Step { reward: 0.0, next: run.state, terminated: false })
+    };
+    let mut steps: Vec<_> = batch.iter().map(stay).collect();
+    with_wide_vectors(
+        #[inline(always)]
+        move || {
+            while time < until {
+                time += 1;
+                for (run, step) in batch.iter_mut().zip(&mut steps) {
+                    *step = run.take(log, time).map_err(|error| *error)?;
+                }
+                for (run, &step) in batch.iter_mut().zip(&steps) {
+                    run.respond(step, time, &mut until).map_err(|error| *error)?;
+                }
+            }
+            Ok(time)
+        },
+    )
+}
+
+/// Compiles `work` for vectors of four numbers too, and uses them if the processor has them. A
+/// `dispatch!` would make a copy of each learner for every level.
+#[inline(always)]
+fn with_wide_vectors<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
+        return fearless_simd::Simd::vectorize(avx2, work);
+    }
+    work()
 }
 
 /// A run with its recorder, stopped just before an action is taken.
@@ -110,19 +155,34 @@ impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
         }
     }
 
-    /// Takes step number `time`, and chooses the next action. If the run finishes, so does the loop that
-    /// runs `until` a time.
     #[inline(always)]
-    fn step<const LOG: bool>(&mut self, time: u64, until: &mut u64) -> Result<(), Box<Error>> {
-        let (pair, slot) =
-            (self.run.space.pair_in(self.state, self.chosen), (time - 1) as usize % STRIDE);
-        if LOG {
+    fn pair(&self) -> Pair<S> {
+        self.run.space.pair_in(self.state, self.chosen)
+    }
+
+    /// Takes the chosen action, as step number `time`.
+    #[inline(always)]
+    fn take(&mut self, log: bool, time: u64) -> Result<Transition<S>, Box<Error>> {
+        let (pair, slot) = (self.pair(), (time - 1) as usize % STRIDE);
+        if log {
             self.regrets[slot] = self.run.env.regret(pair).unwrap_or(f64::NAN);
         }
         let step = self.run.take(pair)?;
-        if LOG {
+        if log {
             (self.pairs[slot], self.rewards[slot]) = (pair.index as u32, step.reward);
         }
+        Ok(step)
+    }
+
+    /// Learns from that step, and chooses the next action. If the run finishes, so does the loop that
+    /// runs `until` a time.
+    #[inline(always)]
+    fn respond(
+        &mut self,
+        step: Transition<S>,
+        time: u64,
+        until: &mut u64,
+    ) -> Result<(), Box<Error>> {
         let outcome = (step.reward, step.next);
         if step.terminated {
             cold_path();
@@ -146,7 +206,7 @@ impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
         time: u64,
         until: &mut u64,
     ) -> Result<(), Box<Error>> {
-        let pair = self.run.space.pair_in(self.state, self.chosen);
+        let pair = self.pair();
         let mut step = Transition { pair, reward, next, terminated, truncated };
         if let Some(episode) = self.run.conclude(&mut step, time) {
             if self.recorder.by_episodes && self.recorder.protocol.logs.any() {

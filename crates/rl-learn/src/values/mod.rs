@@ -10,6 +10,7 @@ pub(crate) mod logged;
 pub(crate) mod table;
 pub(crate) mod tabular;
 pub(crate) mod traces;
+pub(crate) mod weights;
 
 use crate::parts::greedy::{self, Among};
 use crate::{Table, Tabular};
@@ -22,6 +23,10 @@ pub trait Values {
 
     /// The states and actions that the estimates were made for.
     fn space(&self) -> &Space;
+
+    /// Says that a state is about to be valued or updated, so that its features can be worked out once.
+    #[inline(always)]
+    fn observe(&mut self, _state: Self::State) {}
 
     /// Q(s, a), or V(s) whatever the action.
     fn get(&self, pair: Pair<Self::State>) -> f64;
@@ -80,6 +85,13 @@ pub trait ActionValues: Values {
     #[inline(always)]
     fn pick(&self, state: Self::State, among: Among, word: u32) -> Pair<Self::State> {
         self.pair(state, self.with_row(state, |row| greedy::pick(row, among, word)))
+    }
+
+    /// The same pair, with its value.
+    #[inline(always)]
+    fn pick_valued(&self, state: Self::State, among: Among, word: u32) -> (Pair<Self::State>, f64) {
+        let pair = self.pick(state, among, word);
+        (pair, self.get(pair))
     }
 
     /// Q(s, ·) for a state that has exactly `N` pairs.

@@ -12,6 +12,7 @@ mod off_policy;
 mod pins;
 mod pitfalls;
 mod steps;
+mod weights;
 
 use rl_core::{Discount, Generator, Labels, Mdp, Outcome, Probability, Rows, Space, Transition};
 use rl_learn::{Agent, Initial, Trace, Traces};
