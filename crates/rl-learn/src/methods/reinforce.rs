@@ -39,6 +39,7 @@ impl<V: StateValues, H: ActionValues<State = V::State>> Method<V, Actor<H>>
         for visit in &self.episode.steps {
             let (pair, mut delta) = (visit.pair(v.space()), visit.value);
             if self.baseline {
+                v.observe(pair.state);
                 delta -= v.get(pair);
                 v.update(pair, delta);
             }

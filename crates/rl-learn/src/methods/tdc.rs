@@ -26,6 +26,7 @@ impl<V: StateValues, B> Method<V, B> for Tdc<V> {
         if rho != 0.0 {
             let delta =
                 step.reward + self.gamma * step.ahead(v.value(step.next)) - v.get(step.pair);
+            self.h.observe(step.pair.state);
             let expected = self.h.get(step.pair);
             v.add(step.pair, alpha * rho * delta);
             if !step.terminated {
