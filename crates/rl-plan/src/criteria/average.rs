@@ -131,7 +131,9 @@ fn answer(
     let own = solve(&chain.model(), Some(&bias), tolerance / 4.0, &mut work.uncapped())?;
     let mut proven = conclude(claim.clone(), verify(&claim));
     let shortfall = rounded_up(distance(&proven.values, &own.proven.values) + own.proven.bound);
-    if shortfall <= larger(proven.bound, tolerance * norm(&proven.values).min(1.0)) {
+    // Near a gain of 0 both bounds are mere rounding, and either may be the larger.
+    let noise = (4.0 * proven.bound).min(ROUNDING * norm(model.rows.reward)).min(tolerance);
+    if shortfall <= proven.bound.max(noise).max(tolerance * norm(&proven.values).min(1.0)) {
         let bound = larger(proven.bound, shortfall);
         return Ok(Answer {
             proven: Certified { policy, bound, errors: Vec::new(), ..proven },

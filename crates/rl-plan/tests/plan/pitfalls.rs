@@ -268,3 +268,20 @@ fn a_rescaled_row_loses_no_probability() {
         assert!(["`s`", "`a`", sum].iter().all(|word| message.contains(word)), "{message}");
     }
 }
+
+#[test]
+fn a_loop_that_gains_nothing_is_kept_for_its_bias() {
+    // The loop pays 2, −1, −1 and 0. Starting at its top is worth 3/4, and leaving at best 0.
+    let mdp = table(&[
+        (0, 0, 2, 1.0, -1.0),
+        (1, 0, 0, 1.0, -1.0),
+        (2, 0, 3, 1.0, 0.0),
+        (3, 0, 1, 1.0, 2.0),
+        (3, 1, END, 1.0, -1.0),
+        (3, 2, END, 1.0, 0.0),
+    ]);
+    let solution = Planner::new(&mdp, Criterion::Average).optimize().unwrap();
+    assert_solves(&solution, &[0.0; 4]);
+    assert_near(&solution.values, &[-0.25, -1.25, 0.75, 0.75], 1e-9);
+    assert_eq!(solution.policy.action(3), Some(0));
+}
