@@ -58,7 +58,7 @@ impl Model {
 
     fn coordinate(&self, name: &str, value: impl Fn(usize) -> f64) -> Coordinate {
         let values: Vec<_> = (0..self.mdp.states()).map(value).collect();
-        let open = (0..values.len()).filter(|&state| !self.mdp.space().is_terminal(state));
+        let open = self.mdp.space().non_terminal();
         let mut distinct: Vec<_> = open.map(|state| values[state]).collect();
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();

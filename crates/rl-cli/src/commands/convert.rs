@@ -5,7 +5,6 @@ use super::tell;
 use crate::Error;
 use crate::store::{check_free, write_file};
 use crate::views::text::printable;
-
 use rl_models::{Axes, Format};
 use std::io;
 use std::path::PathBuf;

@@ -8,7 +8,6 @@ mod exploration;
 mod external;
 mod features;
 mod figures;
-
 mod horizon;
 mod learn;
 mod learned;

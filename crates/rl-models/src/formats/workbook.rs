@@ -6,7 +6,6 @@ use crate::table::{Role, Source, Table, address, among, listed, plain, shell_wor
 use crate::text::{Decimal, clean_name, parse_number};
 use crate::{Error, Model, limits};
 use calamine::{Data, Dimensions, Reader, Sheets};
-
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 

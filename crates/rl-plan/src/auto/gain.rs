@@ -196,7 +196,7 @@ impl<'a> Search<'a> {
         self.count_steps(model);
         if !(1.0..=RARE * model.states() as f64).contains(&self.round_trip(model, 1.0, &self.steps))
         {
-            self.reference = if self.iteration.solver.iterates() {
+            self.reference = if !self.iteration.solver.is_exact() {
                 let classes = graph::closed_classes(model, &self.iteration.policy);
                 busiest(model, &self.iteration.policy, classes.of(0))
             } else {
@@ -303,7 +303,7 @@ impl<'a> Search<'a> {
                 values.iter_mut().zip(steps).for_each(|(value, step)| *value += step);
             }
             (gain, previous) = (gain + rise, size);
-            if self.iteration.solver.iterates() && rough > goal {
+            if !self.iteration.solver.is_exact() && rough > goal {
                 return (gain, false);
             }
         }

@@ -62,7 +62,10 @@ impl<F: Fn(usize) -> bool> Lump<'_, F> {
             (sum, loops) = (sum + p * values[next], loops | (self.inside)(next));
         }
         let q = model.rows.reward[pair] + model.gamma * sum;
-        match if loops { self.leaving(pair) } else { return Some((q, false)) } {
+        if !loops {
+            return Some((q, false));
+        }
+        match self.leaving(pair) {
             0.0 if model.reward(pair).may_gain() => None,
             leaving => Some((if q == 0.0 { q } else { q / leaving }, true)),
         }

@@ -65,7 +65,7 @@ impl PolicyIteration {
             let settled = self.evaluate(model, values, allowed, rough, work);
             let height = height(values);
             (record, idle) = if height > record { (height, 0) } else { (record, idle + 1) };
-            let patience = if self.solver.iterates() { PATIENCE } else { PATIENCE / 4 };
+            let patience = if self.solver.is_exact() { PATIENCE / 4 } else { PATIENCE };
             if !work.spend(1) || !model.chooses || idle > patience {
                 return;
             }
@@ -137,7 +137,7 @@ impl PolicyIteration {
                 return true;
             }
             add(values, residuals);
-            if solver.iterates() && rough > goal {
+            if !solver.is_exact() && rough > goal {
                 return false;
             }
             previous = size;

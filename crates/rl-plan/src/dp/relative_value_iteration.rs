@@ -22,7 +22,7 @@ pub(super) fn solve(
     while monitor.goes_on() {
         let q = bellman::q_from_v(mdp, Discount::ONE, &h)?;
         let (previous, level) = (gains.clone(), if anchored { 0.0 } else { h[0] });
-        for state in (0..h.len()).filter(|&state| !space.is_terminal(state)) {
+        for state in space.non_terminal() {
             let (value, pair) = question.rule.value(space, state, |pair| q[pair]);
             (gains[state], policy[state]) = (value - h[state], pair);
             h[state] += 0.5 * gains[state] - level;

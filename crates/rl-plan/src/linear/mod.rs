@@ -93,7 +93,7 @@ impl Solver {
                 None => self.stage = Stage::Factorise,
             }
         }
-        if !self.iterates() {
+        if self.is_exact() {
             let cheap = self.stage == Stage::Eliminate;
             let rows = self.split(model, policy);
             let factorise =
@@ -162,13 +162,10 @@ impl Solver {
         });
     }
 
-    pub(crate) fn iterates(&self) -> bool {
-        matches!(self.stage, Stage::Iterate | Stage::Persevere)
-    }
-
-    /// Whether nothing is subtracted, so that each entry of a solution is accurate to its own size.
+    /// Whether it eliminates, and does not iterate. Nothing is subtracted then, so each entry of a
+    /// solution is accurate to its own size.
     pub(crate) fn is_exact(&self) -> bool {
-        !self.iterates()
+        !matches!(self.stage, Stage::Iterate | Stage::Persevere)
     }
 
     /// Whether every state is known to have a path to the end of the episode.
@@ -191,7 +188,7 @@ impl Solver {
         goal: f64,
         work: &mut Work,
     ) {
-        if self.iterates() && self.multigrid.as_ref().is_none_or(|(built, _)| *built != side) {
+        if !self.is_exact() && self.multigrid.as_ref().is_none_or(|(built, _)| *built != side) {
             self.prepare(model, policy, side, false);
         }
         if let (Stage::Iterate | Stage::Persevere, Some((_, multigrid))) =
