@@ -1,5 +1,7 @@
 //! Walker's alias method in whole numbers: one word picks from a row of any length in constant time.
 
+use std::hint::{cold_path, select_unpredictable};
+
 /// An equal share of the 2³² words, split between two items.
 #[derive(Clone, Copy, Debug)]
 struct Column<T> {
@@ -16,9 +18,9 @@ struct Column<T> {
 /// within 2⁻³².
 #[derive(Clone, Debug)]
 pub(crate) struct Alias<T> {
-    /// The columns in each row if all have the same number, or else 0. It saves a wait for memory.
-    width: u64,
-    /// Empty if there is such a width.
+    /// If all rows have 2ᵏ columns, 32 − k. That saves a wait for memory.
+    shift: u32,
+    /// Empty in that case.
     rows: Vec<Span>,
     columns: Vec<Column<T>>,
 }
@@ -33,7 +35,7 @@ struct Span {
 impl<T: Copy> Alias<T> {
     /// Each row gives its items with probabilities that sum to 1. An empty row cannot be sampled.
     pub(crate) fn new<R: IntoIterator<Item = (T, f64)>>(rows: impl IntoIterator<Item = R>) -> Self {
-        let mut table = Self { width: 0, rows: Vec::new(), columns: Vec::new() };
+        let mut table = Self { shift: 0, rows: Vec::new(), columns: Vec::new() };
         let (mut shares, mut poor, mut rich) = (Vec::new(), Vec::new(), Vec::new());
         for row in rows {
             share_words(row, &mut shares);
@@ -77,20 +79,20 @@ impl<T: Copy> Alias<T> {
             columns.extend(self.rows.iter().flat_map(split));
             self.columns = columns;
         }
-        (self.width, self.rows) = (width as u64, Vec::new());
+        (self.shift, self.rows) = (32 - width.max(1).ilog2(), Vec::new());
     }
 
     #[inline(always)]
     pub(crate) fn sample(&self, row: usize, word: u32) -> &T {
-        let Span { first, width } = match self.width {
-            0 => {
-                std::hint::cold_path();
-                self.rows[row]
+        let column = match self.rows.get(row) {
+            None => (((row as u64) << 32 | u64::from(word)) >> self.shift) as usize,
+            Some(Span { first, width }) => {
+                cold_path();
+                first + ((u64::from(word) * width) >> 32) as usize
             }
-            width => Span { first: row * width as usize, width },
         };
-        let column = &self.columns[first + ((u64::from(word) * width) >> 32) as usize];
-        &column.items[usize::from(word >= column.threshold)]
+        let Column { threshold, items: [first, second] } = &self.columns[column];
+        select_unpredictable(word < *threshold, first, second)
     }
 }
 

@@ -40,6 +40,7 @@ mod labels;
 mod log;
 mod mdp;
 mod names;
+mod normal;
 mod numbers;
 mod observer;
 mod outcome;

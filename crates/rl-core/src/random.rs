@@ -1,9 +1,9 @@
 //! Random words, with separate streams for each run.
 
+use crate::normal::box_muller;
 use fearless_simd::{Level, dispatch, prelude::*, u64x8};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng, TryRng};
-use rand_distr::{Distribution, StandardNormal};
 use std::array::from_fn;
 use std::convert::Infallible;
 use std::hint::cold_path;
@@ -39,9 +39,13 @@ pub struct Generator {
     /// from the seed when the first word is needed, since many streams are never used.
     sources: Option<Sources>,
     seed: u64,
+    /// Normal numbers that have been made, and the place of the next.
+    normals: [f64; NORMALS],
+    next_normal: usize,
 }
 
 const BUFFER: usize = 256;
+const NORMALS: usize = 32;
 const SOURCES: usize = 8;
 
 /// The four state words of xoshiro256++, for each of several generators.
@@ -78,14 +82,24 @@ impl Generator {
 
     /// A generator for a loop of your own.
     pub fn new(seed: u64) -> Self {
-        Self { next: BUFFER, buffer: [0; BUFFER], sources: None, seed }
+        let (buffer, normals) = ([0; _], [0.0; _]);
+        Self { next: BUFFER, buffer, sources: None, seed, normals, next_normal: NORMALS }
     }
 
     /// One stream of one run. Each starts at its own pseudo-random place in a cycle of 2²⁵⁶ numbers.
     pub fn for_run(seed: u64, run: usize, stream: Stream) -> Self {
+        let mut rng = Self::new(0);
+        rng.move_to(seed, run, stream);
+        rng
+    }
+
+    /// Becomes the generator [`for_run`](Self::for_run), in far less time than a new one takes.
+    #[inline]
+    pub fn move_to(&mut self, seed: u64, run: usize, stream: Stream) {
         // Scrambling the seed first keeps the runs of neighbouring seeds apart.
         let key = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64();
-        Self::new(key ^ ((run as u64) << 2 | stream as u64))
+        self.seed = key ^ ((run as u64) << 2 | stream as u64);
+        (self.next, self.sources, self.next_normal) = (BUFFER, None, NORMALS);
     }
 
     /// The next word.
@@ -135,19 +149,39 @@ impl Generator {
         self.random()
     }
 
-    /// A standard normal number.
-    #[inline]
+    /// A standard normal number. Its distribution is right to about 2⁻³², so it stays within ±6.8.
+    #[inline(always)]
     pub fn normal(&mut self) -> f64 {
-        StandardNormal.sample(self)
+        let Some(&normal) = self.normals.get(self.next_normal) else {
+            return self.refill_normals();
+        };
+        self.next_normal += 1;
+        normal
     }
 
     /// Fills a slice as [`normal`](Self::normal) would one by one, but faster.
     pub fn normals(&mut self, numbers: &mut [f64]) {
-        // Through a second reference the sampler has this one caller, and is compiled into the loop.
-        let mut rng = self;
-        for number in numbers {
-            *number = StandardNormal.sample(&mut rng);
-        }
+        let (first, rest) = numbers.split_at_mut(numbers.len().min(NORMALS - self.next_normal));
+        let (middle, last) = rest.split_at_mut(rest.len() / NORMALS * NORMALS);
+        first.fill_with(|| self.normal());
+        middle.chunks_mut(BUFFER).for_each(|numbers| self.make_normals::<BUFFER>(numbers));
+        last.fill_with(|| self.normal());
+    }
+
+    /// Makes more normal numbers, and takes the first.
+    #[cold]
+    fn refill_normals(&mut self) -> f64 {
+        let mut normals = [0.0; NORMALS];
+        self.make_normals::<NORMALS>(&mut normals);
+        (self.normals, self.next_normal) = (normals, 1);
+        normals[0]
+    }
+
+    /// Makes at most `N` numbers, a multiple of 16, from a word each.
+    fn make_normals<const N: usize>(&mut self, numbers: &mut [f64]) {
+        let words = &mut [0; N][..numbers.len()];
+        self.words(words);
+        dispatch!(Level::new(), simd => box_muller(simd, words.as_chunks().0, numbers.as_chunks_mut().0));
     }
 }
 
@@ -182,6 +216,20 @@ impl TryRng for Generator {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn normals_in_bulk_are_those_taken_one_by_one() {
+        let (mut single, mut bulk) = (Generator::new(1), Generator::new(2));
+        bulk.normal();
+        single.move_to(3, 4, Stream::Agent);
+        bulk.move_to(3, 4, Stream::Agent);
+        for count in [0, 1, 31, 32, 5, 700, 64, 3] {
+            let mut numbers = vec![0.0; count];
+            bulk.normals(&mut numbers);
+            assert_eq!(numbers, (0..count).map(|_| single.normal()).collect::<Vec<_>>());
+            assert_eq!(bulk.word(), single.word());
+        }
+    }
 
     #[test]
     fn each_source_is_the_library_s_xoshiro_at_every_vector_width() {

@@ -228,9 +228,10 @@ impl Simulator {
         })
     }
 
+    /// It takes no `Pair`, whose action the other steps would then have to look up too.
     #[inline(never)]
-    fn general_step(&mut self, pair: Pair, rng: &mut Generator) -> Move {
-        let step = self.now.moves.sample(pair, rng);
+    fn general_step(&mut self, state: usize, index: usize, rng: &mut Generator) -> Move {
+        let step = self.now.moves.sample(self.space.pair_in(state, index), rng);
         if let Some(change) = &self.change {
             self.steps += 1;
             if self.steps == change.at {
@@ -268,7 +269,7 @@ impl Environment for Simulator {
             return moves.sample(pair, rng.word()).step();
         }
         cold_path();
-        self.general_step(pair, rng).step()
+        self.general_step(pair.state, pair.index, rng).step()
     }
 
     fn start(&mut self, _: &mut Generator) {

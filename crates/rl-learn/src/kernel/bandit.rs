@@ -10,6 +10,7 @@ use crate::runner::{AgentSnapshot, Protocol, Record, Recorder, StepLog};
 use crate::{Initial, Table, Ucb};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rl_core::{Bandit, Environment, Error, Generator, Payout, Stream};
+use std::array::from_fn;
 use std::ops::Range;
 
 const LANES: usize = 8;
@@ -73,9 +74,7 @@ impl BanditKernel {
         while !groups[0].runs[0].recorder.finished() {
             let count = groups[0].runs[0].recorder.stride().min(STRIDE);
             groups.iter_mut().for_each(|group| group.draw(self.rule, payout, count));
-            dispatch!(Level::new(), simd => for t in 0..count {
-                self.step(simd, &mut groups, payout, t, time + t as u64);
-            });
+            dispatch!(Level::new(), simd => self.steps(simd, &mut groups, payout, time, count));
             groups.iter_mut().for_each(|group| group.report(count));
             time += count as u64;
             if time.is_multiple_of(16 * STRIDE as u64) {
@@ -85,38 +84,59 @@ impl BanditKernel {
         Ok(groups.iter_mut().flat_map(Group::finish).collect())
     }
 
-    /// Takes step `t` of a stride in every run, after `pulls` others in all.
+    /// Takes `count` steps in every run, after `time` others.
     #[inline(always)]
-    fn step<S: Simd>(
-        &self,
-        simd: S,
-        groups: &mut [Box<Group>],
-        payout: Payout,
-        t: usize,
-        pulls: u64,
-    ) {
-        let bonus = if let Rule::Ucb(c) = self.rule { Ucb::bonus(c, pulls) } else { 0.0 };
-        for group in groups {
-            let arm = match self.rule {
-                Rule::EpsilonGreedy(threshold) => group.epsilon_greedy(simd, threshold, t),
-                Rule::Ucb(_) => group.upper_bound(simd, bonus),
-                Rule::Softmax(temperature) => group.softmax(simd, temperature, t),
-                Rule::Gradient(_) => group.softmax(simd, 1.0, t),
+    fn steps<S: Simd>(&self, simd: S, groups: &mut Groups, payout: Payout, time: u64, count: usize) {
+        let alpha = self.alpha;
+        // A loop for each rule, so that no step asks which it is.
+        macro_rules! each_step {
+            (|$group:ident, $t:ident| $step:expr) => {
+                for first in (0..count).step_by(LANES) {
+                    for group in &mut *groups {
+                        group.turn_to_lanes(simd, first);
+                    }
+                    for $t in first..count.min(first + LANES) {
+                        for $group in &mut *groups {
+                            $step;
+                        }
+                    }
+                    for group in &mut *groups {
+                        group.turn_to_runs(simd, first);
+                    }
+                }
             };
-            let (reward, q, visits) = group.pull(simd, arm, payout, t);
-            match (self.rule, self.alpha) {
-                (Rule::Gradient(has_baseline), Some(alpha)) => {
-                    let count = has_baseline.then_some((pulls + 1) as f64);
-                    group.ascend(simd, arm, reward, alpha, count);
-                }
-                (Rule::Ucb(_), alpha) => {
-                    group.average::<_, true>(simd, arm, (reward, q, visits), alpha)
-                }
-                (_, alpha) => group.average::<_, false>(simd, arm, (reward, q, visits), alpha),
+        }
+        match self.rule {
+            Rule::EpsilonGreedy(threshold) => each_step!(|group, t| {
+                let arm = group.epsilon_greedy(simd, threshold, t);
+                let pull = group.pull(simd, arm, payout, t);
+                group.average::<_, false>(simd, arm, pull, alpha)
+            }),
+            Rule::Ucb(c) => {
+                let mut bonuses = [0.0; STRIDE];
+                (time..).zip(&mut bonuses[..count]).for_each(|(t, bonus)| *bonus = Ucb::bonus(c, t));
+                each_step!(|group, t| {
+                    let arm = group.upper_bound(simd, bonuses[t]);
+                    let pull = group.pull(simd, arm, payout, t);
+                    group.average::<_, true>(simd, arm, pull, alpha)
+                })
             }
+            Rule::Softmax(temperature) => each_step!(|group, t| {
+                let arm = group.softmax(simd, temperature, t);
+                let pull = group.pull(simd, arm, payout, t);
+                group.average::<_, false>(simd, arm, pull, alpha)
+            }),
+            Rule::Gradient(has_baseline) => each_step!(|group, t| {
+                let arm = group.softmax(simd, 1.0, t);
+                let (reward, ..) = group.pull(simd, arm, payout, t);
+                let count = has_baseline.then_some((time + t as u64 + 1) as f64);
+                group.ascend(simd, arm, reward, alpha.unwrap_or(1.0), count)
+            }),
         }
     }
 }
+
+type Groups<'a> = [Box<Group<'a>>];
 
 /// Up to eight runs. Lanes beyond them have one clear best arm, and nobody reads them.
 #[repr(C, align(64))]
@@ -126,14 +146,25 @@ struct Group<'a> {
     rewards: [[f64; STRIDE + 8]; LANES],
     regrets: [[f64; STRIDE + 8]; LANES],
     words: [[u32; STRIDE + 16]; LANES],
+    tile: Tile,
     /// The sum of the softmax's weights, and the gradient bandit's baseline.
     total: Lanes,
     baseline: Lanes,
     best_mean: Lanes,
     arms: Vec<Arm>,
+    /// The number of arms, and its reciprocal.
+    count: (f64, f64),
     runs: Vec<Run<'a>>,
     /// Room for one run's scores.
     row: Vec<f64>,
+}
+
+/// Eight steps of a stride, with a vector for each step.
+#[derive(Default)]
+struct Tile {
+    rewards: [Lanes; LANES],
+    regrets: [Lanes; LANES],
+    words: [Lanes; LANES],
 }
 
 #[derive(Clone, Copy)]
@@ -182,10 +213,12 @@ impl<'a> Group<'a> {
             rewards: [[0.0; _]; _],
             regrets: [[0.0; _]; _],
             words: [[0; _]; _],
+            tile: Tile::default(),
             total: zero,
             baseline: zero,
             best_mean: [f64::NEG_INFINITY; _],
             arms: (0..bandit.arms()).map(arm).collect(),
+            count: (bandit.arms() as f64, (bandit.arms() as f64).recip()),
             runs: Vec::with_capacity(runs.len()),
             row: Vec::new(),
         });
@@ -221,6 +254,28 @@ impl<'a> Group<'a> {
         }
     }
 
+    /// Fills the tile with the random numbers of the steps from `first` on.
+    #[inline(always)]
+    fn turn_to_lanes<S: Simd>(&mut self, simd: S, first: usize) {
+        let (mut noise, mut words) = ([[0.0; LANES]; LANES], [[0.0; LANES]; LANES]);
+        for lane in 0..LANES {
+            noise[lane].copy_from_slice(&self.rewards[lane][first % STRIDE..][..LANES]);
+            words[lane] = from_fn(|t| self.words[lane][first % STRIDE + t].into());
+        }
+        (self.tile.rewards, self.tile.words) = (transpose(simd, &noise), transpose(simd, &words));
+    }
+
+    /// Gives each run its outcomes from the tile.
+    #[inline(always)]
+    fn turn_to_runs<S: Simd>(&mut self, simd: S, first: usize) {
+        let rewards = transpose(simd, &self.tile.rewards);
+        let regrets = transpose(simd, &self.tile.regrets);
+        for lane in 0..LANES {
+            self.rewards[lane][first % STRIDE..][..LANES].copy_from_slice(&rewards[lane]);
+            self.regrets[lane][first % STRIDE..][..LANES].copy_from_slice(&regrets[lane]);
+        }
+    }
+
     /// Each run's arm with the highest score, and whether any run has a tie.
     #[inline(always)]
     fn search<S: Simd>(&self, simd: S, score: impl Fn(&Arm) -> f64x8<S>) -> (f64x8<S>, bool) {
@@ -235,18 +290,13 @@ impl<'a> Group<'a> {
     }
 
     #[inline(always)]
-    fn words<S: Simd>(&self, simd: S, t: usize) -> f64x8<S> {
-        f64x8::from_fn(simd, |lane| self.words[lane][t % STRIDE].into())
-    }
-
-    #[inline(always)]
     fn epsilon_greedy<S: Simd>(&mut self, simd: S, threshold: u32, t: usize) -> f64x8<S> {
         let (mut greedy, tied) = self.search(
             simd,
             #[inline(always)]
             |arm| load(simd, &arm.estimate),
         );
-        let words = self.words(simd, t);
+        let words = load(simd, &self.tile.words[t % LANES]);
         if tied {
             let words = words.to_array();
             let picks =
@@ -254,8 +304,7 @@ impl<'a> Group<'a> {
             greedy = load(simd, &picks);
         }
         // The remainder of each word by the number of arms. The half keeps rounding from mattering.
-        let arms = self.arms.len() as i32 as f64;
-        let any = words - ((words + 0.5) * arms.recip()).floor() * arms;
+        let any = words - ((words + 0.5) * self.count.1).floor() * self.count.0;
         words.simd_lt(f64::from(threshold)).select(any, greedy)
     }
 
@@ -293,7 +342,7 @@ impl<'a> Group<'a> {
         }
         let total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
         total.store_slice(&mut self.total);
-        let point = (self.words(simd, t) + 0.5) / Generator::WORDS * total;
+        let point = (load(simd, &self.tile.words[t % LANES]) + 0.5) / Generator::WORDS * total;
         let (mut sum, mut passed) = (zero, zero);
         for arm in &self.arms[..self.arms.len() - 1] {
             sum += load(simd, &arm.weight);
@@ -332,17 +381,13 @@ impl<'a> Group<'a> {
             q = hit.select(load(simd, &arm.estimate), q);
             pulls = hit.select(load(simd, &arm.pulls), pulls);
         }
-        let noise = f64x8::from_fn(simd, |lane| self.rewards[lane][t % STRIDE]);
+        let noise = load(simd, &self.tile.rewards[t % LANES]);
         let reward = match payout {
             Payout::Gaussian(deviation) => mean + noise * deviation,
             Payout::Bernoulli => noise.simd_lt(mean * Generator::WORDS).select(one, zero),
         };
-        let (rewards, regrets) =
-            (reward.to_array(), (load(simd, &self.best_mean) - mean).to_array());
-        for lane in 0..LANES {
-            self.rewards[lane][t % STRIDE] = rewards[lane];
-            self.regrets[lane][t % STRIDE] = regrets[lane];
-        }
+        reward.store_slice(&mut self.tile.rewards[t % LANES]);
+        (load(simd, &self.best_mean) - mean).store_slice(&mut self.tile.regrets[t % LANES]);
         (reward, q, pulls)
     }
 
@@ -419,6 +464,20 @@ impl<'a> Group<'a> {
 #[inline(always)]
 fn load<S: Simd>(simd: S, lanes: &Lanes) -> f64x8<S> {
     f64x8::load_array_ref(simd, lanes)
+}
+
+/// Three perfect shuffles of the rows turn them into columns.
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, rows: &[Lanes; LANES]) -> [Lanes; LANES] {
+    let mut rows = *rows;
+    for _ in 0..3 {
+        let old = rows;
+        for i in 0..LANES / 2 {
+            let (low, high) = load(simd, &old[i]).interleave(load(simd, &old[i + LANES / 2]));
+            (rows[2 * i], rows[2 * i + 1]) = (low.to_array(), high.to_array());
+        }
+    }
+    rows
 }
 
 fn snapshot(arms: &[Arm], lane: usize) -> AgentSnapshot {

@@ -70,6 +70,7 @@ fn interleave<A: Agent<S>, E: Environment<S>, S: Observation, const LOG: bool>(
     mut time: u64,
     mut until: u64,
 ) -> Result<u64, Error> {
+    with_wide_vectors(#[inline(always)] move || {
     while time < until {
         time += 1;
         for run in &mut *batch {
@@ -77,7 +78,7 @@ fn interleave<A: Agent<S>, E: Environment<S>, S: Observation, const LOG: bool>(
             run.respond(step, time, &mut until).map_err(|error| *error)?;
         }
     }
-    Ok(time)
+    Ok(time)})
 }
 
 /// The same for steps that compute, as physics and features do. They are too long for a processor to
