@@ -13,7 +13,7 @@ use std::sync::Arc;
 /// A step takes constant time however many outcomes its row has, and each outcome keeps its own
 /// reward and noise. A step draws one word, or none if the whole model is deterministic. Episodes
 /// begin by [`Mdp::start_or_uniform`].
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Simulator {
     space: Space,
     /// Short cuts to the moves of `now`, if they are of these kinds and never change.
@@ -23,6 +23,27 @@ pub struct Simulator {
     now: Arc<Dynamics>,
     change: Option<Change>,
     steps: u64,
+}
+
+impl Clone for Simulator {
+    fn clone(&self) -> Self {
+        Self {
+            space: self.space.clone(),
+            certain: self.certain.clone(),
+            random: self.random.clone(),
+            shifted: self.shifted.clone(),
+            now: self.now.clone(),
+            change: self.change.clone(),
+            steps: self.steps,
+        }
+    }
+
+    /// Like a [`Space`], it leaves the shared reference counts alone if it can.
+    fn clone_from(&mut self, source: &Self) {
+        if !Arc::ptr_eq(&self.now, &source.now) || self.change.is_some() || source.change.is_some() {
+            *self = source.clone();
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -20,8 +20,23 @@ pub struct Pair<S = usize> {
 ///
 /// Pairs are numbered by state, then by action. A state with no actions is terminal. Methods that
 /// take an index panic when it is out of range, as slices do.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Space(Arc<Sets>);
+
+impl Clone for Space {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+
+    /// Threads that keep changing one reference count slow each other down.
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        if !Arc::ptr_eq(&self.0, &source.0) {
+            *self = source.clone();
+        }
+    }
+}
 
 #[derive(Debug, PartialEq, Eq)]
 struct Sets {
@@ -94,7 +109,8 @@ impl Space {
     /// The indices of a state's pairs: its row in a table of action values.
     #[inline]
     pub fn range(&self, state: usize) -> Range<usize> {
-        self.0.offsets[state] as usize..self.0.offsets[state + 1] as usize
+        let ends = &self.0.offsets[state..][..2];
+        ends[0] as usize..ends[1] as usize
     }
 
     /// Where each state's pairs start, followed by the number of pairs.

@@ -1,6 +1,7 @@
 //! What the runner needs of a learner.
 
 use crate::Kernel;
+use crate::parts::greedy;
 use rl_core::{Error, Generator, Mdp, Pair, Policy, Space, Transition};
 
 /// A table of values, learned or exact.
@@ -72,10 +73,41 @@ impl Table {
     }
 }
 
+/// The part of a large table in which an agent may have learned anything.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Changes {
+    /// Some states, each once.
+    pub states: Vec<usize>,
+    /// Their entries of the agent's table, one state after another.
+    pub table: Table,
+    /// The value of each.
+    pub values: Vec<f64>,
+}
+
+impl Changes {
+    /// Some states of a table of state values.
+    pub(crate) fn of_v(states: Vec<usize>, v: impl Fn(usize) -> f64) -> Self {
+        let values: Vec<_> = states.iter().map(|&state| v(state)).collect();
+        Self { states, table: Table::States(values.clone()), values }
+    }
+
+    /// Some states of a table of action values.
+    pub(crate) fn of_q(space: &Space, states: Vec<usize>, q: impl Fn(Pair) -> f64) -> Self {
+        let (mut entries, mut values) = (Vec::new(), Vec::with_capacity(states.len()));
+        for &state in &states {
+            let first = entries.len();
+            entries.extend(space.available(state).map(&q));
+            values.push(greedy::maximum(&entries[first..]));
+        }
+        Self { states, table: Table::Pairs(entries), values }
+    }
+}
+
 /// A learner, driven one step at a time: [`act`](Self::act), then [`learn`](Self::learn).
 ///
-/// An [`Experiment`](crate::Experiment) clones the agent for each run. Take all randomness from the
-/// generator passed in, so that a seed repeats the run. `S` is what it sees of a state.
+/// An [`Experiment`](crate::Experiment) clones the agent for each run, by [`Clone::clone_from`] into the
+/// agent of a finished run if there is one. Take all randomness from the generator passed in, so that a
+/// seed repeats the run. `S` is what it sees of a state.
 ///
 /// Most of the built-in agents are a [`Learner`](crate::Learner), which needs only an update rule.
 pub trait Agent<S = usize> {
@@ -109,6 +141,13 @@ pub trait Agent<S = usize> {
     /// The values to report for a finished run. By default V, or max Q.
     fn values(&self, space: &Space) -> Vec<f64> {
         self.table().state_values(space)
+    }
+
+    /// The states in which the [`table`](Self::table) or the [`values`](Self::values) may differ from
+    /// those that the agent was made with, if it keeps track. It changes only the speed: a finished run
+    /// is then read in these states alone.
+    fn changes(&self) -> Option<Changes> {
+        None
     }
 
     /// Other numbers worth reporting, such as the updates made. The names must not vary.
@@ -167,6 +206,10 @@ impl<S, A: Agent<S> + ?Sized> Agent<S> for Box<A> {
 
     fn values(&self, space: &Space) -> Vec<f64> {
         (**self).values(space)
+    }
+
+    fn changes(&self) -> Option<Changes> {
+        (**self).changes()
     }
 
     fn statistics(&self) -> Vec<(&'static str, f64)> {

@@ -1,6 +1,7 @@
 //! An agent in three parts: an update rule, the values that it updates, and a way of acting.
 
-use crate::{Agent, Behaviour, Explorer, Kernel, Table, TabularQ, Transition, Values};
+use crate::{Agent, Behaviour, Changes, Explorer, Kernel, Table, TabularQ, Transition, Values};
+use educe::Educe;
 use rl_core::{Generator, Pair, Policy, Space};
 
 /// An update rule for values `V`, learned while acting by `B`. Only [`learn`](Self::learn) is required.
@@ -62,7 +63,8 @@ pub trait Bootstrap<V: Values, B>: Method<V, B> {
 /// The [`Agent`] that a [`Method`] makes with its [`Values`] and its [`Behaviour`].
 ///
 /// The runner trusts the parts to choose only among the pairs of the state that they are given.
-#[derive(Clone, Debug)]
+#[derive(Debug, Educe)]
+#[educe(Clone)]
 pub struct Learner<M, V = TabularQ, B = Explorer> {
     /// The update rule.
     pub method: M,
@@ -139,6 +141,19 @@ impl<M: Method<V, B>, V: Values, B: Behaviour<V>> Agent<V::State> for Learner<M,
                 .collect(),
             table => table.state_values(space),
         }
+    }
+
+    fn changes(&self) -> Option<Changes> {
+        let mut changes = self.values.changes()?;
+        if let (Table::Pairs(q), true) = (&changes.table, self.method.on_policy()) {
+            // A policy that changes with time changes the value of every state.
+            self.policy.epsilon()?;
+            let (space, mut rest) = (self.values.space(), &q[..]);
+            for (&state, value) in changes.states.iter().zip(&mut changes.values) {
+                *value = self.policy.expected(state, rest.split_off(..space.range(state).len())?);
+            }
+        }
+        Some(changes)
     }
 
     fn statistics(&self) -> Vec<(&'static str, f64)> {

@@ -45,7 +45,7 @@ mod runner;
 mod values;
 
 pub use actor::Actor;
-pub use agent::{Agent, Table};
+pub use agent::{Agent, Changes, Table};
 pub use behaviour::{Behaviour, Exploration, Explorer, OffPolicy};
 pub use horizon::Horizon;
 pub use kernel::Kernel;

@@ -72,12 +72,12 @@ impl BanditKernel {
         let mut groups: Vec<_> = firsts.map(group).collect();
         let (payout, mut time) = (bandit.payout(), 0);
         while !groups[0].runs[0].recorder.finished() {
-            let count = groups[0].runs[0].recorder.stride().min(STRIDE);
+            let count = groups[0].runs[0].recorder.stride().min(STRIDE as u64) as usize;
             groups.iter_mut().for_each(|group| group.draw(self.rule, payout, count));
             dispatch!(Level::new(), simd => self.steps(simd, &mut groups, payout, time, count));
             groups.iter_mut().for_each(|group| group.report(count));
             time += count as u64;
-            if time.is_multiple_of(16 * STRIDE as u64) {
+            if time % (16 * STRIDE as u64) < count as u64 {
                 protocol.report(0)?;
             }
         }

@@ -10,6 +10,7 @@ use crate::behaviour::{epsilon_greedy, epsilon_greedy_value, threshold};
 use crate::values::table::PackedRow;
 use crate::{ActionValues, Among, Behaviour, QTable, StateValues, Table, TabularQ, TabularV};
 use crate::{VTable, Values};
+use educe::Educe;
 use rl_core::{Generator, Pair, Space};
 
 /// The item of a state of the table's space.
@@ -26,7 +27,8 @@ fn of_mut<T>(items: &mut [T], state: usize) -> &mut T {
 }
 
 /// Action values for at most `W` actions a state.
-#[derive(Clone)]
+#[derive(Educe)]
+#[educe(Clone)]
 pub(crate) struct ConstantQ<const W: usize> {
     table: QTable,
     alpha: f64,
@@ -35,7 +37,7 @@ pub(crate) struct ConstantQ<const W: usize> {
 impl<const W: usize> ConstantQ<W> {
     pub(super) fn new(q: &TabularQ) -> Option<Self> {
         let alpha = q.alpha.constant()?;
-        (q.table.width <= W).then(|| Self { table: q.table.clone(), alpha })
+        (q.table.width <= W && !q.table.packed.is_tracked()).then(|| Self { table: q.table.clone(), alpha })
     }
 
     /// The place of a pair in its row.
@@ -69,7 +71,7 @@ impl<const W: usize> Values for ConstantQ<W> {
 
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
-        let row = of_mut(&mut self.table.packed, pair.state);
+        let row = of_mut(self.table.packed.again(), pair.state);
         // These methods move toward bounded targets with α ≤ 1, so no value ever ties with the padding.
         row.add(W, Self::slot(row, pair), change);
     }
@@ -108,7 +110,8 @@ impl<const W: usize> ActionValues for ConstantQ<W> {
 }
 
 /// State values.
-#[derive(Clone)]
+#[derive(Educe)]
+#[educe(Clone)]
 pub(crate) struct ConstantV {
     table: VTable,
     alpha: f64,
@@ -116,7 +119,7 @@ pub(crate) struct ConstantV {
 
 impl ConstantV {
     pub(super) fn new(v: &TabularV) -> Option<Self> {
-        v.alpha.constant().map(|alpha| Self { table: v.table.clone(), alpha })
+        v.alpha.constant().filter(|_| !v.table.values.is_tracked()).map(|alpha| Self { table: v.table.clone(), alpha })
     }
 }
 
@@ -140,7 +143,7 @@ impl Values for ConstantV {
 
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
-        *of_mut(&mut self.table, pair.state) += change;
+        *of_mut(self.table.values.again(), pair.state) += change;
     }
 
     #[inline(always)]

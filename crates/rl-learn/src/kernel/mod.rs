@@ -10,12 +10,11 @@ mod constant;
 pub(crate) use bandit::Rule;
 
 use crate::parts::greedy::NARROW;
-use crate::runner::{Protocol, Record, play, reduce};
+use crate::runner::{Batch, Player, Protocol, reduce};
 use crate::{Agent, Behaviour, Initial, Learner, Method, Rate, Results, Tabular, Values};
 use bandit::BanditKernel;
 use constant::{ConstantQ, ConstantV, EpsilonGreedy};
 use rl_core::{BuiltIn, Environment, Error, PolicySampler, Simulator, Space};
-use std::ops::Range;
 
 /// A faster way to play an agent's runs on a built-in environment, with the same results. Only the
 /// built-in agents make one; an agent that wraps one of them, and changes nothing, may hand it on.
@@ -23,11 +22,20 @@ pub struct Kernel(Kind);
 
 enum Kind {
     /// The space that it was made for, on which its safety rests, and the driver.
-    Model(Space, Box<OnModel>),
+    Model(Space, Box<dyn OnModel>),
     Bandit(BanditKernel),
 }
 
-type OnModel = dyn Fn(&Protocol, &Simulator, Range<usize>) -> Result<Vec<Record>, Error> + Sync;
+/// A learner whose type is forgotten.
+trait OnModel: Sync {
+    fn player<'a>(&'a self, protocol: &'a Protocol, env: &'a Simulator) -> Player<'a>;
+}
+
+impl<A: Agent + Clone + Sync> OnModel for A {
+    fn player<'a>(&'a self, protocol: &'a Protocol, env: &'a Simulator) -> Player<'a> {
+        Batch::player(protocol, self, env)
+    }
+}
 
 /// A control method that takes the kernel's tables.
 pub(crate) trait Portable:
@@ -56,12 +64,12 @@ impl Kernel {
         env: BuiltIn,
     ) -> Option<Result<Results, Error>> {
         match (&self.0, env) {
-            (Kind::Model(space, play), BuiltIn::Simulator(env)) if space == env.space() => {
-                Some(reduce(protocol, &|runs| play(protocol, env, runs)))
+            (Kind::Model(space, learner), BuiltIn::Simulator(env)) if space == env.space() => {
+                Some(reduce(protocol, &|| learner.player(protocol, env)))
             }
             (Kind::Bandit(kernel), BuiltIn::Bandit(env)) if kernel.suits(protocol, env) => {
                 protocol.batch = protocol.experiment.batch.clamp(1, BanditKernel::BATCH);
-                Some(reduce(protocol, &|runs| kernel.play(protocol, env, runs)))
+                Some(reduce(protocol, &|| Box::new(|runs| kernel.play(protocol, env, runs))))
             }
             _ => None,
         }
@@ -72,7 +80,7 @@ impl Kernel {
         Learner<M, V, B>: Agent + Clone + Sync + 'static,
     {
         let space = learner.values.space().clone();
-        Self(Kind::Model(space, Box::new(move |all, env, runs| play(all, &learner, env, runs))))
+        Self(Kind::Model(space, Box::new(learner)))
     }
 
     /// For a bandit agent with sample averages or a constant step size, and no pulls yet.

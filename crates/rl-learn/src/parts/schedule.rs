@@ -1,5 +1,6 @@
 //! Numbers that change as learning goes on: α, ε and temperatures.
 
+use educe::Educe;
 use rl_core::{Error, Probability, StepSize};
 use std::sync::Arc;
 
@@ -103,7 +104,8 @@ pub(crate) fn require(
 }
 
 /// A [`Schedule`] in progress.
-#[derive(Clone, Debug)]
+#[derive(Debug, Educe)]
+#[educe(Clone)]
 pub struct Rate {
     schedule: Schedule,
     /// The current value, or the scale if it goes by visits.
@@ -114,7 +116,8 @@ pub struct Rate {
     visits: Option<Box<Visits>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug, Educe)]
+#[educe(Clone)]
 struct Visits {
     counts: Vec<u64>,
     power: Power,

@@ -5,7 +5,7 @@
 //! random streams, so its result does not depend on the others in its batch.
 
 use super::run::no_steps;
-use super::{Episode, Protocol, Record, Recorder, StepLog};
+use super::{Episode, Player, Protocol, Record, Recorder, StepLog};
 use crate::{Agent, Experiment, Run, Transition};
 use rl_core::{Environment, Error, Observation, Pair, Step};
 use std::hint::cold_path;
@@ -14,63 +14,90 @@ use std::time::{Duration, Instant};
 
 const STRIDE: usize = Recorder::STRIDE;
 
-/// Plays some runs to their end, and returns their records in order.
-pub(crate) fn play<A, E, S>(
-    protocol: &Protocol,
-    agent: &A,
-    env: &E,
-    runs: Range<usize>,
-) -> Result<Vec<Record>, Error>
-where
-    A: Agent<S> + Clone,
-    E: Environment<S> + Clone,
-    S: Observation,
-{
-    let (mut records, mut batch) = (Vec::with_capacity(runs.len()), Vec::with_capacity(runs.len()));
-    for number in runs {
-        let mut run = Run::under(protocol, agent.clone(), env.clone(), number)?;
-        let mut recorder = Recorder::new(protocol, number);
-        match next_action(&mut run, &mut recorder)? {
-            Some(pair) => batch.push(Recorded::new(run, recorder, pair)),
-            None => records.push(finish(&run, &mut recorder)),
-        }
+/// A thread's runs. Each new one takes the place and the memory of one that has finished.
+pub(crate) struct Batch<'a, A, E, S> {
+    protocol: &'a Protocol<'a>,
+    agent: &'a A,
+    env: &'a E,
+    playing: Vec<Box<Recorded<'a, A, E, S>>>,
+    finished: Vec<Box<Recorded<'a, A, E, S>>>,
+    pace: Pace,
+}
+
+impl<'a, A: Agent<S> + Clone, E: Environment<S> + Clone, S: Observation> Batch<'a, A, E, S> {
+    pub(crate) fn player(protocol: &'a Protocol<'a>, agent: &'a A, env: &'a E) -> Player<'a> {
+        let (playing, finished) = Default::default();
+        let mut batch = Self { protocol, agent, env, playing, finished, pace: Pace::new() };
+        Box::new(move |runs| batch.play(runs))
     }
-    let (mut time, mut pace) = (0, Pace::new());
-    while !batch.is_empty() {
-        let until = time + pace.steps;
-        while time < until && !batch.is_empty() {
-            time = if !S::IS_NUMBER {
-                in_phases(&mut batch, protocol.logs.any(), time, until)?
-            } else if protocol.logs.any() {
-                interleave::<A, E, S, true>(&mut batch, time, until)?
-            } else {
-                interleave::<A, E, S, false>(&mut batch, time, until)?
+
+    /// Plays some runs to their end, and returns their records in order.
+    fn play(&mut self, runs: Range<usize>) -> Result<Vec<Record>, Error> {
+        let (mut records, mut time) = (Vec::with_capacity(runs.len()), 0);
+        for number in runs {
+            records.extend(self.start(number)?);
+        }
+        let (log, mut until) = (self.protocol.logs.any(), self.pace.steps);
+        loop {
+            for mut over in self.playing.extract_if(.., |run| run.recorder.finished()) {
+                records.push(finish(&over.run, &mut over.recorder));
+                self.finished.push(over);
+            }
+            if self.playing.is_empty() {
+                records.sort_unstable_by_key(|record| record.run);
+                return Ok(records);
+            }
+            time = match (S::IS_NUMBER, log) {
+                (true, true) => interleave::<A, E, S, true>(&mut self.playing, time, until)?,
+                (true, false) => interleave::<A, E, S, false>(&mut self.playing, time, until)?,
+                (false, _) => in_phases(&mut self.playing, log, time, until)?,
             };
-            for index in (0..batch.len()).rev() {
-                let Recorded { run, recorder, .. } = &mut batch[index];
-                if recorder.finished() {
-                    records.push(finish(run, recorder));
-                    batch.swap_remove(index);
+            if time == until {
+                if self.pace.is_time_to_report() {
+                    self.protocol.report(0)?;
                 }
+                until += self.pace.steps;
             }
         }
-        if pace.is_time_to_report() {
-            protocol.report(0)?;
-        }
     }
-    records.sort_unstable_by_key(|record| record.run);
-    Ok(records)
+
+    /// Starts a run. Returns its record if it is over before its first step.
+    fn start(&mut self, number: usize) -> Result<Option<Record>, Error> {
+        let mut recorder = Recorder::new(self.protocol, number);
+        let mut begin = |run: &mut Run<A, E, S>| {
+            run.start_under(self.protocol, number)?;
+            Ok::<_, Error>(next_action(run, &mut recorder)?.ok_or_else(|| finish(run, &mut recorder)))
+        };
+        let mut new = if let Some(mut old) = self.finished.pop() {
+            old.run.agent.clone_from(self.agent);
+            old.run.env.clone_from(self.env);
+            match begin(&mut old.run)? {
+                Ok(pair) => (old.state, old.chosen, old.recorder) = (pair.state, pair.index, recorder),
+                Err(record) => return Ok(Some(record)),
+            }
+            old
+        } else {
+            let mut run = Run::unstarted(self.agent.clone(), self.env.clone());
+            match begin(&mut run)? {
+                Ok(pair) => Box::new(Recorded::new(run, recorder, pair)),
+                Err(record) => return Ok(Some(record)),
+            }
+        };
+        (new.reported, new.report_at) = (0, new.recorder.stride());
+        new.stop = new.run.cut.min(new.report_at);
+        self.playing.push(new);
+        Ok(None)
+    }
 }
 
 /// Lets every run take its steps after `time`, up to `until` or until one of them finishes. Returns
 /// the time then.
 #[inline(never)]
 fn interleave<A: Agent<S>, E: Environment<S>, S: Observation, const LOG: bool>(
-    batch: &mut [Recorded<A, E, S>],
+    batch: &mut [Box<Recorded<A, E, S>>],
     mut time: u64,
     mut until: u64,
 ) -> Result<u64, Error> {
-    with_wide_vectors(#[inline(always)] move || {
     while time < until {
         time += 1;
         for run in &mut *batch {
@@ -78,14 +105,14 @@ fn interleave<A: Agent<S>, E: Environment<S>, S: Observation, const LOG: bool>(
             run.respond(step, time, &mut until).map_err(|error| *error)?;
         }
     }
-    Ok(time)})
+    Ok(time)
 }
 
 /// The same for steps that compute, as physics and features do. They are too long for a processor to
 /// see past one, so all the environments move first, and then all the agents learn.
 #[inline(never)]
 fn in_phases<A: Agent<S>, E: Environment<S>, S: Observation>(
-    batch: &mut [Recorded<A, E, S>],
+    batch: &mut [Box<Recorded<A, E, S>>],
     log: bool,
     mut time: u64,
     mut until: u64,
@@ -93,7 +120,7 @@ fn in_phases<A: Agent<S>, E: Environment<S>, S: Observation>(
     let stay = |run: &Recorded<A, E, S>| {
         Transition::new(run.pair(), Step { reward: 0.0, next: run.state, terminated: false })
     };
-    let mut steps: Vec<_> = batch.iter().map(stay).collect();
+    let mut steps: Vec<_> = batch.iter().map(|run| stay(run)).collect();
     with_wide_vectors(
         #[inline(always)]
         move || {
@@ -141,13 +168,12 @@ struct Recorded<'a, A, E, S> {
 
 impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
     fn new(run: Run<A, E, S>, recorder: Recorder<'a>, pair: Pair<S>) -> Self {
-        let report_at = recorder.stride() as u64;
         Self {
             state: pair.state,
             chosen: pair.index,
-            stop: run.cut.min(report_at),
+            stop: 0,
             reported: 0,
-            report_at,
+            report_at: 0,
             run,
             recorder,
             rewards: [0.0; _],
@@ -220,8 +246,7 @@ impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
             if self.recorder.due() {
                 self.recorder.mark(&|| self.run.snapshot());
             }
-            let room = STRIDE - time as usize % STRIDE;
-            self.report_at = time + self.recorder.stride().min(room) as u64;
+            self.report_at = time.saturating_add(self.recorder.stride());
             if self.recorder.finished() {
                 *until = time;
                 return Ok(());
@@ -251,7 +276,8 @@ impl<'a, A: Agent<S>, E: Environment<S>, S: Observation> Recorded<'a, A, E, S> {
     #[inline(never)]
     fn report(&mut self, time: u64) {
         let (first, count) = (self.reported as usize % STRIDE, (time - self.reported) as usize);
-        let log = StepLog::of(&self.rewards, &self.pairs, &self.regrets, first..first + count);
+        let logged = if self.recorder.protocol.logs.any() { first..first + count } else { 0..0 };
+        let log = StepLog::of(&self.rewards, &self.pairs, &self.regrets, logged);
         self.recorder.steps(count, log);
         self.reported = time;
     }
@@ -289,7 +315,12 @@ fn finish<A: Agent<S>, E: Environment<S>, S: Observation>(
     run: &Run<A, E, S>,
     recorder: &mut Recorder,
 ) -> Record {
-    recorder.finish(run.snapshot(), run.agent.values(&run.space))
+    let Run { agent, space, .. } = run;
+    let changes = recorder.takes_changes().then(|| agent.changes()).flatten();
+    let brief = changes.and_then(|changes| {
+        recorder.finish_changed(changes, agent.weights(), &agent.statistics())
+    });
+    brief.unwrap_or_else(|| recorder.finish(run.snapshot(), agent.values(space)))
 }
 
 /// Spaces out the reports to the observer, whether a step takes nanoseconds or milliseconds.

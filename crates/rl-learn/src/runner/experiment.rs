@@ -1,6 +1,6 @@
 //! What to run, and for how long.
 
-use super::{Protocol, play, reduce};
+use super::{Batch, Protocol, reduce};
 use crate::{Agent, Clock, Metric, Results, Run};
 use rl_core::{Environment, Error, Observation, Observer};
 use std::ops::RangeInclusive;
@@ -127,8 +127,11 @@ impl<'a> Experiment<'a> {
         S: Observation,
     {
         let mut protocol = Protocol::new(self, agent, &mut env.clone())?;
+        if self.runs > 1 && agent.changes().is_some() {
+            protocol.first_values = Some(agent.values(&protocol.space));
+        }
         let by_kernel = env.built_in().and_then(|env| agent.kernel()?.run(&mut protocol, env));
-        by_kernel.unwrap_or_else(|| reduce(&protocol, &|runs| play(&protocol, agent, env, runs)))
+        by_kernel.unwrap_or_else(|| reduce(&protocol, &|| Batch::player(&protocol, agent, env)))
     }
 
     /// Run number `run` of this experiment, counted from 0, to be taken one step at a time.
@@ -138,6 +141,8 @@ impl<'a> Experiment<'a> {
         E: Environment<S>,
         S: Observation,
     {
-        Run::under(&Protocol::new(self, &agent, &mut env)?, agent, env, run)
+        let protocol = Protocol::new(self, &agent, &mut env)?;
+        let mut single = Run::unstarted(agent, env);
+        single.start_under(&protocol, run).map(|()| single)
     }
 }

@@ -27,9 +27,9 @@ pub use metric::{Metric, Snapshot};
 pub use results::{Curve, Estimate, Results, Scores};
 pub use run::Run;
 
-pub(crate) use batch::play;
+pub(crate) use batch::Batch;
 pub(crate) use policy_gap::reach;
 pub(crate) use pool::Pool;
 pub(crate) use protocol::Protocol;
 pub(crate) use recorder::{AgentSnapshot, Episode, Record, Recorder, StepLog};
-pub(crate) use reduce::reduce;
+pub(crate) use reduce::{Player, reduce};

@@ -53,16 +53,22 @@ impl Moments {
 
     fn add_any(&mut self, runs: &[&[f64]], points: Range<usize>) {
         for run in runs {
-            for i in (points.start..points.end.min(run.len())).filter(|&i| is_score(run[i])) {
-                if self.counts[i] == 0.0 {
-                    self.origins[i] = run[i];
-                }
-                let difference = run[i] - self.origins[i];
-                self.counts[i] += 1.0;
-                self.sums[i] += difference;
-                self.squares[i] += difference * difference;
-            }
+            (points.start..points.end.min(run.len())).for_each(|i| self.add_at(i, run[i], 1));
         }
+    }
+
+    /// Adds the same value of some runs to one point, which an earlier run must have had.
+    #[inline(always)]
+    pub(super) fn add_at(&mut self, point: usize, value: f64, runs: u64) {
+        if !is_score(value) {
+            return;
+        } else if self.counts[point] == 0.0 {
+            self.origins[point] = value;
+        }
+        let (difference, runs) = (value - self.origins[point], runs as i64 as f64);
+        self.counts[point] += runs;
+        self.sums[point] += runs * difference;
+        self.squares[point] += runs * (difference * difference);
     }
 
     /// Does the same for a group of points in vector registers, unless some value is not finite.
@@ -112,6 +118,11 @@ impl Moments {
             sums[i] += their_sums[i] + count * shift;
             squares[i] += their_squares[i] + shift * (2.0 * their_sums[i] + count * shift);
         }
+    }
+
+    /// The same, without a copy if there are no runs yet.
+    pub(super) fn absorb(&mut self, other: Self) {
+        if self.counts.is_empty() { *self = other } else { self.merge(&other) }
     }
 
     /// The statistics of `runs` runs. A run that gave no finite value makes the mean the `worst`.

@@ -27,6 +27,8 @@ pub(crate) struct Protocol<'a> {
     pub(crate) control: bool,
     /// How large the true values and the first estimates can be.
     pub(super) value_scale: f64,
+    /// The values that the agent begins with, if runs may report only their changes.
+    pub(super) first_values: Option<Vec<f64>>,
     /// One for each metric.
     pub(super) sources: Vec<Source<'a>>,
     /// How many checkpoints there are: 0 if no metric needs any.
@@ -143,6 +145,7 @@ impl<'a> Protocol<'a> {
             experiment,
             limit: max_episode_steps.unwrap_or(if episodic { Experiment::GUARD } else { u64::MAX }),
             control,
+            first_values: None,
             value_scale: sizes.fold(experiment.value_scale.unwrap_or(loose), f64::max),
             checkpoints: match sources.iter().any(Source::at_checkpoints) {
                 true => experiment.checkpoints.min(length),

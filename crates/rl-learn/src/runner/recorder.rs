@@ -3,7 +3,7 @@
 use super::Protocol;
 use super::protocol::{Signal, Source};
 use super::series::Series;
-use crate::{Clock, Snapshot, Table};
+use crate::{Changes, Clock, Snapshot, Table};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rl_core::Policy;
 use std::ops::{AddAssign, Range};
@@ -63,6 +63,8 @@ pub(crate) struct Record {
     pub(super) counts: Counts,
     pub(super) series: Vec<Series>,
     pub(super) values: Vec<f64>,
+    /// The states that the values are of, if the others still have their first values.
+    pub(super) changed: Option<Vec<usize>>,
     pub(super) weights: Vec<f64>,
     pub(super) statistics: Vec<f64>,
     /// The last snapshot, if this is run 0.
@@ -116,7 +118,7 @@ pub(crate) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    /// Strides end at multiples of this, so that a run's steps fit a log of this size.
+    /// Strides that are logged end at multiples of this, so that a run's steps fit a log of this size.
     pub(crate) const STRIDE: usize = 256;
 
     pub(crate) fn new(protocol: &'a Protocol<'a>, run: usize) -> Self {
@@ -168,12 +170,10 @@ impl<'a> Recorder<'a> {
 
     /// The most steps to take before reporting them.
     #[inline]
-    pub(crate) fn stride(&self) -> usize {
-        if self.by_episodes {
-            return Self::STRIDE;
-        }
+    pub(crate) fn stride(&self) -> u64 {
         let (steps, stride) = (self.counts.steps, Self::STRIDE as u64);
-        (stride - steps % stride).min(self.mark - steps) as usize
+        let room = if self.protocol.logs.any() { stride - steps % stride } else { u64::MAX };
+        if self.by_episodes { room } else { room.min(self.mark - steps) }
     }
 
     #[inline]
@@ -323,11 +323,37 @@ impl<'a> Recorder<'a> {
             (self.counts.diverged, self.counts.endless) = (1, 0);
             values.fill(f64::NAN);
         }
-        let statistics = snapshot.statistics.iter().map(|&(_, value)| value).collect();
-        let weights = snapshot.weights.clone();
-        let (series, snapshot) =
-            (std::mem::take(&mut self.series), (self.run == 0).then_some(snapshot));
-        Record { run: self.run, counts: self.counts, series, values, weights, statistics, snapshot }
+        let record = self.record(values, snapshot.weights.clone(), &snapshot.statistics);
+        Record { snapshot: (self.run == 0).then_some(snapshot), ..record }
+    }
+
+    /// Whether the run may be ended by [`finish_changed`](Self::finish_changed).
+    pub(crate) fn takes_changes(&self) -> bool {
+        self.run > 0 && self.protocol.first_values.is_some()
+    }
+
+    /// Ends the run, given only what it changed, unless it has diverged.
+    pub(crate) fn finish_changed(
+        &mut self,
+        Changes { states, table, values }: Changes,
+        weights: Vec<f64>,
+        statistics: &[(&str, f64)],
+    ) -> Option<Record> {
+        (!self.diverged(table.as_slice()))
+            .then(|| Record { changed: Some(states), ..self.record(values, weights, statistics) })
+    }
+
+    fn record(&mut self, values: Vec<f64>, weights: Vec<f64>, named: &[(&str, f64)]) -> Record {
+        Record {
+            run: self.run,
+            counts: self.counts,
+            series: std::mem::take(&mut self.series),
+            values,
+            changed: None,
+            weights,
+            statistics: named.iter().map(|&(_, value)| value).collect(),
+            snapshot: None,
+        }
     }
 }
 

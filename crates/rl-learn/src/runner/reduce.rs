@@ -11,15 +11,16 @@ use rayon::prelude::*;
 use rl_core::Error;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-/// Plays a batch of runs, and returns their records in order.
-pub(crate) type Play<'a> = dyn Fn(Range<usize>) -> Result<Vec<Record>, Error> + Sync + 'a;
+/// Plays one batch of runs after another on a thread, and returns their records in order.
+pub(crate) type Player<'a> = Box<dyn FnMut(Range<usize>) -> Result<Vec<Record>, Error> + 'a>;
 
 /// Roughly how many bytes the sums of later jobs may take while they wait for a slow one.
 const MEMORY: usize = 128 << 20;
 
-pub(crate) fn reduce(protocol: &Protocol, batch: &Play) -> Result<Results, Error> {
+pub(crate) fn reduce<'a>(protocol: &Protocol, player: &(dyn Fn() -> Player<'a> + Sync)) -> Result<Results, Error> {
     let (runs, threads) = (protocol.experiment.runs, rayon::current_num_threads());
     let block = (runs / 256).min(256).next_power_of_two();
     let job = job_size(runs.div_ceil(threads), protocol.batch, block);
@@ -30,14 +31,22 @@ pub(crate) fn reduce(protocol: &Protocol, batch: &Play) -> Result<Results, Error
     let wave = job * threads * (MEMORY / bytes / threads).max(1);
     tracing::debug!(runs, threads, batch = protocol.batch, "playing runs");
 
-    let queue =
-        Mutex::new(Queue { total: Total::new(protocol), merged: 0, waiting: BTreeMap::new() });
+    let queue = Queue { total: Total::new(protocol), merged: 0, waiting: BTreeMap::new() };
+    let queue = Mutex::new(queue);
     for wave in pieces(0..runs, wave) {
-        pieces(wave, job).par_bridge().try_for_each(|runs| {
-            let blocks = play(protocol, batch, runs.clone(), block)?;
-            queue.lock().unwrap_or_else(PoisonError::into_inner).deliver(runs.start / job, blocks);
+        let next = AtomicUsize::new(wave.start);
+        let work = |_| {
+            let mut player = player();
+            while let first = next.fetch_add(job, Relaxed)
+                && first < wave.end
+            {
+                let blocks = play(protocol, &mut player, first..wave.end.min(first + job), block);
+                let blocks = blocks.inspect_err(|_| next.store(wave.end, Relaxed))?;
+                queue.lock().unwrap_or_else(PoisonError::into_inner).deliver(first / job, blocks);
+            }
             Ok::<_, Error>(())
-        })?;
+        };
+        (0..threads.min(wave.len().div_ceil(job))).into_par_iter().with_max_len(1).try_for_each(work)?;
     }
     Ok(queue.into_inner().unwrap_or_else(PoisonError::into_inner).total.results())
 }
@@ -76,13 +85,13 @@ fn pieces(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>
 /// Plays a job, and returns the sums of its blocks.
 fn play(
     protocol: &Protocol,
-    batch: &Play,
+    player: &mut Player,
     job: Range<usize>,
     block: usize,
 ) -> Result<Vec<Block>, Error> {
     let mut blocks: Vec<_> = pieces(job.clone(), block).map(|_| Block::new(protocol)).collect();
     for runs in pieces(job.clone(), protocol.batch) {
-        let mut records = batch(runs.clone())?;
+        let mut records = player(runs.clone())?;
         let mut run = runs.start - job.start;
         while !records.is_empty() {
             let rest = records.split_off(records.len().min(block - run % block));

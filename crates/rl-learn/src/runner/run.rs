@@ -37,19 +37,21 @@ pub struct Run<A, E, S = usize> {
 
 impl<A: Agent<S>, E: Environment<S>, S: Observation> Run<A, E, S> {
     /// Starts run number `run` of a seed. The agent must have been made for the environment's space.
-    pub fn new(mut agent: A, mut env: E, seed: u64, run: usize) -> Self {
-        let stream = |stream| Generator::for_run(seed, run, stream);
-        let mut agent_rng = stream(Stream::Agent);
-        env.start(&mut stream(Stream::Problem));
-        agent.start(&mut agent_rng);
+    pub fn new(agent: A, env: E, seed: u64, run: usize) -> Self {
+        let mut new = Self::unstarted(agent, env);
+        new.start(seed, run);
+        new
+    }
+
+    pub(super) fn unstarted(agent: A, env: E) -> Self {
         Self {
             space: env.space().clone(),
-            limit: if env.episodic() { Experiment::GUARD } else { u64::MAX },
+            limit: u64::MAX,
             agent,
             env,
-            agent_rng,
-            env_rng: stream(Stream::Environment),
-            start_rng: stream(Stream::Start),
+            agent_rng: Generator::new(0),
+            env_rng: Generator::new(0),
+            start_rng: Generator::new(0),
             restarts: Restarts::Never,
             control: false,
             time: 0,
@@ -61,14 +63,24 @@ impl<A: Agent<S>, E: Environment<S>, S: Observation> Run<A, E, S> {
         }
     }
 
-    pub(super) fn under(protocol: &Protocol, agent: A, env: E, run: usize) -> Result<Self, Error> {
+    fn start(&mut self, seed: u64, run: usize) {
+        self.start_rng.move_to(seed, run, Stream::Problem);
+        self.env.start(&mut self.start_rng);
+        self.start_rng.move_to(seed, run, Stream::Start);
+        self.env_rng.move_to(seed, run, Stream::Environment);
+        self.agent_rng.move_to(seed, run, Stream::Agent);
+        self.agent.start(&mut self.agent_rng);
+        self.limit = if self.env.episodic() { Experiment::GUARD } else { u64::MAX };
+        (self.time, self.state) = (0, None);
+    }
+
+    /// Starts run number `run` of an experiment. The agent and the environment must be fresh.
+    pub(super) fn start_under(&mut self, protocol: &Protocol, run: usize) -> Result<(), Error> {
         let Experiment { seed, restarts, .. } = *protocol.experiment;
-        let mut run = Self::new(agent, env, seed, run);
-        (run.limit, run.restarts, run.control) = (protocol.limit, restarts, protocol.control);
-        if let Restarts::Every(steps) = restarts {
-            run.restart_at = steps;
-        }
-        run.env.check().map(|()| run)
+        self.start(seed, run);
+        (self.limit, self.restarts, self.control) = (protocol.limit, restarts, protocol.control);
+        self.restart_at = if let Restarts::Every(steps) = restarts { steps } else { u64::MAX };
+        self.env.check()
     }
 
     /// Lets the agent act and learn once, in a new episode if the last has ended.

@@ -16,6 +16,8 @@ pub(super) struct Block {
     /// For each curve, the numbers of which medians are taken: a row for each run.
     rows: Vec<Vec<f64>>,
     values: Moments,
+    /// The states and values of the runs that report only their changes.
+    changes: Vec<(Vec<usize>, Vec<f64>)>,
     weights: Moments,
     statistics: Moments,
     /// The last snapshot of run 0.
@@ -55,6 +57,7 @@ impl Block {
             curves: protocol.sources.iter().map(curve).collect(),
             rows: vec![Vec::new(); protocol.sources.len()],
             values: Moments::default(),
+            changes: Vec::new(),
             weights: Moments::default(),
             statistics: Moments::default(),
             first: None,
@@ -80,11 +83,12 @@ impl Block {
             self.curves[index].add(&mut series, metric.is_total());
             series.into_iter().for_each(|series| series.recycle(&protocol.pool));
         }
-        self.values.add(records.iter().map(|record| &record.values));
+        self.values.add(records.iter().filter(|one| one.changed.is_none()).map(|one| &one.values));
         self.weights.add(records.iter().map(|record| &record.weights));
         self.statistics.add(records.iter().map(|record| &record.statistics));
         for record in records {
             self.counts += record.counts;
+            self.changes.extend(record.changed.map(|states| (states, record.values)));
             self.first = self.first.take().or(record.snapshot);
         }
     }
@@ -96,6 +100,9 @@ pub(super) struct Total<'a> {
     sums: Block,
     medians: Vec<Medians>,
     kept: Vec<Vec<Scores>>,
+    /// How many runs have reported only their changes, and how many of them changed each state.
+    brief_runs: u64,
+    changed_by: Vec<u64>,
 }
 
 impl<'a> Total<'a> {
@@ -103,12 +110,14 @@ impl<'a> Total<'a> {
         let medians =
             protocol.sources.iter().map(|source| Medians::new(row_length(protocol, source)));
         let kept = vec![Vec::new(); protocol.sources.len()];
-        Self { protocol, sums: Block::new(protocol), medians: medians.collect(), kept }
+        let changed_by = vec![0; protocol.first_values.as_ref().map_or(0, Vec::len)];
+        let (sums, medians) = (Block::new(protocol), medians.collect());
+        Self { protocol, sums, medians, kept, brief_runs: 0, changed_by }
     }
 
     /// Takes in the runs that come next.
     pub(super) fn merge(&mut self, block: Block) {
-        let Self { protocol, sums, medians, kept } = self;
+        let Self { protocol, sums, medians, kept, brief_runs, changed_by } = self;
         for (index, source) in protocol.sources.iter().enumerate() {
             sums.curves[index].merge(&block.curves[index]);
             for row in block.rows[index].chunks_exact(row_length(protocol, source)) {
@@ -119,14 +128,24 @@ impl<'a> Total<'a> {
             }
         }
         sums.counts += block.counts;
-        sums.values.merge(&block.values);
+        sums.values.absorb(block.values);
+        for (states, values) in block.changes {
+            *brief_runs += 1;
+            for (state, value) in states.into_iter().zip(values) {
+                sums.values.add_at(state, value, 1);
+                changed_by[state] += 1;
+            }
+        }
         sums.weights.merge(&block.weights);
         sums.statistics.merge(&block.statistics);
         sums.first = sums.first.take().or(block.first);
     }
 
     pub(super) fn results(self) -> Results {
-        let Self { protocol, sums, medians, kept } = self;
+        let Self { protocol, mut sums, medians, kept, brief_runs, changed_by } = self;
+        for (state, &first) in protocol.first_values.iter().flatten().enumerate() {
+            sums.values.add_at(state, first, brief_runs - changed_by[state]);
+        }
         let Counts { steps, episodes, truncated, diverged, endless } = sums.counts;
         let (runs, first) =
             (protocol.experiment.runs, sums.first.expect("there is at least one run"));

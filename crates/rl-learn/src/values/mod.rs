@@ -10,10 +10,11 @@ pub(crate) mod logged;
 pub(crate) mod table;
 pub(crate) mod tabular;
 pub(crate) mod traces;
+pub(crate) mod tracked;
 pub(crate) mod weights;
 
 use crate::parts::greedy::{self, Among};
-use crate::{Table, Tabular};
+use crate::{Changes, Table, Tabular};
 use rl_core::{Generator, Observation, Pair, Space};
 
 /// Estimates V(s) or Q(s, a) with weights w, and the step size α by which they learn.
@@ -52,6 +53,11 @@ pub trait Values {
 
     /// A copy of the estimates.
     fn table(&self) -> Table;
+
+    /// See [`Agent::changes`](crate::Agent::changes). The values are V, or max Q.
+    fn changes(&self) -> Option<Changes> {
+        None
+    }
 
     /// A copy of the weights w, unless they are the table itself.
     fn weights(&self) -> Vec<f64> {

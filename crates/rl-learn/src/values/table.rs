@@ -1,34 +1,34 @@
 //! Tables of estimates.
 
+use super::tracked::{Tracked, states_of};
 use crate::Initial;
 use crate::parts::greedy::{self, Among, Best, NARROW};
+use educe::Educe;
 use rl_core::{Error, Generator, Pair, Space};
 use std::borrow::Cow;
 use std::hint::cold_path;
 use std::ops::{Deref, DerefMut};
 
 /// State values V(s): a slice indexed by state.
-#[derive(Clone, Debug)]
+#[derive(Debug, Educe)]
+#[educe(Clone)]
 pub struct VTable {
     space: Space,
     initial: Initial,
-    values: Vec<f64>,
+    pub(crate) values: Tracked<f64>,
 }
 
 impl VTable {
     /// A table with the given first values.
     pub fn new(space: &Space, initial: &Initial) -> Result<Self, Error> {
-        let values = initial.entries(space.states())?;
-        let mut table = Self { space: space.clone(), initial: initial.clone(), values };
-        table.clear_terminals();
-        Ok(table)
+        let values = Tracked::new(zero_terminals(space, initial.entries(space.states())?));
+        Ok(Self { space: space.clone(), initial: initial.clone(), values })
     }
 
     /// Draws the first values anew, if they are random, and says whether they are.
     pub fn start(&mut self, rng: &mut Generator) -> bool {
         let Some(values) = self.initial.draw(self.values.len(), rng) else { return false };
-        self.values = values;
-        self.clear_terminals();
+        *self.values.untracked() = zero_terminals(&self.space, values);
         true
     }
 
@@ -37,12 +37,12 @@ impl VTable {
     pub fn space(&self) -> &Space {
         &self.space
     }
+}
 
-    fn clear_terminals(&mut self) {
-        for state in (0..self.space.states()).filter(|&state| self.space.is_terminal(state)) {
-            self.values[state] = 0.0;
-        }
-    }
+/// State values, with 0 in the terminal states.
+pub(super) fn zero_terminals(space: &Space, mut values: Vec<f64>) -> Vec<f64> {
+    (0..space.states()).filter(|&state| space.is_terminal(state)).for_each(|state| values[state] = 0.0);
+    values
 }
 
 impl Deref for VTable {
@@ -57,22 +57,23 @@ impl Deref for VTable {
 impl DerefMut for VTable {
     #[inline]
     fn deref_mut(&mut self) -> &mut [f64] {
-        &mut self.values
+        self.values.untracked()
     }
 }
 
 /// Action values Q(s, a), with each row's maximum and greedy actions kept up to date.
-#[derive(Clone, Debug)]
+#[derive(Debug, Educe)]
+#[educe(Clone)]
 pub struct QTable {
     space: Space,
     initial: Initial,
     /// The most actions in a state.
     pub(crate) width: usize,
     /// A row for each state if they all fit, and otherwise empty.
-    pub(crate) packed: Vec<PackedRow>,
+    pub(crate) packed: Tracked<PackedRow>,
     /// If `packed` is empty, the values by pair and the best of each state.
-    values: Vec<f64>,
-    best: Vec<Best>,
+    values: Tracked<f64>,
+    best: Tracked<Best>,
 }
 
 /// All that a step needs of a state with few actions, in one cache line. It is updated and searched in
@@ -150,22 +151,15 @@ impl PackedRow {
 impl QTable {
     /// A table with the given first values.
     pub fn new(space: &Space, initial: &Initial) -> Result<Self, Error> {
-        let mut table = Self {
-            space: space.clone(),
-            initial: initial.clone(),
-            width: greedy::width(space),
-            packed: Vec::new(),
-            values: Vec::new(),
-            best: Vec::new(),
-        };
-        table.fill(initial.entries(space.pairs())?);
-        Ok(table)
+        Ok(Self::of(space, initial, initial.entries(space.pairs())?))
     }
 
     /// Draws the first values anew, if they are random.
     pub fn start(&mut self, rng: &mut Generator) {
         if let Some(values) = self.initial.draw(self.space.pairs(), rng) {
-            self.fill(values);
+            *self = Self::of(&self.space, &self.initial, values);
+            self.packed.untracked();
+            self.values.untracked();
         }
     }
 
@@ -174,14 +168,23 @@ impl QTable {
         matches!(self.initial, Initial::Uniform(..))
     }
 
-    fn fill(&mut self, values: Vec<f64>) {
-        let rows = (0..self.space.states()).map(|state| self.space.range(state));
-        if self.width <= NARROW {
-            self.packed = rows.map(|row| PackedRow::new(row.start, &values[row])).collect();
+    fn of(space: &Space, initial: &Initial, mut values: Vec<f64>) -> Self {
+        let (width, mut packed, mut best) = (greedy::width(space), Vec::new(), Vec::new());
+        let rows = (0..space.states()).map(|state| space.range(state));
+        if width <= NARROW {
+            packed.extend(rows.map(|row| PackedRow::new(row.start, &values[row])));
+            values = Vec::new();
         } else {
-            self.best = rows.map(|row| Best::of(&values[row])).collect();
-            self.values = values;
+            best.extend(rows.map(|row| Best::of(&values[row])));
         }
+        let (packed, values, best) = (Tracked::new(packed), Tracked::new(values), Tracked::new(best));
+        Self { space: space.clone(), initial: initial.clone(), width, packed, values, best }
+    }
+
+    /// The states whose values may have changed since the table was made, if it keeps track.
+    pub(crate) fn changed_states(&self) -> Option<Vec<usize>> {
+        let of_pairs = || Some(states_of(&self.space, self.values.changed()?));
+        self.packed.changed().map(Iterator::collect).or_else(of_pairs)
     }
 
     /// Q(s, a).
@@ -197,7 +200,7 @@ impl QTable {
     /// Q(s, a) ← value.
     #[inline(always)]
     pub fn set(&mut self, pair: Pair, value: f64) {
-        let Some(row) = self.packed.get_mut(pair.state) else {
+        let Some(row) = self.packed.around(pair.state).get_mut(pair.state) else {
             return self.set_wide(pair.state, pair.index, value);
         };
         let blend =
@@ -209,7 +212,7 @@ impl QTable {
     /// Q(s, a) ← Q(s, a) + change.
     #[inline(always)]
     pub fn add(&mut self, pair: Pair, change: f64) {
-        let Some(row) = self.packed.get_mut(pair.state) else {
+        let Some(row) = self.packed.around(pair.state).get_mut(pair.state) else {
             return self.set_wide(pair.state, pair.index, self.values[pair.index] + change);
         };
         row.add(self.width, row.slot(pair), change);
@@ -220,7 +223,8 @@ impl QTable {
     #[inline(never)]
     fn set_wide(&mut self, state: usize, index: usize, value: f64) {
         let row = self.space.range(state);
-        self.best[state].set(&mut self.values[row.clone()], index - row.start, value);
+        let values = &mut self.values.around(index)[row.clone()];
+        self.best.around(state)[state].set(values, index - row.start, value);
     }
 
     /// max Q(s, ·), or 0 in a terminal state. Takes constant time.
@@ -272,7 +276,7 @@ impl QTable {
         }
         // Copying whole rows, each over the last one's padding, is faster than copying each to measure.
         let mut values = vec![0.0; self.space.pairs() + NARROW];
-        for row in &self.packed {
+        for row in &*self.packed {
             values[row.first as usize..][..NARROW].copy_from_slice(&row.values);
         }
         values.truncate(self.space.pairs());

@@ -1,8 +1,9 @@
 //! A table with its step size.
 
 use crate::{
-    ActionValues, Among, Initial, QTable, Rate, Schedule, StateValues, Table, VTable, Values,
+    ActionValues, Among, Changes, Initial, QTable, Rate, Schedule, StateValues, Table, VTable, Values,
 };
+use educe::Educe;
 use rl_core::{Error, Generator, Pair, Space};
 
 /// Values that are a plain table.
@@ -16,7 +17,8 @@ pub enum Tabular<'a> {
 }
 
 /// State values in a table.
-#[derive(Clone, Debug)]
+#[derive(Debug, Educe)]
+#[educe(Clone)]
 pub struct TabularV {
     /// The estimates.
     pub table: VTable,
@@ -51,7 +53,7 @@ impl Values for TabularV {
 
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
-        self.table[pair.state] += change;
+        self.table.values.around(pair.state)[pair.state] += change;
     }
 
     #[inline(always)]
@@ -67,6 +69,10 @@ impl Values for TabularV {
         Table::States(self.table.to_vec())
     }
 
+    fn changes(&self) -> Option<Changes> {
+        Some(Changes::of_v(self.table.values.changed()?.collect(), |state| self.table[state]))
+    }
+
     fn tabular(&self) -> Option<Tabular<'_>> {
         Some(Tabular::V(self))
     }
@@ -80,7 +86,8 @@ impl StateValues for TabularV {
 }
 
 /// Action values in a table.
-#[derive(Clone, Debug)]
+#[derive(Debug, Educe)]
+#[educe(Clone)]
 pub struct TabularQ {
     /// The estimates.
     pub table: QTable,
@@ -129,6 +136,10 @@ impl Values for TabularQ {
 
     fn table(&self) -> Table {
         Table::Pairs(self.table.as_slice().into_owned())
+    }
+
+    fn changes(&self) -> Option<Changes> {
+        Some(Changes::of_q(self.space(), self.table.changed_states()?, |pair| self.get(pair)))
     }
 
     fn tabular(&self) -> Option<Tabular<'_>> {

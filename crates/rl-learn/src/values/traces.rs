@@ -1,8 +1,11 @@
 //! Tables with eligibility traces, kept lazily.
 
+use super::table::zero_terminals;
+use super::tracked::{Tracked, states_of};
 use crate::parts::greedy::{self, Among, NARROW};
 use crate::parts::schedule::require;
-use crate::{ActionValues, Eligibility, Initial, Rate, Schedule, StateValues, Table, Values};
+use crate::{ActionValues, Changes, Eligibility, Initial, Rate, Schedule, StateValues, Table, Values};
+use educe::Educe;
 use rl_core::{Discount, Error, Generator, Pair, Probability, Space};
 use std::array::from_fn;
 use std::hint::{cold_path, select_unpredictable};
@@ -59,7 +62,8 @@ pub type TracedQ = Traced<true>;
 /// cost that the steps since the last time have paid for, whatever the size of the table.
 ///
 /// The step size of a visit is part of its trace, which lets it differ between entries.
-#[derive(Clone, Debug)]
+#[derive(Debug, Educe)]
+#[educe(Clone)]
 pub struct Traced<const BY_PAIR: bool> {
     space: Space,
     initial: Initial,
@@ -69,12 +73,14 @@ pub struct Traced<const BY_PAIR: bool> {
     decay: f64,
     cutoff: f64,
     /// With [`NARROW`] to spare, so that every row can be read as if it had that many.
-    entries: Vec<Entry>,
+    entries: Tracked<Entry>,
     owed: f64,
     /// (γλ)^age, where age counts the steps since the last settlement. A trace is now `trace·fade`.
     fade: f64,
-    /// The steps left before a settlement is due in any case.
+    /// The steps left until the next settlement.
     term: usize,
+    /// The steps that `fade` takes to become [`FAINT`].
+    lifetime: usize,
     /// The estimate that the last step bootstrapped from, before its update.
     old: f64,
     /// The first `listed` are the entries that may have a trace. There is room for `term` more.
@@ -100,7 +106,7 @@ impl Entry {
     #[inline(always)]
     fn retrace(&mut self, trace: f64, owed: f64) {
         self.base -= (trace - self.trace) * owed;
-        self.trace = if trace == 0.0 { -0.0 } else { trace };
+        self.trace = trace;
     }
 }
 
@@ -121,33 +127,30 @@ impl<const BY_PAIR: bool> Traced<BY_PAIR> {
         let valid = (0.0..1.0).contains(&cutoff);
         require(valid, "the trace cutoff", "at least 0 and below 1", cutoff)?;
         let count = if BY_PAIR { space.pairs() } else { space.states() };
-        let mut table = Self {
+        let decay = gamma.get() * lambda.get();
+        let lifetime = ((FAINT.ln() / decay.ln()).abs() + 1.0) as usize;
+        Ok(Self {
             space: space.clone(),
             initial: initial.clone(),
             alpha: Rate::step_size(alpha, count)?,
             kind,
-            decay: gamma.get() * lambda.get(),
+            decay,
             // Subnormal traces would change nothing, slowly.
             cutoff: cutoff.max(1e-200),
-            entries: Vec::new(),
+            entries: Tracked::new(Self::entries(space, initial.entries(count)?)),
             owed: 0.0,
             fade: 1.0,
-            term: TERM,
+            term: TERM.min(lifetime),
+            lifetime,
             old: 0.0,
             active: vec![0; TERM],
             listed: 0,
-        };
-        table.fill(initial.entries(count)?);
-        Ok(table)
+        })
     }
 
-    fn fill(&mut self, values: Vec<f64>) {
-        let entry = |(index, base)| {
-            let terminal = !BY_PAIR && self.space.is_terminal(index);
-            Entry { base: if terminal { 0.0 } else { base }, trace: 0.0 }
-        };
-        let spare = [Entry { base: 0.0, trace: 0.0 }; NARROW];
-        self.entries = values.into_iter().enumerate().map(entry).chain(spare).collect();
+    fn entries(space: &Space, values: Vec<f64>) -> Vec<Entry> {
+        let values = if BY_PAIR { values } else { zero_terminals(space, values) };
+        values.into_iter().chain([0.0; NARROW]).map(|base| Entry { base, trace: 0.0 }).collect()
     }
 
     #[inline(always)]
@@ -159,7 +162,7 @@ impl<const BY_PAIR: bool> Traced<BY_PAIR> {
     #[inline(never)]
     fn settle(&mut self, fade: f64, floor: f64) {
         let (active, owed, mut kept) = (&mut self.active[..self.listed], self.owed, 0);
-        let entries = &mut self.entries[..];
+        let entries = self.entries.again();
         for position in 0..active.len() {
             let index = active[position];
             let entry = &mut entries[index as usize];
@@ -171,7 +174,8 @@ impl<const BY_PAIR: bool> Traced<BY_PAIR> {
             active[kept] = index;
             kept += usize::from(stays);
         }
-        (self.owed, self.fade, self.listed, self.term) = (0.0, 1.0, kept, kept.max(TERM));
+        (self.owed, self.fade, self.listed) = (0.0, 1.0, kept);
+        self.term = kept.max(TERM).min(self.lifetime);
         if self.active.len() < kept + self.term {
             self.active.resize(kept + self.term, 0);
         }
@@ -182,12 +186,13 @@ impl<const BY_PAIR: bool> Eligibility for Traced<BY_PAIR> {
     #[inline(always)]
     fn update_traced(&mut self, pair: Pair, mut delta: f64, ahead: f64) {
         let (index, alpha, owed) = (Self::index(pair), self.step_size(pair), self.owed);
+        let entries = self.entries.around(index);
         if BY_PAIR && self.kind == Trace::ReplacingAndClearing {
             cold_path();
-            let row = self.entries[self.space.range(pair.state)].iter_mut();
-            row.filter(|entry| entry.trace != 0.0).for_each(|entry| entry.retrace(0.0, owed));
+            let row = entries[self.space.range(pair.state)].iter_mut();
+            row.filter(|entry| entry.trace != 0.0).for_each(|entry| entry.retrace(-0.0, owed));
         }
-        let (entry, fresh) = (&mut self.entries[index], alpha / self.fade);
+        let (entry, fresh) = (&mut entries[index], alpha / self.fade);
         // Always writing the index avoids a branch that cannot be predicted.
         self.active[self.listed] = index as u32;
         self.listed += usize::from(entry.trace.to_bits() == 0);
@@ -205,7 +210,7 @@ impl<const BY_PAIR: bool> Eligibility for Traced<BY_PAIR> {
         self.owed += delta * self.fade;
         self.fade *= self.decay;
         self.term -= 1;
-        if self.fade < FAINT || self.term == 0 {
+        if self.term == 0 {
             cold_path();
             self.settle(self.fade, self.cutoff * alpha);
         }
@@ -238,7 +243,8 @@ impl<const BY_PAIR: bool> Values for Traced<BY_PAIR> {
 
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
-        self.entries[Self::index(pair)].base += change;
+        let index = Self::index(pair);
+        self.entries.around(index)[index].base += change;
     }
 
     #[inline(always)]
@@ -252,7 +258,7 @@ impl<const BY_PAIR: bool> Values for Traced<BY_PAIR> {
     fn start(&mut self, rng: &mut Generator) {
         self.clear_traces();
         if let Some(values) = self.initial.draw(self.entries.len() - NARROW, rng) {
-            self.fill(values);
+            *self.entries.untracked() = Self::entries(&self.space, values);
         }
     }
 
@@ -260,6 +266,14 @@ impl<const BY_PAIR: bool> Values for Traced<BY_PAIR> {
         let entries = self.entries[..self.entries.len() - NARROW].iter();
         let values = entries.map(|entry| entry.value(self.owed)).collect();
         if BY_PAIR { Table::Pairs(values) } else { Table::States(values) }
+    }
+
+    fn changes(&self) -> Option<Changes> {
+        let (changed, value) = (self.entries.changed()?, |index: usize| self.entries[index].value(self.owed));
+        Some(match BY_PAIR {
+            true => Changes::of_q(&self.space, states_of(&self.space, changed), |pair| value(pair.index)),
+            false => Changes::of_v(changed.collect(), value),
+        })
     }
 }
 

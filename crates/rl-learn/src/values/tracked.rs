@@ -1,0 +1,112 @@
+//! Arrays that know where they have changed.
+
+use rl_core::Space;
+use std::ops::Deref;
+use std::sync::Arc;
+
+/// The items of a table. A large one notes which have changed since it was made, so that a short run on
+/// it is read out, and undone by [`clone_from`](Clone::clone_from), without a pass over all of them.
+#[derive(Debug)]
+pub(crate) struct Tracked<T> {
+    items: Vec<T>,
+    /// A flag for each item, or none if changes are not noted.
+    changed: Vec<bool>,
+    /// Shared by the clones that note their changes.
+    origin: Option<Arc<()>>,
+}
+
+impl<T> Tracked<T> {
+    /// Smaller arrays stay in the cache, where a pass takes next to no time.
+    const LEAST_BYTES: usize = 1 << 21;
+
+    pub(crate) fn new(items: Vec<T>) -> Self {
+        if size_of_val(&items[..]) < Self::LEAST_BYTES {
+            return Self { items, changed: Vec::new(), origin: None };
+        }
+        Self { changed: vec![false; items.len()], items, origin: Some(Arc::default()) }
+    }
+
+    /// Whether changes are noted.
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.origin.is_some()
+    }
+
+    /// All items, of which the caller changes at most the one at `index`.
+    #[inline(always)]
+    pub(crate) fn around(&mut self, index: usize) -> &mut [T] {
+        if let Some(changed) = self.changed.get_mut(index) {
+            std::hint::cold_path();
+            *changed = true;
+        }
+        &mut self.items
+    }
+
+    /// All items, of which the caller changes only those that it has changed before, or any if changes
+    /// are not noted.
+    #[inline(always)]
+    pub(crate) fn again(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
+    /// All items, of which any may be changed.
+    #[inline]
+    pub(crate) fn untracked(&mut self) -> &mut Vec<T> {
+        if self.is_tracked() {
+            (self.changed, self.origin) = Default::default();
+        }
+        &mut self.items
+    }
+
+    /// The indices of the items that may have changed, in order, if they are noted.
+    pub(crate) fn changed(&self) -> Option<impl Iterator<Item = usize>> {
+        self.is_tracked().then(|| raised(&self.changed))
+    }
+}
+
+/// The states of some pairs, given by their indices in order.
+pub(crate) fn states_of(space: &Space, pairs: impl Iterator<Item = usize>) -> Vec<usize> {
+    let (mut states, mut end) = (Vec::new(), 0);
+    for index in pairs {
+        if index >= end {
+            let state = space.pair_at(index).state;
+            states.push(state);
+            end = space.range(state).end;
+        }
+    }
+    states
+}
+
+/// The indices of the flags that are true.
+fn raised(flags: &[bool]) -> impl Iterator<Item = usize> {
+    let any = |some: &[bool]| some.iter().fold(false, |any, &flag| any | flag);
+    let blocks = flags.chunks(64).enumerate().filter(move |(_, some)| any(some));
+    blocks.flat_map(|(block, some)| (0..some.len()).filter(|&i| some[i]).map(move |i| 64 * block + i))
+}
+
+impl<T> Deref for Tracked<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.items
+    }
+}
+
+impl<T: Copy> Clone for Tracked<T> {
+    fn clone(&self) -> Self {
+        Self { items: self.items.clone(), changed: self.changed.clone(), origin: self.origin.clone() }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        match (&self.origin, &source.origin) {
+            (Some(own), Some(other)) if Arc::ptr_eq(own, other) => {
+                for index in raised(&self.changed).chain(raised(&source.changed)) {
+                    self.items[index] = source.items[index];
+                }
+            }
+            _ => self.items.clone_from(&source.items),
+        }
+        self.changed.clone_from(&source.changed);
+        self.origin.clone_from(&source.origin);
+    }
+}
