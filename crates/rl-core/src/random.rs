@@ -105,9 +105,12 @@ impl Generator {
     /// The next word.
     #[inline(always)]
     pub fn word(&mut self) -> u32 {
-        let Some(&word) = self.buffer.get(self.next) else { return self.refill() };
+        if self.next >= BUFFER {
+            self.refill();
+            self.next = 0;
+        }
         self.next += 1;
-        word
+        self.buffer[self.next - 1]
     }
 
     /// The next words, as [`word`](Self::word) would give them one by one.
@@ -121,13 +124,10 @@ impl Generator {
         }
     }
 
-    /// Fills the buffer, and takes its first word.
     #[cold]
-    fn refill(&mut self) -> u32 {
+    fn refill(&mut self) {
         let sources = self.sources.get_or_insert_with(|| Sources::new(self.seed));
         dispatch!(Level::new(), simd => sources.fill(simd, &mut self.buffer));
-        self.next = 1;
-        self.buffer[0]
     }
 
     /// A number in `0..n`, each with probability 1/n to within 2⁻³². Takes one word.

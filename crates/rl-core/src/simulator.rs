@@ -284,7 +284,10 @@ impl Environment for Simulator {
     fn step(&mut self, pair: Pair, rng: &mut Generator) -> Step {
         if let Some(Certain(only)) = self.certain.get(pair.index) {
             return only.step();
-        } else if let Some(moves) = &self.random {
+        }
+        // These take longer in any case, so the shortest step gets the straight path.
+        cold_path();
+        if let Some(moves) = &self.random {
             return moves.sample(pair.index, rng.word()).step();
         } else if let Some(moves) = &self.shifted {
             return moves.sample(pair, rng.word()).step();

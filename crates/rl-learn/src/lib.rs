@@ -66,4 +66,4 @@ pub use values::logged::{Logged, Update};
 pub use values::table::{QTable, VTable};
 pub use values::tabular::{Tabular, TabularQ, TabularV};
 pub use values::traces::{Trace, Traced, TracedQ, TracedV, Traces};
-pub use values::{ActionValues, Eligibility, StateValues, Values};
+pub use values::{ActionValues, Eligibility, StateValues, TabularActionValues, Values};

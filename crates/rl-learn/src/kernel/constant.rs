@@ -8,8 +8,8 @@
 
 use crate::behaviour::{epsilon_greedy, epsilon_greedy_value, threshold};
 use crate::values::table::PackedRow;
-use crate::{ActionValues, Among, Behaviour, QTable, StateValues, Table, TabularQ, TabularV};
-use crate::{VTable, Values};
+use crate::{ActionValues, Among, Behaviour, QTable, StateValues, Table, Tabular, TabularV};
+use crate::{TabularActionValues, VTable, Values};
 use educe::Educe;
 use rl_core::{Generator, Pair, Space};
 
@@ -35,7 +35,8 @@ pub(crate) struct ConstantQ<const W: usize> {
 }
 
 impl<const W: usize> ConstantQ<W> {
-    pub(super) fn new(q: &TabularQ) -> Option<Self> {
+    pub(super) fn new(q: Tabular) -> Option<Self> {
+        let Tabular::Q(q) = q else { return None };
         let alpha = q.alpha.constant()?;
         (q.table.width <= W && !q.table.packed.is_tracked()).then(|| Self { table: q.table.clone(), alpha })
     }
@@ -106,6 +107,18 @@ impl<const W: usize> ActionValues for ConstantQ<W> {
     #[inline(always)]
     fn pick(&self, state: usize, among: Among, word: u32) -> Pair {
         self.space().pair_in(state, of(&self.table.packed, state).pick(among, word))
+    }
+}
+
+impl<const W: usize> TabularActionValues for ConstantQ<W> {
+    #[inline(always)]
+    fn set(&mut self, pair: Pair, value: f64) {
+        let row = of_mut(self.table.packed.again(), pair.state);
+        row.set(W, Self::slot(row, pair), value);
+    }
+
+    fn start_as(&mut self, other: &Self) {
+        self.table.start_as(&other.table);
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) use bandit::Rule;
 
 use crate::parts::greedy::NARROW;
 use crate::runner::{Batch, Player, Protocol, reduce};
-use crate::{Agent, Behaviour, Initial, Learner, Method, Rate, Results, Tabular, Values};
+use crate::{Agent, Behaviour, DoubleQ, Initial, Learner, Method, Rate, Results, Tabular, Values};
 use bandit::BanditKernel;
 use constant::{ConstantQ, ConstantV, EpsilonGreedy};
 use rl_core::{BuiltIn, Environment, Error, PolicySampler, Simulator, Space};
@@ -99,11 +99,23 @@ impl Kernel {
     }
 
     pub(crate) fn epsilon_greedy(method: impl Portable, q: Tabular, epsilon: f64) -> Option<Self> {
-        let (Tabular::Q(q), Some(policy)) = (q, EpsilonGreedy::new(epsilon)) else { return None };
+        let policy = EpsilonGreedy::new(epsilon)?;
         Some(match ConstantQ::<4>::new(q) {
             Some(values) => Self::of(Learner { method, values, policy }),
             None => Self::of(Learner { method, values: ConstantQ::<NARROW>::new(q)?, policy }),
         })
+    }
+
+    /// The same for double Q-learning, given the mean table and then its halves.
+    pub(crate) fn double_q(gamma: f64, tables: [Tabular; 3], epsilon: f64) -> Option<Self> {
+        fn of_width<const W: usize>(gamma: f64, tables: [Tabular; 3], epsilon: f64) -> Option<Kernel> {
+            let [values, first, second] = tables.map(ConstantQ::<W>::new);
+            let (values, halves) = (values?, [first?, second?]);
+            let (method, policy) = (DoubleQ { gamma, halves }, EpsilonGreedy::new(epsilon)?);
+            let alike = method.halves.iter().all(|half| half.space() == values.space());
+            alike.then(|| Kernel::of(Learner { method, values, policy }))
+        }
+        of_width::<4>(gamma, tables, epsilon).or_else(|| of_width::<NARROW>(gamma, tables, epsilon))
     }
 
     /// For a table of state values with a constant α, and a fixed policy.

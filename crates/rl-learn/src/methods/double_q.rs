@@ -1,6 +1,8 @@
 //! Double Q-learning (Sutton and Barto, §6.7).
 
-use crate::{ActionValues, Among, Control, Learner, Method, TabularQ, Transition, Values};
+use crate::{Among, Behaviour, Control, Kernel, Learner, Method, TabularActionValues};
+use crate::{TabularQ, Transition};
+use educe::Educe;
 use rl_core::{Error, Generator, Space};
 
 /// Double Q-learning: δ = r + γQ₂(s′, argmax Q₁(s′, ·)) − Q₁(s, a), then Q₁(s, a) ← Q₁(s, a) + αδ.
@@ -8,15 +10,16 @@ use rl_core::{Error, Generator, Space};
 /// A fair coin decides at each step which table is Q₁. One table picks the action and the other
 /// values it, which removes the upward bias of a maximum of noisy estimates. The agent acts on the
 /// mean of the two, and that is its table. It converges to q\* when Q-learning does.
-#[derive(Clone, Debug)]
-pub struct DoubleQ {
-    gamma: f64,
-    halves: [TabularQ; 2],
+#[derive(Debug, Educe)]
+#[educe(Clone)]
+pub struct DoubleQ<Q = TabularQ> {
+    pub(crate) gamma: f64,
+    pub(crate) halves: [Q; 2],
 }
 
-impl<B> Method<TabularQ, B> for DoubleQ {
+impl<Q: TabularActionValues, B: Behaviour<Q>> Method<Q, B> for DoubleQ<Q> {
     #[inline(always)]
-    fn learn(&mut self, mean: &mut TabularQ, _: &mut B, step: &Transition, rng: &mut Generator) {
+    fn learn(&mut self, mean: &mut Q, _: &mut B, step: &Transition, rng: &mut Generator) {
         // The word's first bit is the coin, and its remainder breaks ties.
         let (pair, word) = (step.pair, rng.word());
         let side = (word >> 31) as usize;
@@ -29,16 +32,18 @@ impl<B> Method<TabularQ, B> for DoubleQ {
         self.halves[side].update(pair, delta);
 
         let [first, second] = &mut self.halves;
-        mean.table.set(pair, 0.5 * (first.get(pair) + second.get(pair)));
+        mean.set(pair, 0.5 * (first.get(pair) + second.get(pair)));
         first.tick(step.ends());
         second.tick(step.ends());
     }
 
-    fn start(&mut self, mean: &TabularQ) {
-        // Random first values have just been drawn for the mean.
-        if mean.table.is_random() {
-            self.halves.iter_mut().for_each(|half| half.table.clone_from(&mean.table));
-        }
+    fn start(&mut self, mean: &Q) {
+        self.halves.iter_mut().for_each(|half| half.start_as(mean));
+    }
+
+    fn kernel(&self, mean: &Q, pi: &B) -> Option<Kernel> {
+        let [first, second] = &self.halves;
+        Kernel::double_q(self.gamma, [mean.tabular()?, first.tabular()?, second.tabular()?], pi.epsilon()?)
     }
 }
 

@@ -36,7 +36,8 @@ impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for MonteCarlo<M, V::State> 
             g = visit.value + gamma * g;
             visit.value = g;
         }
-        for visit in self.episode.steps.iter().filter(|visit| visit.counts) {
+        self.episode.keep_counted();
+        for visit in &self.episode.steps {
             let pair = visit.pair(q.space());
             let delta = visit.value - q.get(pair);
             q.update(pair, delta);

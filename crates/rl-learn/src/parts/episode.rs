@@ -60,6 +60,17 @@ impl<S: Observation> Episode<S> {
         self.steps.push(Visit { state, index: index as u32, counts, value: step.reward });
     }
 
+    /// Drops the visits that do not count. Which they are cannot be predicted, so it takes no branch.
+    #[inline(always)]
+    pub(crate) fn keep_counted(&mut self) {
+        let (steps, mut kept) = (&mut self.steps[..], 0);
+        for position in 0..steps.len() {
+            steps[kept] = steps[position];
+            kept += usize::from(steps[kept].counts);
+        }
+        self.steps.truncate(kept);
+    }
+
     /// Forgets the episode, in time linear in its length.
     #[inline]
     pub(crate) fn clear(&mut self) {

@@ -51,11 +51,18 @@ impl Softmax {
         &self.weights.as_flattened()[..self.actions]
     }
 
-    /// Sets π from the preferences, and draws from it.
+    /// Draws from the softmax of these preferences. π is left unspecified.
     #[inline(always)]
     pub(crate) fn choose(&mut self, preferences: &[f64], temperature: f64, word: u32) -> usize {
-        self.weigh(preferences, temperature);
-        self.draw(word)
+        let Ok(four) = <&[f64; 4]>::try_from(preferences) else {
+            self.weigh(preferences, temperature);
+            return self.draw(word);
+        };
+        // The commonest length is worth keeping in registers.
+        dispatch!(Level::new(), simd => {
+            let weights = weights_of(simd, four, maximum(four), temperature).to_array();
+            draw(&weights, (weights[0] + weights[1]) + (weights[2] + weights[3]), word)
+        })
     }
 
     /// π(a) for each action.
@@ -68,14 +75,19 @@ impl Softmax {
     /// The action that a random word picks.
     #[inline(always)]
     pub(crate) fn draw(&self, word: u32) -> usize {
-        let point = (f64::from(word) + 0.5) / Generator::WORDS * self.total;
-        let (mut sum, mut passed) = (0.0, 0);
-        for weight in &self.weights()[..self.actions - 1] {
-            sum += weight;
-            passed += usize::from(sum < point);
-        }
-        passed
+        draw(self.weights(), self.total, word)
     }
+}
+
+#[inline(always)]
+fn draw(weights: &[f64], total: f64, word: u32) -> usize {
+    let point = (f64::from(word) + 0.5) / Generator::WORDS * total;
+    let (mut sum, mut passed) = (-0.0, 0);
+    for weight in &weights[..weights.len() - 1] {
+        sum += weight;
+        passed += usize::from(sum < point);
+    }
+    passed
 }
 
 /// The weights of up to four preferences, and 0 for the rest.

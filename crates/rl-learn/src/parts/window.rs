@@ -1,8 +1,10 @@
 //! The last n steps, with the return from the oldest.
 
+use std::array::from_fn;
 use std::collections::VecDeque;
+use std::hint::cold_path;
 
-/// Up to this n, summing the rewards afresh at each step is the faster way.
+/// Up to this n, adding each reward to the sums of all waiting steps is the faster way.
 const FEW: usize = 8;
 
 /// A queue of at most n steps that knows the discounted sum of its rewards.
@@ -16,9 +18,9 @@ pub(crate) struct Window<S> {
     n: usize,
     /// Each state with the index of its pair, oldest first.
     visits: VecDeque<(S, usize)>,
-    /// If n is few: the last rewards in a ring, and the place of the newest.
-    ring: [f64; FEW],
-    newest: usize,
+    /// If n is few: the discounted sums of the last 1, 2, … rewards, and γ⁰, γ¹, …
+    sums: [f64; FEW],
+    powers: [f64; FEW + 1],
     /// Otherwise: the oldest on top, each as the stretch from it to the bottom.
     older: Vec<Stretch>,
     /// The newest on top.
@@ -51,7 +53,8 @@ impl Stretch {
 impl<S> Window<S> {
     pub(crate) fn new(gamma: f64, n: usize) -> Self {
         let (visits, older, newer) = Default::default();
-        Self { gamma, n, visits, ring: [0.0; FEW], newest: 0, older, newer, recent: Stretch::EMPTY }
+        let powers = from_fn(|k| std::iter::repeat_n(gamma, k).product());
+        Self { gamma, n, visits, sums: [0.0; FEW], powers, older, newer, recent: Stretch::EMPTY }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -67,9 +70,10 @@ impl<S> Window<S> {
     pub(crate) fn push(&mut self, state: S, pair: usize, reward: f64) {
         self.visits.push_back((state, pair));
         if self.n <= FEW {
-            self.newest = (self.newest + FEW - 1) % FEW;
-            self.ring[self.newest] = reward;
+            let before = |k: usize| if k == 0 { 0.0 } else { self.sums[k - 1] };
+            self.sums = from_fn(|k| before(k) + self.powers[k] * reward);
         } else {
+            cold_path();
             self.push_long(reward);
         }
     }
@@ -77,12 +81,13 @@ impl<S> Window<S> {
     /// Removes the oldest step. Its return takes the value `ahead` after the newest.
     #[inline(always)]
     pub(crate) fn pop(&mut self, ahead: f64) -> Option<(S, usize, f64)> {
-        let rewards = (0..self.visits.len()).map(|age| self.ring[(self.newest + age) % FEW]);
-        let g = match self.n {
-            ..=FEW => rewards.fold(ahead, |g, reward| reward + self.gamma * g),
-            _ => self.pop_long(ahead)?,
-        };
-        self.visits.pop_front().map(|(state, pair)| (state, pair, g))
+        let (state, pair) = self.visits.pop_front()?;
+        if self.n > FEW {
+            cold_path();
+            return Some((state, pair, self.pop_long(ahead)?));
+        }
+        let later = self.visits.len() % FEW;
+        Some((state, pair, self.sums[later] + self.powers[later + 1] * ahead))
     }
 
     #[inline(never)]

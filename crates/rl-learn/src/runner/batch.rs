@@ -95,17 +95,24 @@ impl<'a, A: Agent<S> + Clone, E: Environment<S> + Clone, S: Observation> Batch<'
 #[inline(never)]
 fn interleave<A: Agent<S>, E: Environment<S>, S: Observation, const LOG: bool>(
     batch: &mut [Box<Recorded<A, E, S>>],
-    mut time: u64,
-    mut until: u64,
+    time: u64,
+    until: u64,
 ) -> Result<u64, Error> {
-    while time < until {
-        time += 1;
-        for run in &mut *batch {
-            let step = run.take(LOG, time).map_err(|error| *error)?;
-            run.respond(step, time, &mut until).map_err(|error| *error)?;
-        }
-    }
-    Ok(time)
+    with_wide_vectors(
+        #[inline(always)]
+        move || {
+            // Unlike captured values, these can stay in registers.
+            let (batch, mut time, mut until) = (batch, time, until);
+            while time < until {
+                time += 1;
+                for run in &mut *batch {
+                    let step = run.take(LOG, time).map_err(|error| *error)?;
+                    run.respond(step, time, &mut until).map_err(|error| *error)?;
+                }
+            }
+            Ok(time)
+        },
+    )
 }
 
 /// The same for steps that compute, as physics and features do. They are too long for a processor to

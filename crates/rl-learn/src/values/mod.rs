@@ -122,6 +122,15 @@ pub trait ActionValues: Values {
     }
 }
 
+/// Estimates of q with an entry for each pair, which can be set.
+pub trait TabularActionValues: ActionValues<State = usize> {
+    /// Q(s, a) ← value.
+    fn set(&mut self, pair: Pair, value: f64);
+
+    /// Begins a run with the first estimates that `other` has just drawn, if they are random.
+    fn start_as(&mut self, other: &Self);
+}
+
 /// Estimates with an eligibility trace z for each weight. The traces are cleared when an episode ends.
 pub trait Eligibility: Values {
     /// Marks a visit in z as the kind of [`Trace`](crate::Trace) says, does w ← w + α·δ·z, and lets z

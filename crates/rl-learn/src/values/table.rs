@@ -120,6 +120,12 @@ impl PackedRow {
         self.change(width, slot, |old, mask| old + f64::from_bits(change.to_bits() & mask));
     }
 
+    #[inline(always)]
+    pub(crate) fn set(&mut self, width: usize, slot: usize, value: f64) {
+        let blend = |old: f64, mask: u64| old.to_bits() & !mask | value.to_bits() & mask;
+        self.change(width, slot, |old, mask| f64::from_bits(blend(old, mask)));
+    }
+
     /// Maps each value, given a mask that is all ones for this slot and else 0, and searches them. Doing
     /// both in registers spares the search a wait for the new value to reach memory.
     #[inline(always)]
@@ -163,9 +169,11 @@ impl QTable {
         }
     }
 
-    /// Whether the first values are random.
-    pub(crate) fn is_random(&self) -> bool {
-        matches!(self.initial, Initial::Uniform(..))
+    /// Takes the first values that another table has drawn, if they are random.
+    pub(crate) fn start_as(&mut self, other: &Self) {
+        if matches!(other.initial, Initial::Uniform(..)) {
+            self.clone_from(other);
+        }
     }
 
     fn of(space: &Space, initial: &Initial, mut values: Vec<f64>) -> Self {
@@ -203,9 +211,7 @@ impl QTable {
         let Some(row) = self.packed.around(pair.state).get_mut(pair.state) else {
             return self.set_wide(pair.state, pair.index, value);
         };
-        let blend =
-            |old: f64, mask: u64| f64::from_bits(old.to_bits() & !mask | value.to_bits() & mask);
-        row.change(self.width, row.slot(pair), blend);
+        row.set(self.width, row.slot(pair), value);
         row.exclude_padding();
     }
 

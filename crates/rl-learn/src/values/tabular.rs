@@ -1,7 +1,7 @@
 //! A table with its step size.
 
 use crate::{
-    ActionValues, Among, Changes, Initial, QTable, Rate, Schedule, StateValues, Table, VTable, Values,
+    ActionValues, Among, Changes, Initial, QTable, Rate, Schedule, StateValues, Table, TabularActionValues, VTable, Values,
 };
 use educe::Educe;
 use rl_core::{Error, Generator, Pair, Space};
@@ -161,5 +161,16 @@ impl ActionValues for TabularQ {
     #[inline(always)]
     fn pick(&self, state: usize, among: Among, word: u32) -> Pair {
         self.table.pick(state, among, word)
+    }
+}
+
+impl TabularActionValues for TabularQ {
+    #[inline(always)]
+    fn set(&mut self, pair: Pair, value: f64) {
+        self.table.set(pair, value);
+    }
+
+    fn start_as(&mut self, other: &Self) {
+        self.table.start_as(&other.table);
     }
 }
