@@ -159,16 +159,17 @@ impl Environment for Bandit {
     }
 
     fn start(&mut self, rng: &mut Generator) {
-        self.means = match (&self.source, self.payout) {
-            (Means::Fixed(means), _) => means.clone(),
+        self.means.clear();
+        match (&self.source, self.payout) {
+            (Means::Fixed(means), _) => self.means.extend(means),
             (&Means::Drawn { arms, mean, spread }, Payout::Gaussian(_)) => {
-                (0..arms).map(|_| mean + spread * rng.normal()).collect()
+                self.means.extend((0..arms).map(|_| mean + spread * rng.normal()));
             }
             (&Means::Drawn { arms, mean, spread }, Payout::Bernoulli) => {
-                (0..arms).map(|_| mean + spread * (2.0 * rng.uniform() - 1.0)).collect()
+                self.means.extend((0..arms).map(|_| mean + spread * (2.0 * rng.uniform() - 1.0)));
             }
-        };
-        self.walk = rng.clone();
+        }
+        self.walk.clone_from(rng);
         self.find_best();
     }
 

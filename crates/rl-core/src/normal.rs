@@ -1,42 +1,36 @@
 //! Normal numbers from random words, sixteen at a time.
 
-use fearless_simd::{f64x8, prelude::*, u32x16, u64x8};
+use fearless_simd::{f64x8, prelude::*, u64x8};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
 
 /// The transform of Box and Muller (1958): for uniform u and θ, √(−2 ln u)·(cos θ, sin θ) are two
-/// independent standard normal numbers. u and θ take a word each, so the chance of falling below any
-/// number is right to about 2⁻³².
+/// independent standard normal numbers. Each of `bits` gives its low half to u and its high half to θ,
+/// so the chance of falling below any number is right to about 2⁻³².
 ///
-/// It has no branch and no table, which makes it four times as fast as `rand_distr`'s ziggurat. It only
-/// adds, multiplies, divides and takes roots, so it gives the same bits on every platform.
+/// It needs no branch and no table, unlike a ziggurat. Each of its operations is rounded correctly, so
+/// it gives the same bits on every platform.
 #[inline(always)]
-pub(crate) fn box_muller<S: Simd>(simd: S, words: &[[u32; 16]], normals: &mut [[f64; 16]]) {
-    // In three short loops, more of the work overlaps than in one long one.
-    for (words, normals) in words.iter().zip(&mut *normals) {
-        let (k, s) = reduce(fraction(pairs(simd, words) << 20));
-        k.store_slice(&mut normals[..8]);
-        s.store_slice(&mut normals[8..]);
-    }
+pub(crate) fn box_muller<S: Simd>(
+    simd: S,
+    mut bits: impl FnMut() -> u64x8<S>,
+    normals: &mut [[f64; 16]],
+) {
+    // In two short loops, more of the work overlaps than in one long one.
     for normals in &mut *normals {
-        let [k, s] = [&normals[..8], &normals[8..]];
-        let (k, s) = (f64x8::from_slice(simd, k), f64x8::from_slice(simd, s));
-        let ln = k * LN_2 + s * series(s * s, [0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5]);
-        (ln * -2.0).sqrt().store_slice(&mut normals[..8]);
+        let (bits, (first, second)) = (bits(), normals.split_at_mut(8));
+        (ln(fraction(bits << 20)) * -2.0).store_slice(first);
+        f64x8::from_bits(bits).store_slice(second);
     }
-    for (words, normals) in words.iter().zip(normals) {
+    for normals in normals {
+        let (first, second) = normals.split_at_mut(8);
+        let (square, bits) =
+            (f64x8::from_slice(simd, first), f64x8::from_slice(simd, second).to_bits());
         // The top bit picks the half of the circle, and the other 31 the angle within it.
-        let (bits, radius) = (pairs(simd, words), f64x8::from_slice(simd, &normals[..8]));
-        let radius = f64x8::from_bits(radius.to_bits() | (bits & (1 << 63)));
+        let radius = f64x8::from_bits(square.sqrt().to_bits() | (bits & (1 << 63)));
         let (sin, cos) = sin_cos((fraction((bits >> 32) << 21) - 0.5) * FRAC_PI_2);
-        (radius * ((cos - sin) * (cos + sin))).store_slice(&mut normals[..8]);
-        ((radius + radius) * (sin * cos)).store_slice(&mut normals[8..]);
+        (radius * (sin * sin).mul_add_precise(-2.0, 1.0)).store_slice(first);
+        (radius * ((sin + sin) * cos)).store_slice(second);
     }
-}
-
-/// The word for u in the low half of each lane, and that for θ in the high half.
-#[inline(always)]
-fn pairs<S: Simd>(simd: S, words: &[u32; 16]) -> u64x8<S> {
-    u32x16::load_array_ref(simd, words).bitcast()
 }
 
 /// The last 52 bits as a binary fraction, plus 2⁻³³, which keeps it above 0.
@@ -46,15 +40,16 @@ fn fraction<S: Simd>(bits: u64x8<S>) -> f64x8<S> {
     between_1_and_2 - (1.0 - 1.0 / (1u64 << 33) as f64)
 }
 
-/// A whole k and a small s for which ln u = k ln 2 + 2 artanh s.
+/// ln u to 11 digits. With u = 2ᵏ·m for m near 1, it is k ln 2 + 2 artanh((m − 1) / (m + 1)).
 #[inline(always)]
-fn reduce<S: Simd>(u: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
+fn ln<S: Simd>(u: f64x8<S>) -> f64x8<S> {
     // A whole number in the last bits of this is added to it.
     const WHOLE: f64 = (1u64 << 52) as f64;
     let exponent = (u.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits())) >> 52;
     let k = f64x8::from_bits(exponent | WHOLE.to_bits()) - (WHOLE + 1023.0);
     let m = f64x8::from_bits(u.to_bits() + 1f64.to_bits() - (exponent << 52));
-    (k, (m - 1.0) / (m + 1.0))
+    let s = (m - 1.0) / (m + 1.0);
+    s.mul_add_precise(series(s * s, [0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5]), k * LN_2)
 }
 
 /// sin x and cos x to 11 digits, for |x| ≤ π/4.
@@ -64,15 +59,14 @@ fn sin_cos<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
     (sin, series(x * x, [1.0, -2.0, 24.0, -720.0, 40320.0, -3628800.0, 479001600.0]))
 }
 
-/// Σ xⁱ / divisors[i]. The even and the odd terms are summed apart, so that neither waits for the other.
+/// Σ xⁱ / divisors[i].
 #[inline(always)]
 fn series<S: Simd, const N: usize>(x: f64x8<S>, divisors: [f64; N]) -> f64x8<S> {
-    let mut sums = [f64x8::splat(x.simd, 0.0); 2];
-    for i in (0..N).rev() {
-        let term = f64x8::splat(x.simd, 1.0 / divisors[i]);
-        sums[i % 2] = if i + 2 < N { sums[i % 2] * (x * x) + term } else { term };
+    let mut sum = f64x8::splat(x.simd, 1.0 / divisors[N - 1]);
+    for divisor in divisors[..N - 1].iter().rev() {
+        sum = sum.mul_add_precise(x, 1.0 / divisor);
     }
-    sums[0] + sums[1] * x
+    sum
 }
 
 #[cfg(test)]
@@ -90,7 +84,8 @@ mod tests {
             let words: [u32; 16] = std::array::from_fn(word);
             let [narrow, wide] = [Level::baseline(), Level::new()].map(|level| {
                 let mut normals = [[0.0; 16]];
-                dispatch!(level, simd => box_muller(simd, &[words], &mut normals));
+                let bits = std::array::from_fn(|i| u64::from(words[2 * i + 1]) << 32 | u64::from(words[2 * i]));
+                dispatch!(level, simd => box_muller(simd, || u64x8::load_array(simd, bits), &mut normals));
                 normals[0]
             });
             assert_eq!(narrow, wide);

@@ -60,20 +60,44 @@ impl Sources {
         Self(states)
     }
 
-    /// The library's generator makes one number at a time, which takes five times as long.
     #[inline(always)]
     fn fill<S: Simd>(&mut self, simd: S, words: &mut [u32; BUFFER]) {
-        let [mut a, mut b, mut c, mut d] = self.0.map(|state| u64x8::load_array(simd, state));
+        let mut lanes = self.load(simd);
         for words in words.as_chunks_mut::<{ 2 * SOURCES }>().0 {
-            let (sum, shifted) = (a + d, b << 17);
-            let bits = (((sum << 23) | (sum >> 41)) + a).to_array();
-            (c, d) = (c ^ a, d ^ b);
-            (a, b) = (a ^ d, b ^ c);
-            (c, d) = (c ^ shifted, (d << 45) | (d >> 19));
+            let bits = advance(&mut lanes).to_array();
             *words = from_fn(|i| (bits[i / 2] >> (32 * (i % 2))) as u32);
         }
-        self.0 = [a, b, c, d].map(|state| state.to_array());
+        self.0 = lanes.map(|state| state.to_array());
     }
+
+    #[inline(always)]
+    fn fill_normals<S: Simd>(&mut self, simd: S, normals: &mut [[f64; 16]]) {
+        let mut lanes = self.load(simd);
+        box_muller(
+            simd,
+            #[inline(always)]
+            || advance(&mut lanes),
+            normals,
+        );
+        self.0 = lanes.map(|state| state.to_array());
+    }
+
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> [u64x8<S>; 4] {
+        self.0.map(|state| u64x8::load_array(simd, state))
+    }
+}
+
+/// The next number of each source. The library's generator makes one at a time, which takes five times
+/// as long.
+#[inline(always)]
+fn advance<S: Simd>([a, b, c, d]: &mut [u64x8<S>; 4]) -> u64x8<S> {
+    let (sum, shifted) = (*a + *d, *b << 17);
+    let bits = ((sum << 23) | (sum >> 41)) + *a;
+    (*c, *d) = (*c ^ *a, *d ^ *b);
+    (*a, *b) = (*a ^ *d, *b ^ *c);
+    (*c, *d) = (*c ^ shifted, (*d << 45) | (*d >> 19));
+    bits
 }
 
 impl Generator {
@@ -164,7 +188,7 @@ impl Generator {
         let (first, rest) = numbers.split_at_mut(numbers.len().min(NORMALS - self.next_normal));
         let (middle, last) = rest.split_at_mut(rest.len() / NORMALS * NORMALS);
         first.fill_with(|| self.normal());
-        middle.chunks_mut(BUFFER).for_each(|numbers| self.make_normals::<BUFFER>(numbers));
+        self.make_normals(middle);
         last.fill_with(|| self.normal());
     }
 
@@ -172,16 +196,15 @@ impl Generator {
     #[cold]
     fn refill_normals(&mut self) -> f64 {
         let mut normals = [0.0; NORMALS];
-        self.make_normals::<NORMALS>(&mut normals);
+        self.make_normals(&mut normals);
         (self.normals, self.next_normal) = (normals, 1);
         normals[0]
     }
 
-    /// Makes at most `N` numbers, a multiple of 16, from a word each.
-    fn make_normals<const N: usize>(&mut self, numbers: &mut [f64]) {
-        let words = &mut [0; N][..numbers.len()];
-        self.words(words);
-        dispatch!(Level::new(), simd => box_muller(simd, words.as_chunks().0, numbers.as_chunks_mut().0));
+    /// Makes a multiple of 16 numbers.
+    fn make_normals(&mut self, numbers: &mut [f64]) {
+        let sources = self.sources.get_or_insert_with(|| Sources::new(self.seed));
+        dispatch!(Level::new(), simd => sources.fill_normals(simd, numbers.as_chunks_mut().0));
     }
 }
 

@@ -40,7 +40,8 @@ impl Clone for Simulator {
 
     /// Like a [`Space`], it leaves the shared reference counts alone if it can.
     fn clone_from(&mut self, source: &Self) {
-        if !Arc::ptr_eq(&self.now, &source.now) || self.change.is_some() || source.change.is_some() {
+        if !Arc::ptr_eq(&self.now, &source.now) || self.change.is_some() || source.change.is_some()
+        {
             *self = source.clone();
         }
     }

@@ -38,7 +38,8 @@ impl<const W: usize> ConstantQ<W> {
     pub(super) fn new(q: Tabular) -> Option<Self> {
         let Tabular::Q(q) = q else { return None };
         let alpha = q.alpha.constant()?;
-        (q.table.width <= W && !q.table.packed.is_tracked()).then(|| Self { table: q.table.clone(), alpha })
+        (q.table.width <= W && !q.table.packed.is_tracked())
+            .then(|| Self { table: q.table.clone(), alpha })
     }
 
     /// The place of a pair in its row.
@@ -132,7 +133,10 @@ pub(crate) struct ConstantV {
 
 impl ConstantV {
     pub(super) fn new(v: &TabularV) -> Option<Self> {
-        v.alpha.constant().filter(|_| !v.table.values.is_tracked()).map(|alpha| Self { table: v.table.clone(), alpha })
+        v.alpha
+            .constant()
+            .filter(|_| !v.table.values.is_tracked())
+            .map(|alpha| Self { table: v.table.clone(), alpha })
     }
 }
 

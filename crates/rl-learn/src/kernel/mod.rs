@@ -69,7 +69,7 @@ impl Kernel {
             }
             (Kind::Bandit(kernel), BuiltIn::Bandit(env)) if kernel.suits(protocol, env) => {
                 protocol.batch = protocol.experiment.batch.clamp(1, BanditKernel::BATCH);
-                Some(reduce(protocol, &|| Box::new(|runs| kernel.play(protocol, env, runs))))
+                Some(reduce(protocol, &|| kernel.player(protocol, env)))
             }
             _ => None,
         }
@@ -87,6 +87,11 @@ impl Kernel {
     pub(crate) fn bandit(rule: Rule, alpha: &Rate, initial: Initial) -> Option<Self> {
         let alpha = if alpha.is_fresh_average() { None } else { Some(alpha.constant()?) };
         Some(Self(Kind::Bandit(BanditKernel { rule, alpha, initial })))
+    }
+
+    /// For a bandit agent that counts its pulls itself.
+    pub(crate) fn averaging(rule: Rule, initial: Initial) -> Self {
+        Self(Kind::Bandit(BanditKernel { rule, alpha: None, initial }))
     }
 
     /// For a table of at most six actions a state, with constant α and ε.
@@ -108,7 +113,11 @@ impl Kernel {
 
     /// The same for double Q-learning, given the mean table and then its halves.
     pub(crate) fn double_q(gamma: f64, tables: [Tabular; 3], epsilon: f64) -> Option<Self> {
-        fn of_width<const W: usize>(gamma: f64, tables: [Tabular; 3], epsilon: f64) -> Option<Kernel> {
+        fn of_width<const W: usize>(
+            gamma: f64,
+            tables: [Tabular; 3],
+            epsilon: f64,
+        ) -> Option<Kernel> {
             let [values, first, second] = tables.map(ConstantQ::<W>::new);
             let (values, halves) = (values?, [first?, second?]);
             let (method, policy) = (DoubleQ { gamma, halves }, EpsilonGreedy::new(epsilon)?);

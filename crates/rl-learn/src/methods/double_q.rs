@@ -43,7 +43,11 @@ impl<Q: TabularActionValues, B: Behaviour<Q>> Method<Q, B> for DoubleQ<Q> {
 
     fn kernel(&self, mean: &Q, pi: &B) -> Option<Kernel> {
         let [first, second] = &self.halves;
-        Kernel::double_q(self.gamma, [mean.tabular()?, first.tabular()?, second.tabular()?], pi.epsilon()?)
+        Kernel::double_q(
+            self.gamma,
+            [mean.tabular()?, first.tabular()?, second.tabular()?],
+            pi.epsilon()?,
+        )
     }
 }
 

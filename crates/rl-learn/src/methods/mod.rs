@@ -68,6 +68,7 @@ pub use td_control::{OneStep, TdControl};
 pub use td_lambda::TdLambda;
 pub use td0::Td;
 pub use tdc::Tdc;
+pub(crate) use thompson::Normal;
 pub use thompson::Thompson;
 pub use ucb::Ucb;
 pub use ucb_q_learning::UcbQLearning;

@@ -1,9 +1,10 @@
 //! Thompson sampling for bandits (Thompson, 1933).
 
+use crate::kernel::{Kernel, Rule};
 use crate::parts::arms::arms;
 use crate::parts::greedy::Best;
 use crate::parts::schedule::require;
-use crate::{Agent, Among, Table, Transition};
+use crate::{Agent, Initial, Table, Transition, rules};
 use rand_distr::{Distribution, Gamma};
 use rl_core::{Error, Generator, Pair, Space};
 
@@ -15,9 +16,10 @@ use rl_core::{Error, Generator, Pair, Space};
 pub struct Thompson {
     space: Space,
     beliefs: Beliefs,
+    /// A number for each arm, for each of the next steps: standard normal ones, until they are scaled.
     draws: Vec<f64>,
-    /// Standard normal numbers for the next steps.
-    normals: Vec<f64>,
+    /// How many of them have been used.
+    used: usize,
 }
 
 /// The posterior of each arm's mean.
@@ -31,25 +33,27 @@ enum Beliefs {
 impl Agent for Thompson {
     #[inline(always)]
     fn act(&mut self, _: usize, rng: &mut Generator) -> Pair {
-        let draws = &mut self.draws[..];
-        match &self.beliefs {
+        let draws = match &self.beliefs {
             Beliefs::Normal(arms, _) => {
                 // Normal numbers are cheaper in bulk.
-                if self.normals.is_empty() {
-                    self.normals.resize(128usize.next_multiple_of(arms.len()), 0.0);
-                    rng.normals(&mut self.normals);
+                if self.used == self.draws.len() {
+                    rng.normals(&mut self.draws);
+                    self.used = 0;
                 }
-                let left = self.normals.len() - arms.len();
-                for ((draw, arm), z) in draws.iter_mut().zip(arms).zip(&self.normals[left..]) {
-                    *draw = arm.mean + arm.deviation * z;
+                let draws = &mut self.draws[self.used..][..arms.len()];
+                for (draw, arm) in draws.iter_mut().zip(arms) {
+                    *draw = arm.mean + arm.deviation * *draw;
                 }
-                self.normals.truncate(left);
+                self.used += arms.len();
+                draws
             }
             Beliefs::Beta(arms) => {
+                let draws = &mut self.draws[..arms.len()];
                 draws.iter_mut().zip(arms).for_each(|(draw, arm)| *draw = arm.draw(rng));
+                draws
             }
-        }
-        self.space.pair_in(0, Best::of(draws).pick(draws, Among::Greedy, rng.word()))
+        };
+        self.space.pair_in(0, Best::of(draws).greedy(draws, || rng.word()))
     }
 
     #[inline]
@@ -61,7 +65,7 @@ impl Agent for Thompson {
     }
 
     fn start(&mut self, _: &mut Generator) {
-        self.normals.clear();
+        self.used = self.draws.len();
     }
 
     fn table(&self) -> Table {
@@ -74,6 +78,14 @@ impl Agent for Thompson {
             Beliefs::Normal(arms, _) => arms.iter().map(Normal::estimate).collect(),
             Beliefs::Beta(arms) => arms.iter().map(Beta::mean).collect(),
         }
+    }
+
+    fn kernel(&self) -> Option<Kernel> {
+        let Beliefs::Normal(arms, noise) = &self.beliefs else { return None };
+        let (prior, noise) = (arms[0], *noise);
+        let initial = Initial::Given(self.values(&self.space).into());
+        let kernel = || Kernel::averaging(Rule::Thompson { prior, noise }, initial);
+        arms.iter().all(|&arm| arm == prior).then(kernel)
     }
 
     fn fits(&self, space: &Space) -> bool {
@@ -92,7 +104,8 @@ impl Thompson {
         require(mean.abs() <= 1e100, "the prior mean", "between -1e100 and 1e100", mean)?;
         check_positive("the prior's standard deviation", deviation)?;
         require((0.0..=1e100).contains(&noise), "the noise", "between 0 and 1e100", noise)?;
-        Self::new(space, Beliefs::Normal(vec![Normal { mean, deviation }; arms(space)?], noise))
+        let prior = Normal { mean, deviation, weight: (noise / deviation).powi(2) };
+        Self::new(space, Beliefs::Normal(vec![prior; arms(space)?], noise))
     }
 
     /// For rewards with normal noise of a known standard deviation σ, and a flat prior, which suits
@@ -110,13 +123,14 @@ impl Thompson {
         Self::new(space, Beliefs::Beta(vec![Beta::new(wins, losses); arms(space)?]))
     }
 
+    /// How many normal numbers are drawn at once: those of some whole steps.
+    pub(crate) fn draws_at_once(arms: usize) -> usize {
+        arms * (160 / arms).max(1)
+    }
+
     fn new(space: &Space, beliefs: Beliefs) -> Result<Self, Error> {
-        Ok(Self {
-            space: space.clone(),
-            beliefs,
-            normals: Vec::new(),
-            draws: vec![0.0; arms(space)?],
-        })
+        let count = Self::draws_at_once(arms(space)?);
+        Ok(Self { space: space.clone(), beliefs, draws: vec![0.0; count], used: count })
     }
 }
 
@@ -124,15 +138,18 @@ fn check_positive(name: &'static str, value: f64) -> Result<(), Error> {
     require((1e-100..=1e100).contains(&value), name, "between 1e-100 and 1e100", value)
 }
 
+/// A normal posterior.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Normal {
-    mean: f64,
-    deviation: f64,
+pub(crate) struct Normal {
+    pub(crate) mean: f64,
+    pub(crate) deviation: f64,
+    /// How many rewards it is worth: σ² / deviation².
+    pub(crate) weight: f64,
 }
 
 impl Normal {
     /// Stands for the flat prior. Its draws beat all others, so the arm is tried.
-    const FLAT: Self = Self { mean: f64::INFINITY, deviation: 0.0 };
+    const FLAT: Self = Self { mean: f64::INFINITY, deviation: 0.0, weight: 0.0 };
 
     fn estimate(&self) -> f64 {
         if *self == Self::FLAT { 0.0 } else { self.mean }
@@ -141,16 +158,9 @@ impl Normal {
     /// Bayes' rule.
     #[inline]
     fn observe(&mut self, reward: f64, noise: f64) {
-        if self.deviation > 0.0 {
-            let variance = self.deviation * self.deviation;
-            let gain = variance / (variance + noise * noise);
-            *self = Self {
-                mean: self.mean + gain * (reward - self.mean),
-                deviation: noise * gain.sqrt(),
-            };
-        } else if *self == Self::FLAT {
-            *self = Self { mean: reward, deviation: noise };
-        }
+        self.weight += 1.0;
+        self.mean = rules::average(self.mean, reward, 1.0 / self.weight);
+        self.deviation = noise * (1.0 / self.weight).sqrt();
     }
 }
 

@@ -4,7 +4,7 @@ use crate::kernel::{Kernel, Rule};
 use crate::parts::arms::arms;
 use crate::parts::greedy::Best;
 use crate::parts::schedule::require;
-use crate::{Agent, Among, Initial, Rate, Schedule, Table, Transition, rules};
+use crate::{Agent, Initial, Rate, Schedule, Table, Transition, rules};
 use rl_core::{Error, Generator, Pair, Space};
 
 /// Upper confidence bounds: pull the arm with the largest Q(a) + c·√(ln t / N(a)), untried arms
@@ -76,8 +76,7 @@ impl Agent for Ucb {
             *bound = if count == 0.0 { f64::INFINITY } else { q + bonus * spread };
         }
         let best = Best::of(&self.bounds);
-        let chosen =
-            best.pick(&self.bounds, Among::Greedy, if best.is_tied() { rng.word() } else { 0 });
+        let chosen = best.greedy(&self.bounds, || rng.word());
         // Far more than rounding can add to a bound or take from the ceiling.
         let rounding = 1e-12 * (best.rival().abs() + bonus);
         let rise = self.c * self.c / (2.0 * bonus * (self.pulls + 1) as f64) + rounding;

@@ -159,7 +159,7 @@ impl Best {
     }
 
     #[inline(always)]
-    pub(crate) fn is_tied(&self) -> bool {
+    fn is_tied(&self) -> bool {
         self.rival >= self.value
     }
 
@@ -170,6 +170,16 @@ impl Best {
             return self.pick_tied(row, among, word);
         }
         select_unpredictable(among == Among::All, word % row.len() as u32, self.leader) as usize
+    }
+
+    /// A best slot. It takes a word only to break a tie.
+    #[inline(always)]
+    pub(crate) fn greedy(&self, row: &[f64], word: impl FnOnce() -> u32) -> usize {
+        if self.is_tied() {
+            self.pick_tied(row, Among::Greedy, word())
+        } else {
+            self.leader as usize
+        }
     }
 
     #[cold]

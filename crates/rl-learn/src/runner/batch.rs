@@ -66,13 +66,17 @@ impl<'a, A: Agent<S> + Clone, E: Environment<S> + Clone, S: Observation> Batch<'
         let mut recorder = Recorder::new(self.protocol, number);
         let mut begin = |run: &mut Run<A, E, S>| {
             run.start_under(self.protocol, number)?;
-            Ok::<_, Error>(next_action(run, &mut recorder)?.ok_or_else(|| finish(run, &mut recorder)))
+            Ok::<_, Error>(
+                next_action(run, &mut recorder)?.ok_or_else(|| finish(run, &mut recorder)),
+            )
         };
         let mut new = if let Some(mut old) = self.finished.pop() {
             old.run.agent.clone_from(self.agent);
             old.run.env.clone_from(self.env);
             match begin(&mut old.run)? {
-                Ok(pair) => (old.state, old.chosen, old.recorder) = (pair.state, pair.index, recorder),
+                Ok(pair) => {
+                    (old.state, old.chosen, old.recorder) = (pair.state, pair.index, recorder)
+                }
                 Err(record) => return Ok(Some(record)),
             }
             old
@@ -105,7 +109,7 @@ fn interleave<A: Agent<S>, E: Environment<S>, S: Observation, const LOG: bool>(
             let (batch, mut time, mut until) = (batch, time, until);
             while time < until {
                 time += 1;
-                for run in &mut *batch {
+                for run in batch.iter_mut().map(Box::as_mut) {
                     let step = run.take(LOG, time).map_err(|error| *error)?;
                     run.respond(step, time, &mut until).map_err(|error| *error)?;
                 }
@@ -324,9 +328,8 @@ fn finish<A: Agent<S>, E: Environment<S>, S: Observation>(
 ) -> Record {
     let Run { agent, space, .. } = run;
     let changes = recorder.takes_changes().then(|| agent.changes()).flatten();
-    let brief = changes.and_then(|changes| {
-        recorder.finish_changed(changes, agent.weights(), &agent.statistics())
-    });
+    let brief = changes
+        .and_then(|changes| recorder.finish_changed(changes, agent.weights(), &agent.statistics()));
     brief.unwrap_or_else(|| recorder.finish(run.snapshot(), agent.values(space)))
 }
 

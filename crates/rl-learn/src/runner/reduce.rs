@@ -20,7 +20,10 @@ pub(crate) type Player<'a> = Box<dyn FnMut(Range<usize>) -> Result<Vec<Record>, 
 /// Roughly how many bytes the sums of later jobs may take while they wait for a slow one.
 const MEMORY: usize = 128 << 20;
 
-pub(crate) fn reduce<'a>(protocol: &Protocol, player: &(dyn Fn() -> Player<'a> + Sync)) -> Result<Results, Error> {
+pub(crate) fn reduce<'a>(
+    protocol: &Protocol,
+    player: &(dyn Fn() -> Player<'a> + Sync),
+) -> Result<Results, Error> {
     let (runs, threads) = (protocol.experiment.runs, rayon::current_num_threads());
     let block = (runs / 256).min(256).next_power_of_two();
     let job = job_size(runs.div_ceil(threads), protocol.batch, block);
@@ -46,7 +49,10 @@ pub(crate) fn reduce<'a>(protocol: &Protocol, player: &(dyn Fn() -> Player<'a> +
             }
             Ok::<_, Error>(())
         };
-        (0..threads.min(wave.len().div_ceil(job))).into_par_iter().with_max_len(1).try_for_each(work)?;
+        (0..threads.min(wave.len().div_ceil(job)))
+            .into_par_iter()
+            .with_max_len(1)
+            .try_for_each(work)?;
     }
     Ok(queue.into_inner().unwrap_or_else(PoisonError::into_inner).total.results())
 }

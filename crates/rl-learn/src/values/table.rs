@@ -41,7 +41,9 @@ impl VTable {
 
 /// State values, with 0 in the terminal states.
 pub(super) fn zero_terminals(space: &Space, mut values: Vec<f64>) -> Vec<f64> {
-    (0..space.states()).filter(|&state| space.is_terminal(state)).for_each(|state| values[state] = 0.0);
+    (0..space.states())
+        .filter(|&state| space.is_terminal(state))
+        .for_each(|state| values[state] = 0.0);
     values
 }
 
@@ -185,7 +187,8 @@ impl QTable {
         } else {
             best.extend(rows.map(|row| Best::of(&values[row])));
         }
-        let (packed, values, best) = (Tracked::new(packed), Tracked::new(values), Tracked::new(best));
+        let (packed, values, best) =
+            (Tracked::new(packed), Tracked::new(values), Tracked::new(best));
         Self { space: space.clone(), initial: initial.clone(), width, packed, values, best }
     }
 

@@ -1,7 +1,8 @@
 //! A table with its step size.
 
 use crate::{
-    ActionValues, Among, Changes, Initial, QTable, Rate, Schedule, StateValues, Table, TabularActionValues, VTable, Values,
+    ActionValues, Among, Changes, Initial, QTable, Rate, Schedule, StateValues, Table,
+    TabularActionValues, VTable, Values,
 };
 use educe::Educe;
 use rl_core::{Error, Generator, Pair, Space};

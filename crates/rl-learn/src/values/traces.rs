@@ -4,7 +4,9 @@ use super::table::zero_terminals;
 use super::tracked::{Tracked, states_of};
 use crate::parts::greedy::{self, Among, NARROW};
 use crate::parts::schedule::require;
-use crate::{ActionValues, Changes, Eligibility, Initial, Rate, Schedule, StateValues, Table, Values};
+use crate::{
+    ActionValues, Changes, Eligibility, Initial, Rate, Schedule, StateValues, Table, Values,
+};
 use educe::Educe;
 use rl_core::{Discount, Error, Generator, Pair, Probability, Space};
 use std::array::from_fn;
@@ -269,9 +271,12 @@ impl<const BY_PAIR: bool> Values for Traced<BY_PAIR> {
     }
 
     fn changes(&self) -> Option<Changes> {
-        let (changed, value) = (self.entries.changed()?, |index: usize| self.entries[index].value(self.owed));
+        let (changed, value) =
+            (self.entries.changed()?, |index: usize| self.entries[index].value(self.owed));
         Some(match BY_PAIR {
-            true => Changes::of_q(&self.space, states_of(&self.space, changed), |pair| value(pair.index)),
+            true => Changes::of_q(&self.space, states_of(&self.space, changed), |pair| {
+                value(pair.index)
+            }),
             false => Changes::of_v(changed.collect(), value),
         })
     }

@@ -80,7 +80,8 @@ pub(crate) fn states_of(space: &Space, pairs: impl Iterator<Item = usize>) -> Ve
 fn raised(flags: &[bool]) -> impl Iterator<Item = usize> {
     let any = |some: &[bool]| some.iter().fold(false, |any, &flag| any | flag);
     let blocks = flags.chunks(64).enumerate().filter(move |(_, some)| any(some));
-    blocks.flat_map(|(block, some)| (0..some.len()).filter(|&i| some[i]).map(move |i| 64 * block + i))
+    blocks
+        .flat_map(|(block, some)| (0..some.len()).filter(|&i| some[i]).map(move |i| 64 * block + i))
 }
 
 impl<T> Deref for Tracked<T> {
@@ -94,7 +95,11 @@ impl<T> Deref for Tracked<T> {
 
 impl<T: Copy> Clone for Tracked<T> {
     fn clone(&self) -> Self {
-        Self { items: self.items.clone(), changed: self.changed.clone(), origin: self.origin.clone() }
+        Self {
+            items: self.items.clone(),
+            changed: self.changed.clone(),
+            origin: self.origin.clone(),
+        }
     }
 
     fn clone_from(&mut self, source: &Self) {
