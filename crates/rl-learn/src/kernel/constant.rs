@@ -1,14 +1,10 @@
 //! Tables whose step size is constant, and ε-greedy choice with a constant ε.
 //!
-//! This is the crate's only `unsafe` code. Each table is made for one space, and is used only by the
-//! built-in methods, on a simulator whose space the runner has found to be the same. So every state and
-//! pair that it is given is one of that space.
-
-#![allow(unsafe_code)]
+//! They index without checks, on the [kernel's terms](super).
 
 use crate::behaviour::{epsilon_greedy, epsilon_greedy_value, threshold};
 use crate::values::table::PackedRow;
-use crate::{ActionValues, Among, Behaviour, QTable, StateValues, Table, Tabular, TabularV};
+use crate::{ActionValues, Among, Behaviour, QTable, StateValues, Table, Tabular};
 use crate::{TabularActionValues, VTable, Values};
 use educe::Educe;
 use rl_core::{Generator, Pair, Space};
@@ -16,7 +12,7 @@ use rl_core::{Generator, Pair, Space};
 /// The item of a state of the table's space.
 #[inline(always)]
 fn of<T>(items: &[T], state: usize) -> &T {
-    // SAFETY: there is an item for each state; see the module's note.
+    // SAFETY: there is an item for each state; see the kernel's terms.
     unsafe { items.get_unchecked(state) }
 }
 
@@ -132,7 +128,8 @@ pub(crate) struct ConstantV {
 }
 
 impl ConstantV {
-    pub(super) fn new(v: &TabularV) -> Option<Self> {
+    pub(super) fn new(v: Tabular) -> Option<Self> {
+        let Tabular::V(v) = v else { return None };
         v.alpha
             .constant()
             .filter(|_| !v.table.values.is_tracked())

@@ -3,18 +3,27 @@
 //! A general [`Learner`] asks at every step how wide its table is, and whether α and ε change. A kernel
 //! is the same [`Method`] under the same driver, with values and a policy whose types have the answers.
 //! It takes the same steps, bit for bit. `docs/runs.md` has what that gains.
+//!
+//! The crate's only `unsafe` code is here, and rests on these terms. Each table is made for one space,
+//! and is used only by the built-in methods, on a simulator whose space the runner has found to be the
+//! same. So every state and pair that it is given is one of that space.
+
+#![allow(unsafe_code)]
 
 mod bandit;
 mod constant;
+mod traced;
 
 pub(crate) use bandit::Rule;
 
 use crate::parts::greedy::NARROW;
 use crate::runner::{Batch, Player, Protocol, reduce};
 use crate::{Agent, Behaviour, DoubleQ, Initial, Learner, Method, Rate, Results, Tabular, Values};
+use crate::{SarsaLambda, Td, TdLambda, TracedQ, TracedV};
 use bandit::BanditKernel;
 use constant::{ConstantQ, ConstantV, EpsilonGreedy};
 use rl_core::{BuiltIn, Environment, Error, PolicySampler, Simulator, Space};
+use traced::ConstantTraced;
 
 /// A faster way to play an agent's runs on a built-in environment, with the same results. Only the
 /// built-in agents make one; an agent that wraps one of them, and changes nothing, may hand it on.
@@ -127,14 +136,21 @@ impl Kernel {
         of_width::<4>(gamma, tables, epsilon).or_else(|| of_width::<NARROW>(gamma, tables, epsilon))
     }
 
-    /// For a table of state values with a constant α, and a fixed policy.
-    pub(crate) fn prediction<M, V: Values>(method: M, v: &V, pi: &impl Behaviour<V>) -> Option<Self>
-    where
-        M: Method<ConstantV, PolicySampler> + Clone + Sync + 'static,
-    {
-        let Tabular::V(v) = v.tabular()? else { return None };
-        let (values, policy) =
-            (ConstantV::new(v)?, pi.fixed().filter(|pi| pi.space() == v.space())?.clone());
+    /// For a table with traces, with constant α and ε.
+    pub(crate) fn traced_control(method: SarsaLambda, q: &TracedQ, epsilon: f64) -> Option<Self> {
+        let (values, policy) = (ConstantTraced::new(q)?, EpsilonGreedy::new(epsilon)?);
         Some(Self::of(Learner { method, values, policy }))
+    }
+
+    /// For a table of state values with a constant α, and a fixed policy.
+    pub(crate) fn prediction(method: Td, v: Tabular, pi: &PolicySampler) -> Option<Self> {
+        let values = ConstantV::new(v).filter(|v| v.space() == pi.space())?;
+        Some(Self::of(Learner { method, values, policy: pi.clone() }))
+    }
+
+    /// The same with traces.
+    pub(crate) fn traced_prediction(method: TdLambda, v: &TracedV, pi: &PolicySampler) -> Option<Self> {
+        let values = ConstantTraced::new(v).filter(|v| v.space() == pi.space())?;
+        Some(Self::of(Learner { method, values, policy: pi.clone() }))
     }
 }

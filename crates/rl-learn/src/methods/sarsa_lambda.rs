@@ -2,7 +2,7 @@
 
 use super::sarsa::look_ahead;
 use crate::{
-    ActionValues, Behaviour, Control, Eligibility, Learner, Method, Sarsa, TracedQ, Traces,
+    ActionValues, Behaviour, Control, Eligibility, Kernel, Learner, Method, Sarsa, TracedQ, Traces,
 };
 use rl_core::{Error, Generator, Space, Transition};
 
@@ -34,6 +34,11 @@ impl<Q: ActionValues + Eligibility, B: Behaviour<Q>> Method<Q, B> for SarsaLambd
 
     fn on_policy(&self) -> bool {
         true
+    }
+
+    fn kernel(&self, q: &Q, pi: &B) -> Option<Kernel> {
+        let method = SarsaLambda(Sarsa { gamma: self.0.gamma, next: None });
+        Kernel::traced_control(method, q.traced()?, pi.epsilon()?)
     }
 }
 

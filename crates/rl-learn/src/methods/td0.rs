@@ -20,7 +20,7 @@ impl<V: StateValues, B: Behaviour<V>> Method<V, B> for Td {
     }
 
     fn kernel(&self, v: &V, pi: &B) -> Option<Kernel> {
-        Kernel::prediction(self.clone(), v, pi)
+        Kernel::prediction(self.clone(), v.tabular()?, pi.fixed()?)
     }
 }
 

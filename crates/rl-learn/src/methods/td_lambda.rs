@@ -1,6 +1,6 @@
 //! TD(λ): prediction with eligibility traces (Sutton and Barto, §12.2 and §12.5).
 
-use crate::{Eligibility, Learner, Method, Prediction, Predictor, StateValues, TracedV, Traces};
+use crate::{Behaviour, Eligibility, Kernel, Learner, Method, Prediction, Predictor, StateValues, TracedV, Traces};
 use rl_core::{Error, Generator, PolicySampler, Transition};
 
 /// TD(λ): δ = r + γV(s′) − V(s), then V ← V + αδz for the traces z of all states.
@@ -13,12 +13,16 @@ pub struct TdLambda {
     pub(crate) gamma: f64,
 }
 
-impl<V: StateValues + Eligibility, B> Method<V, B> for TdLambda {
+impl<V: StateValues + Eligibility, B: Behaviour<V>> Method<V, B> for TdLambda {
     #[inline(always)]
     fn learn(&mut self, v: &mut V, _: &mut B, step: &Transition<V::State>, _: &mut Generator) {
         let ahead = step.ahead(v.value(step.next));
         let delta = step.reward + self.gamma * ahead - v.get(step.pair);
         v.update_traced(step.pair, delta, ahead);
+    }
+
+    fn kernel(&self, v: &V, pi: &B) -> Option<Kernel> {
+        Kernel::traced_prediction(self.clone(), v.traced()?, pi.fixed()?)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Pool;
 use crate::rules::sum;
+use fearless_simd::{Level, dispatch};
 use std::borrow::Cow;
 
 /// How many numbers go into a point, so that a curve has at most [`Bins::POINTS`].
@@ -142,7 +143,7 @@ impl Series {
         let end = self.sums.last().copied().unwrap_or(f64::NAN);
         let (all, last) = match total {
             true => (end, end),
-            false => (sum(&self.sums), end / (self.bins.width - self.room) as f64),
+            false => (dispatch!(Level::new(), _ => sum(&self.sums)), end / (self.bins.width - self.room) as f64),
         };
         [all / self.count as f64, self.window_sum / self.window_count as f64, last]
     }

@@ -14,7 +14,7 @@ pub(crate) mod tracked;
 pub(crate) mod weights;
 
 use crate::parts::greedy::{self, Among};
-use crate::{Changes, Table, Tabular};
+use crate::{Changes, Table, Tabular, TracedQ, TracedV};
 use rl_core::{Generator, Observation, Pair, Space};
 
 /// Estimates V(s) or Q(s, a) with weights w, and the step size α by which they learn.
@@ -74,6 +74,11 @@ pub trait Values {
 pub trait StateValues: Values {
     /// V(s).
     fn value(&self, state: Self::State) -> f64;
+
+    /// The table with traces that these values are, if they are one. A [`Kernel`](crate::Kernel) needs it.
+    fn traced(&self) -> Option<&TracedV> {
+        None
+    }
 }
 
 /// Estimates of q. Only [`with_row`](Self::with_row) is required; the rest may be made faster.
@@ -119,6 +124,11 @@ pub trait ActionValues: Values {
     fn pair(&self, state: Self::State, slot: usize) -> Pair<Self::State> {
         let space = self.space();
         space.pair_in(state, space.offsets()[state.index()] as usize + slot)
+    }
+
+    /// The table with traces that these values are, if they are one. A [`Kernel`](crate::Kernel) needs it.
+    fn traced(&self) -> Option<&TracedQ> {
+        None
     }
 }
 

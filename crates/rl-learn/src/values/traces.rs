@@ -69,13 +69,13 @@ pub type TracedQ = Traced<true>;
 pub struct Traced<const BY_PAIR: bool> {
     space: Space,
     initial: Initial,
-    alpha: Rate,
-    kind: Trace,
+    pub(crate) alpha: Rate,
+    pub(crate) kind: Trace,
     /// γλ.
     decay: f64,
     cutoff: f64,
     /// With [`NARROW`] to spare, so that every row can be read as if it had that many.
-    entries: Tracked<Entry>,
+    pub(crate) entries: Tracked<Entry>,
     owed: f64,
     /// (γλ)^age, where age counts the steps since the last settlement. A trace is now `trace·fade`.
     fade: f64,
@@ -93,7 +93,7 @@ pub struct Traced<const BY_PAIR: bool> {
 /// An estimate and its trace. A trace of +0 marks an entry that is not active, and −0 one that is
 /// active but cleared.
 #[derive(Clone, Copy, Debug)]
-struct Entry {
+pub(crate) struct Entry {
     base: f64,
     trace: f64,
 }
@@ -156,7 +156,7 @@ impl<const BY_PAIR: bool> Traced<BY_PAIR> {
     }
 
     #[inline(always)]
-    fn index(pair: Pair) -> usize {
+    pub(crate) fn index(pair: Pair) -> usize {
         if BY_PAIR { pair.index } else { pair.state }
     }
 
@@ -188,8 +188,8 @@ impl<const BY_PAIR: bool> Eligibility for Traced<BY_PAIR> {
     #[inline(always)]
     fn update_traced(&mut self, pair: Pair, mut delta: f64, ahead: f64) {
         let (index, alpha, owed) = (Self::index(pair), self.step_size(pair), self.owed);
-        let entries = self.entries.around(index);
-        if BY_PAIR && self.kind == Trace::ReplacingAndClearing {
+        let (kind, entries) = (self.kind, self.entries.around(index));
+        if BY_PAIR && kind == Trace::ReplacingAndClearing {
             cold_path();
             let row = entries[self.space.range(pair.state)].iter_mut();
             row.filter(|entry| entry.trace != 0.0).for_each(|entry| entry.retrace(-0.0, owed));
@@ -198,7 +198,7 @@ impl<const BY_PAIR: bool> Eligibility for Traced<BY_PAIR> {
         // Always writing the index avoids a branch that cannot be predicted.
         self.active[self.listed] = index as u32;
         self.listed += usize::from(entry.trace.to_bits() == 0);
-        let trace = match self.kind {
+        let trace = match kind {
             Trace::Accumulating => entry.trace + fresh,
             Trace::Replacing | Trace::ReplacingAndClearing => fresh,
             Trace::TrueOnline => {
@@ -287,13 +287,17 @@ impl StateValues for TracedV {
     fn value(&self, state: usize) -> f64 {
         self.entries[state].value(self.owed)
     }
+
+    fn traced(&self) -> Option<&Self> {
+        Some(self)
+    }
 }
 
 impl TracedQ {
     /// The values of `N` entries from `first` on.
     #[inline(always)]
     fn read<const N: usize>(&self, first: usize) -> [f64; N] {
-        let entries = &self.entries[first..first + N];
+        let entries = &self.entries[first..first + NARROW];
         from_fn(|slot| entries[slot].value(self.owed))
     }
 
@@ -339,5 +343,9 @@ impl ActionValues for TracedQ {
             None => self.with_row(state, |row| greedy::pick(row, among, word)),
         };
         self.space.pair_in(state, row.start + slot)
+    }
+
+    fn traced(&self) -> Option<&Self> {
+        Some(self)
     }
 }

@@ -27,8 +27,9 @@ impl<T> Tracked<T> {
     }
 
     /// Whether changes are noted.
+    #[inline(always)]
     pub(crate) fn is_tracked(&self) -> bool {
-        self.origin.is_some()
+        !self.changed.is_empty()
     }
 
     /// All items, of which the caller changes at most the one at `index`.
@@ -65,12 +66,17 @@ impl<T> Tracked<T> {
 
 /// The states of some pairs, given by their indices in order.
 pub(crate) fn states_of(space: &Space, pairs: impl Iterator<Item = usize>) -> Vec<usize> {
-    let (mut states, mut end) = (Vec::new(), 0);
+    let (mut states, ends, mut state) = (Vec::new(), &space.offsets()[1..], 0);
     for index in pairs {
-        if index >= end {
-            let state = space.pair_at(index).state;
+        // The next state is mostly near, so the search doubles its range from here.
+        let mut reach = 1;
+        while ends.get(state + reach).is_some_and(|&end| end as usize <= index) {
+            reach *= 2;
+        }
+        let near = &ends[state..ends.len().min(state + reach)];
+        state += near.partition_point(|&end| end as usize <= index);
+        if states.last() != Some(&state) {
             states.push(state);
-            end = space.range(state).end;
         }
     }
     states
