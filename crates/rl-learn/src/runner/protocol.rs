@@ -13,8 +13,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// How many runs to play at once, if each has a table of so many entries, at about 16 bytes an entry.
 /// Eight hide most waits, four are better once the tables crowd a core's cache of 1 MB, and a thread's
 /// tables stay within 128 MB if they can.
-fn best_batch(entries: usize) -> usize {
-    if entries <= 1 << 13 { 8 } else { ((1 << 23) / entries).clamp(1, 4) }
+/// A further table takes about as long to make as a step takes for each of its entries.
+fn best_batch(experiment: &Experiment, entries: usize) -> usize {
+    if entries <= 1 << 13 {
+        return 8;
+    }
+    let share = experiment.runs.div_ceil(rayon::current_num_threads()) as u64;
+    let steps = if let Budget::Steps(steps) = experiment.budget { steps } else { u64::MAX };
+    let repaid = steps.saturating_mul(share) / entries as u64;
+    repaid.min((1 << 23) / entries as u64).clamp(1, 4) as usize
 }
 
 /// What every run of an experiment shares.
@@ -155,7 +162,7 @@ impl<'a> Protocol<'a> {
                 Some(window) => window.start() - 1..*window.end(),
                 None => length - length.div_ceil(10)..length,
             },
-            batch: experiment.batch.clamp(1, best_batch(table.as_slice().len())),
+            batch: experiment.batch.clamp(1, best_batch(experiment, table.as_slice().len())),
             finished: AtomicUsize::new(0),
             space,
             sources,

@@ -11,7 +11,6 @@ use rayon::prelude::*;
 use rl_core::Error;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 /// Plays one batch of runs after another on a thread, and returns their records in order.
@@ -31,30 +30,29 @@ pub(crate) fn reduce<'a>(
     let sums = 32 * (protocol.space.states() + points * protocol.sources.len() + 64);
     let row: usize = protocol.sources.iter().map(|source| 8 * row_length(protocol, source)).sum();
     let bytes = sums * (job / block) + row * job;
-    let wave = job * threads * (MEMORY / bytes / threads).max(1);
+    let (jobs, most_open) = (runs.div_ceil(job), (MEMORY / bytes).max(2 * threads));
     tracing::debug!(runs, threads, batch = protocol.batch, "playing runs");
 
-    let queue = Queue { total: Total::new(protocol), merged: 0, waiting: BTreeMap::new() };
-    let queue = Mutex::new(queue);
-    for wave in pieces(0..runs, wave) {
-        let next = AtomicUsize::new(wave.start);
+    let mut queue = Mutex::new(Queue::new(Total::new(protocol), jobs, most_open));
+    loop {
+        let locked = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |_| {
-            let mut player = player();
-            while let first = next.fetch_add(job, Relaxed)
-                && first < wave.end
-            {
-                let blocks = play(protocol, &mut player, first..wave.end.min(first + job), block);
-                let blocks = blocks.inspect_err(|_| next.store(wave.end, Relaxed))?;
-                queue.lock().unwrap_or_else(PoisonError::into_inner).deliver(first / job, blocks);
+            let (mut player, next) = (player(), || locked().next());
+            while let Some(number) = next() {
+                let own = number * job..runs.min((number + 1) * job);
+                let blocks = play(protocol, &mut player, own, block);
+                let blocks = blocks.inspect_err(|_| locked().halted = true)?;
+                locked().deliver(number, blocks);
             }
             Ok::<_, Error>(())
         };
-        (0..threads.min(wave.len().div_ceil(job)))
-            .into_par_iter()
-            .with_max_len(1)
-            .try_for_each(work)?;
+        (0..threads.min(jobs)).into_par_iter().with_max_len(1).try_for_each(work)?;
+        let rest = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if rest.merged == jobs {
+            return Ok(rest.total.results());
+        }
+        queue = Mutex::new(Queue { halted: false, ..rest });
     }
-    Ok(queue.into_inner().unwrap_or_else(PoisonError::into_inner).total.results())
 }
 
 /// How many runs a thread takes at a time, of its `share`: whole blocks, and if there are runs to spare,
@@ -65,15 +63,31 @@ fn job_size(share: usize, most: usize, block: usize) -> usize {
     sizes.find(|size| size % batch == 0).unwrap_or(batch.next_multiple_of(block))
 }
 
-/// Merges finished jobs in order, whatever order they come in.
+/// Hands out jobs, and merges them in order, whatever order they come back in.
 struct Queue<'a> {
     total: Total<'a>,
-    /// How many jobs the total holds.
+    /// How many jobs there are, how many have been handed out, and how many the total holds.
+    jobs: usize,
+    begun: usize,
     merged: usize,
+    /// The most that may have begun and not be merged.
+    most_open: usize,
+    /// Whether threads must stop after their present jobs: one has failed, or is holding up too many.
+    halted: bool,
     waiting: BTreeMap<usize, Vec<Block>>,
 }
 
-impl Queue<'_> {
+impl<'a> Queue<'a> {
+    fn new(total: Total<'a>, jobs: usize, most_open: usize) -> Self {
+        Self { total, jobs, begun: 0, merged: 0, most_open, halted: false, waiting: BTreeMap::new() }
+    }
+
+    fn next(&mut self) -> Option<usize> {
+        self.halted |= self.begun == self.jobs.min(self.merged + self.most_open);
+        self.begun += usize::from(!self.halted);
+        (!self.halted).then(|| self.begun - 1)
+    }
+
     fn deliver(&mut self, job: usize, blocks: Vec<Block>) {
         self.waiting.insert(job, blocks);
         while let Some(blocks) = self.waiting.remove(&self.merged) {

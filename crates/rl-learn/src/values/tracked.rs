@@ -84,10 +84,19 @@ pub(crate) fn states_of(space: &Space, pairs: impl Iterator<Item = usize>) -> Ve
 
 /// The indices of the flags that are true.
 fn raised(flags: &[bool]) -> impl Iterator<Item = usize> {
-    let any = |some: &[bool]| some.iter().fold(false, |any, &flag| any | flag);
-    let blocks = flags.chunks(64).enumerate().filter(move |(_, some)| any(some));
-    blocks
-        .flat_map(|(block, some)| (0..some.len()).filter(|&i| some[i]).map(move |i| 64 * block + i))
+    // Most blocks have none, and in the rest a branch on each flag could not be predicted.
+    let (mut indices, mut found) = (Vec::new(), [0; 64]);
+    for (block, some) in flags.chunks(64).enumerate() {
+        if some.iter().fold(false, |any, &flag| any | flag) {
+            let mut count = 0;
+            for (i, &flag) in some.iter().enumerate() {
+                found[count % 64] = 64 * block + i;
+                count += usize::from(flag);
+            }
+            indices.extend_from_slice(&found[..count]);
+        }
+    }
+    indices.into_iter()
 }
 
 impl<T> Deref for Tracked<T> {
