@@ -149,7 +149,11 @@ impl Kernel {
     }
 
     /// The same with traces.
-    pub(crate) fn traced_prediction(method: TdLambda, v: &TracedV, pi: &PolicySampler) -> Option<Self> {
+    pub(crate) fn traced_prediction(
+        method: TdLambda,
+        v: &TracedV,
+        pi: &PolicySampler,
+    ) -> Option<Self> {
         let values = ConstantTraced::new(v).filter(|v| v.space() == pi.space())?;
         Some(Self::of(Learner { method, values, policy: pi.clone() }))
     }

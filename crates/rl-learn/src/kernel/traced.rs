@@ -101,7 +101,9 @@ impl ActionValues for ConstantTraced<true> {
     #[inline(always)]
     fn pick(&self, state: usize, among: Among, word: u32) -> Pair {
         // SAFETY: the state is one of the table's space.
-        unsafe { assert_unchecked(state <= Space::MAX && state + 2 <= self.space().offsets().len()) };
+        unsafe {
+            assert_unchecked(state <= Space::MAX && state + 2 <= self.space().offsets().len())
+        };
         self.vouch(self.space().range(state).start);
         self.0.pick(state, among, word)
     }

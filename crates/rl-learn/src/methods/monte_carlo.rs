@@ -32,12 +32,11 @@ impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for MonteCarlo<M, V::State> 
         }
         let gamma = self.one_step.gamma();
         let mut g = if self.bootstrap { self.one_step.ahead(q, pi, step, rng) } else { 0.0 };
-        for visit in self.episode.steps.iter_mut().rev() {
-            g = visit.value + gamma * g;
-            visit.value = g;
-        }
-        self.episode.keep_counted();
-        for visit in &self.episode.steps {
+        let returns = self.episode.targets(|reward| {
+            g = reward + gamma * g;
+            g
+        });
+        for visit in returns {
             let pair = visit.pair(q.space());
             let delta = visit.value - q.get(pair);
             q.update(pair, delta);
@@ -51,6 +50,7 @@ impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for MonteCarlo<M, V::State> 
     #[inline(always)]
     fn chosen(&mut self, state: V::State, rng: &mut Generator) -> Option<usize> {
         let (policy, updated) = self.opening.as_ref()?;
+        std::hint::cold_path();
         (!updated[state.index()]).then(|| policy.sample(state, rng).index)
     }
 

@@ -1,6 +1,9 @@
 //! TD(λ): prediction with eligibility traces (Sutton and Barto, §12.2 and §12.5).
 
-use crate::{Behaviour, Eligibility, Kernel, Learner, Method, Prediction, Predictor, StateValues, TracedV, Traces};
+use crate::{
+    Behaviour, Eligibility, Kernel, Learner, Method, Prediction, Predictor, StateValues, TracedV,
+    Traces,
+};
 use rl_core::{Error, Generator, PolicySampler, Transition};
 
 /// TD(λ): δ = r + γV(s′) − V(s), then V ← V + αδz for the traces z of all states.

@@ -60,15 +60,19 @@ impl<S: Observation> Episode<S> {
         self.steps.push(Visit { state, index: index as u32, counts, value: step.reward });
     }
 
-    /// Drops the visits that do not count. Which they are cannot be predicted, so it takes no branch.
+    /// Turns each reward into a target, from the last to the first, and returns the visits that count,
+    /// in time order. Afterwards the episode can only be cleared.
     #[inline(always)]
-    pub(crate) fn keep_counted(&mut self) {
-        let (steps, mut kept) = (&mut self.steps[..], 0);
-        for position in 0..steps.len() {
-            steps[kept] = steps[position];
-            kept += usize::from(steps[kept].counts);
+    pub(crate) fn targets(&mut self, mut target: impl FnMut(f64) -> f64) -> &[Visit<S>] {
+        let steps = &mut self.steps[..];
+        let mut first = steps.len();
+        for time in (0..steps.len()).rev() {
+            // Which visits count cannot be predicted, so each is written, and the rest are overwritten.
+            let visit = Visit { value: target(steps[time].value), ..steps[time] };
+            steps[first - 1] = visit;
+            first -= usize::from(visit.counts);
         }
-        self.steps.truncate(kept);
+        &steps[first..]
     }
 
     /// Forgets the episode, in time linear in its length.

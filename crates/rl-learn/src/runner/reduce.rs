@@ -79,7 +79,15 @@ struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     fn new(total: Total<'a>, jobs: usize, most_open: usize) -> Self {
-        Self { total, jobs, begun: 0, merged: 0, most_open, halted: false, waiting: BTreeMap::new() }
+        Self {
+            total,
+            jobs,
+            begun: 0,
+            merged: 0,
+            most_open,
+            halted: false,
+            waiting: BTreeMap::new(),
+        }
     }
 
     fn next(&mut self) -> Option<usize> {

@@ -143,7 +143,10 @@ impl Series {
         let end = self.sums.last().copied().unwrap_or(f64::NAN);
         let (all, last) = match total {
             true => (end, end),
-            false => (dispatch!(Level::new(), _ => sum(&self.sums)), end / (self.bins.width - self.room) as f64),
+            false => (
+                dispatch!(Level::new(), _ => sum(&self.sums)),
+                end / (self.bins.width - self.room) as f64,
+            ),
         };
         [all / self.count as f64, self.window_sum / self.window_count as f64, last]
     }

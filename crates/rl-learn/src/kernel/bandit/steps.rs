@@ -37,10 +37,18 @@ impl Lead {
 
 impl Group<'_> {
     #[inline(always)]
-    pub(super) fn epsilon_greedy<S: Simd>(&mut self, simd: S, threshold: u32, t: usize) -> f64x8<S> {
+    pub(super) fn epsilon_greedy<S: Simd>(
+        &mut self,
+        simd: S,
+        threshold: u32,
+        t: usize,
+    ) -> f64x8<S> {
         let (words, mut greedy) = (self.tile.words[t % LANES], load(simd, &self.lead.arm));
         if self.lead.is_open(simd) {
-            let scores = self.arms.iter().map(#[inline(always)] |arm| (arm, load(simd, &arm.estimate)));
+            let scores = self.arms.iter().map(
+                #[inline(always)]
+                |arm| (arm, load(simd, &arm.estimate)),
+            );
             self.lead = search(simd, scores);
             greedy = load(simd, &self.lead.arm);
             if self.lead.is_open(simd) {
@@ -88,7 +96,9 @@ impl Group<'_> {
         self.used += self.arms.len();
         let draws = self.arms.iter().zip(&self.draws[first..]).map(
             #[inline(always)]
-            |(arm, Draw(z))| (arm, load(simd, &arm.floor) + load(simd, &arm.spread) * load(simd, z)),
+            |(arm, Draw(z))| {
+                (arm, load(simd, &arm.floor) + load(simd, &arm.spread) * load(simd, z))
+            },
         );
         let lead = search(simd, draws);
         if !lead.is_open(simd) {
@@ -153,7 +163,13 @@ impl Group<'_> {
 
     /// Pulls an arm in each run.
     #[inline(always)]
-    pub(super) fn pull<S: Simd>(&mut self, simd: S, chosen: f64x8<S>, payout: Payout, t: usize) -> Pull<S> {
+    pub(super) fn pull<S: Simd>(
+        &mut self,
+        simd: S,
+        chosen: f64x8<S>,
+        payout: Payout,
+        t: usize,
+    ) -> Pull<S> {
         let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
         let (mut mean, mut q, mut pulls) = (zero, zero, zero);
         for arm in &self.arms {
@@ -174,7 +190,13 @@ impl Group<'_> {
 
     /// H(a) ← H(a) + α·(r − b)·(1[a pulled] − π(a)), where b is the mean of `count` rewards, or else 0.
     #[inline(always)]
-    pub(super) fn ascend<S: Simd>(&mut self, simd: S, pull: Pull<S>, alpha: f64, count: Option<f64>) {
+    pub(super) fn ascend<S: Simd>(
+        &mut self,
+        simd: S,
+        pull: Pull<S>,
+        alpha: f64,
+        count: Option<f64>,
+    ) {
         let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
         let mut baseline = load(simd, &self.baseline);
         if let Some(count) = count {
