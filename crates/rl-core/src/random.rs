@@ -241,6 +241,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn normal_numbers_have_the_normal_moments_and_tails() {
+        let (mut z, n) = (vec![0.0; 1 << 20], f64::from(1 << 20));
+        Generator::new(1).normals(&mut z);
+        let mean = |f: &dyn Fn(usize) -> f64| (0..z.len()).map(f).sum::<f64>() / n;
+        // Each mean, with its expectation and the variance of one term. Numbers 8 apart share a radius.
+        for (found, expected, variance) in [
+            (mean(&|i| z[i]), 0.0, 1.0),
+            (mean(&|i| z[i].powi(2)), 1.0, 2.0),
+            (mean(&|i| z[i].powi(4)), 3.0, 96.0),
+            (mean(&|i| f64::from(z[i] > 3.0)), 0.001_349_9, 0.001_348),
+            (mean(&|i| z[i] * z[i ^ 8]), 0.0, 2.0),
+            (mean(&|i| (z[i] * z[i ^ 8]).powi(2)), 1.0, 16.0),
+        ] {
+            assert!((found - expected).abs() < 4.0 * (variance / n).sqrt(), "{found} for {expected}");
+        }
+    }
+
+    #[test]
     fn normals_in_bulk_are_those_taken_one_by_one() {
         let (mut single, mut bulk) = (Generator::new(1), Generator::new(2));
         bulk.normal();

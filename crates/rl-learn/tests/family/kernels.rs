@@ -1,12 +1,12 @@
 //! Kernels must repeat the general agents bit for bit.
 
-use crate::gamma;
+use crate::{gamma, traces};
 use rl_core::{Labels, Mdp, Means, Outcome, Pair, Payout, Policy, Probability, Rows, Space};
 use rl_learn::*;
 
-/// The same agent without its kernel.
+/// The same agent without its kernel, cloned and read out whole for each run.
 #[derive(Clone)]
-struct General<A>(A);
+pub(crate) struct General<A>(pub(crate) A);
 
 impl<A: Agent> Agent for General<A> {
     fn act(&mut self, state: usize, rng: &mut Generator) -> Pair {
@@ -117,11 +117,16 @@ fn on_models() {
         assert_identical(&experiment, NStep::sarsa(space, &c, dice.upto(10)), &env);
         assert_identical(&experiment, PrioritizedSweeping::new(space, &c, 2, 1e-3), &env);
         assert_identical(&experiment, Dyna::plus(space, &c, 2, 0.01), &env);
+        assert_identical(&experiment, DoubleQ::new(space, &c), &env);
+        let kind = dice.one_of(&[Trace::Accumulating, Trace::Replacing]);
+        let lambda = traces(dice.one_of(&[0.0, 0.5, 1.0]), kind);
+        assert_identical(&experiment, SarsaLambda::new(space, &c, lambda), &env);
 
         let first = Policy::deterministic(space, |_| 0).unwrap();
         let policy = first.exploring(Probability::new(2.0 * epsilon).unwrap());
         let p = Prediction { initial: dice.initial(), ..Prediction::new(policy, discount, 0.5) };
         assert_identical(&experiment, Td::new(&p), &env);
+        assert_identical(&experiment, TdLambda::new(&p, lambda), &env);
     }
 }
 
@@ -148,5 +153,9 @@ fn on_bandits() {
         let gradient = GradientBandit::new(space, ascent, dice.0.chance(0.5));
         assert_identical(&experiment, gradient, &bandit);
         assert_identical(&experiment, Ucb::new(space, dice.one_of(&[0.0, 2.0]), alpha), &bandit);
+        let noise = dice.one_of(&[0.0, 1.0]);
+        assert_identical(&experiment, Thompson::flat(space, noise), &bandit);
+        let deviation = dice.one_of(&[1e-100, 0.5]);
+        assert_identical(&experiment, Thompson::gaussian(space, 0.5, deviation, noise), &bandit);
     }
 }

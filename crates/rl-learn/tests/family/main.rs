@@ -6,6 +6,7 @@ mod exploration;
 mod faults;
 mod identities;
 mod kernels;
+mod large;
 mod linear;
 mod methods;
 mod off_policy;
