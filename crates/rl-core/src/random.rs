@@ -254,7 +254,10 @@ mod tests {
             (mean(&|i| z[i] * z[i ^ 8]), 0.0, 2.0),
             (mean(&|i| (z[i] * z[i ^ 8]).powi(2)), 1.0, 16.0),
         ] {
-            assert!((found - expected).abs() < 4.0 * (variance / n).sqrt(), "{found} for {expected}");
+            assert!(
+                (found - expected).abs() < 4.0 * (variance / n).sqrt(),
+                "{found} for {expected}"
+            );
         }
     }
 

@@ -7,7 +7,7 @@ use educe::Educe;
 use rl_core::{Error, Generator, Pair, Space};
 use std::borrow::Cow;
 use std::hint::cold_path;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 /// State values V(s): a slice indexed by state.
 #[derive(Debug, Educe)]
@@ -73,9 +73,29 @@ pub struct QTable {
     pub(crate) width: usize,
     /// A row for each state if they all fit, and otherwise empty.
     pub(crate) packed: Tracked<PackedRow>,
-    /// If `packed` is empty, the values by pair and the best of each state.
+    /// If `packed` is empty, the values by pair and a row for each state.
     values: Tracked<f64>,
-    best: Tracked<Best>,
+    wide: Tracked<WideRow>,
+}
+
+/// Where the values of a state with many actions are, and the best of them.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
+struct WideRow {
+    best: Best,
+    first: u32,
+    end: u32,
+}
+
+impl WideRow {
+    fn new(range: Range<usize>, values: &[f64]) -> Self {
+        Self { first: range.start as u32, end: range.end as u32, best: Best::of(&values[range]) }
+    }
+
+    #[inline(always)]
+    fn range(&self) -> Range<usize> {
+        self.first as usize..self.end as usize
+    }
 }
 
 /// All that a step needs of a state with few actions, in one cache line. It is updated and searched in
@@ -179,17 +199,17 @@ impl QTable {
     }
 
     fn of(space: &Space, initial: &Initial, mut values: Vec<f64>) -> Self {
-        let (width, mut packed, mut best) = (greedy::width(space), Vec::new(), Vec::new());
+        let (width, mut packed, mut wide) = (greedy::width(space), Vec::new(), Vec::new());
         let rows = (0..space.states()).map(|state| space.range(state));
         if width <= NARROW {
             packed.extend(rows.map(|row| PackedRow::new(row.start, &values[row])));
             values = Vec::new();
         } else {
-            best.extend(rows.map(|row| Best::of(&values[row])));
+            wide.extend(rows.map(|row| WideRow::new(row, &values)));
         }
-        let (packed, values, best) =
-            (Tracked::new(packed), Tracked::new(values), Tracked::new(best));
-        Self { space: space.clone(), initial: initial.clone(), width, packed, values, best }
+        let (packed, values, wide) =
+            (Tracked::new(packed), Tracked::new(values), Tracked::new(wide));
+        Self { space: space.clone(), initial: initial.clone(), width, packed, values, wide }
     }
 
     /// The states whose values may have changed since the table was made, if it keeps track.
@@ -228,12 +248,12 @@ impl QTable {
         row.exclude_padding();
     }
 
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     fn set_wide(&mut self, state: usize, index: usize, value: f64) {
-        let row = self.space.range(state);
-        let values = &mut self.values.around(index)[row.clone()];
-        self.best.around(state)[state].set(values, index - row.start, value);
+        cold_path();
+        let row = &mut self.wide.around(state)[state];
+        let values = &mut self.values.around(index)[row.range()];
+        row.best.set(values, index - row.first as usize, value);
     }
 
     /// max Q(s, ·), or 0 in a terminal state. Takes constant time.
@@ -243,7 +263,7 @@ impl QTable {
             return row.max;
         }
         cold_path();
-        self.best[state].value
+        self.wide[state].best.value
     }
 
     /// Q(s, ·), in the order of the state's pairs.
@@ -251,7 +271,7 @@ impl QTable {
     pub fn row(&self, state: usize) -> &[f64] {
         match self.packed.get(state) {
             Some(row) => row.row(),
-            None => &self.values[self.space.range(state)],
+            None => &self.values[self.wide[state].range()],
         }
     }
 
@@ -271,11 +291,11 @@ impl QTable {
         self.space.pair_in(state, index)
     }
 
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     fn pick_wide(&self, state: usize, among: Among, word: u32) -> usize {
-        let row = self.space.range(state);
-        row.start + self.best[state].pick(&self.values[row], among, word)
+        cold_path();
+        let row = &self.wide[state];
+        row.first as usize + row.best.pick(&self.values[row.range()], among, word)
     }
 
     /// All values, by pair. They may have to be copied, so a step should read a [`row`](Self::row).

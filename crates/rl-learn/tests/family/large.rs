@@ -32,7 +32,8 @@ fn assert_same<A: Agent + Clone + Sync>(agent: Result<A, Error>, env: &Simulator
     let bits = |one: &Estimate| (one.mean.to_bits(), one.se.to_bits(), one.n, one.failed);
     assert!(brief.values.iter().map(bits).eq(shared.values.iter().map(bits)));
     // The runs are summed in another order.
-    let near = |a: f64, b: f64| (a - b).abs() <= 1e-9 * a.abs().max(1.0) || a.is_nan() && b.is_nan();
+    let near =
+        |a: f64, b: f64| (a - b).abs() <= 1e-9 * a.abs().max(1.0) || a.is_nan() && b.is_nan();
     for (state, (a, b)) in brief.values.iter().zip(&whole.values).enumerate() {
         let same = near(a.mean, b.mean) && near(a.se, b.se) && (a.n, a.failed) == (b.n, b.failed);
         assert!(same, "state {state}: {a:?} and {b:?}");
@@ -71,7 +72,8 @@ fn action_values() {
 fn state_values() {
     let mdp = ring(270_000, 3);
     let (env, policy) = (Simulator::new(&mdp), Policy::uniform(mdp.space()));
-    let p = Prediction { initial: Initial::Constant(1.0), ..Prediction::new(policy, gamma(1.0), 1.0) };
+    let p =
+        Prediction { initial: Initial::Constant(1.0), ..Prediction::new(policy, gamma(1.0), 1.0) };
     assert!(Td::new(&p).unwrap().changes().is_some());
     assert_same(Td::new(&p), &env);
     assert_same(TdLambda::new(&p, traces(0.5, Trace::TrueOnline)), &env);
