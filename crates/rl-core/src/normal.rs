@@ -52,10 +52,10 @@ fn ln<S: Simd>(u: f64x8<S>) -> f64x8<S> {
     s.mul_add_precise(series(s * s, [0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5]), k * LN_2)
 }
 
-/// sin x and cos x to 11 digits, for |x| ≤ π/4.
+/// sin x and cos x to 12 digits, for |x| ≤ π/4.
 #[inline(always)]
 fn sin_cos<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
-    let sin = x * series(x * x, [1.0, -6.0, 120.0, -5040.0, 362880.0, -39916800.0]);
+    let sin = x * series(x * x, [1.0, -6.0, 120.0, -5040.0, 362880.0, -39916800.0, 6227020800.0]);
     (sin, series(x * x, [1.0, -2.0, 24.0, -720.0, 40320.0, -3628800.0, 479001600.0]))
 }
 

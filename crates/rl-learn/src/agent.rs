@@ -76,6 +76,9 @@ impl Table {
 /// The part of a large table in which an agent may have learned anything.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Changes {
+    /// Identifies what has been changed. Two agents with the same origin must agree in every state that
+    /// neither lists.
+    pub origin: u64,
     /// Some states, each once.
     pub states: Vec<usize>,
     /// Their entries of the agent's table, one state after another.
@@ -86,20 +89,25 @@ pub struct Changes {
 
 impl Changes {
     /// Some states of a table of state values.
-    pub(crate) fn of_v(states: Vec<usize>, v: impl Fn(usize) -> f64) -> Self {
+    pub(crate) fn of_v(origin: u64, states: Vec<usize>, v: impl Fn(usize) -> f64) -> Self {
         let values: Vec<_> = states.iter().map(|&state| v(state)).collect();
-        Self { states, table: Table::States(values.clone()), values }
+        Self { origin, states, table: Table::States(values.clone()), values }
     }
 
     /// Some states of a table of action values.
-    pub(crate) fn of_q(space: &Space, states: Vec<usize>, q: impl Fn(Pair) -> f64) -> Self {
+    pub(crate) fn of_q(
+        origin: u64,
+        space: &Space,
+        states: Vec<usize>,
+        q: impl Fn(Pair) -> f64,
+    ) -> Self {
         let (mut entries, mut values) = (Vec::new(), Vec::with_capacity(states.len()));
         for &state in &states {
             let first = entries.len();
             entries.extend(space.available(state).map(&q));
             values.push(greedy::maximum(&entries[first..]));
         }
-        Self { states, table: Table::Pairs(entries), values }
+        Self { origin, states, table: Table::Pairs(entries), values }
     }
 }
 

@@ -146,8 +146,8 @@ impl<M: Method<V, B>, V: Values, B: Behaviour<V>> Agent<V::State> for Learner<M,
     fn changes(&self) -> Option<Changes> {
         let mut changes = self.values.changes()?;
         if let (Table::Pairs(q), true) = (&changes.table, self.method.on_policy()) {
-            // A policy that changes with time changes the value of every state.
-            self.policy.epsilon()?;
+            // The value of every state depends on the policy, which must therefore stay the same.
+            changes.origin ^= self.policy.epsilon()?.to_bits();
             let (space, mut rest) = (self.values.space(), &q[..]);
             for (&state, value) in changes.states.iter().zip(&mut changes.values) {
                 *value = self.policy.expected(state, rest.split_off(..space.range(state).len())?);

@@ -86,7 +86,8 @@ fn every_bandit_method_finds_the_better_arm() {
     let tables = learners(&["'epsilon-greedy'", "'softmax'", "'ucb'", "'gradient'", "'thompson'"]);
     let model = "model = { kind = 'bandit', rewards = 'bernoulli', means = [0.1, 0.9] }";
     for learner in each(&Scratch::new().run(&format!("steps = 2000\n{model}\n{tables}"))) {
-        assert_near(&learner["metrics"]["optimal-action"]["window"]["mean"], &[0.95], 0.05);
+        let share = learner["metrics"]["optimal-action"]["window"]["mean"].as_f64().unwrap();
+        assert!((0.9..=1.0).contains(&share), "{share}");
     }
 }
 

@@ -69,8 +69,7 @@ impl<const W: usize> Values for ConstantQ<W> {
 
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
-        let row = of_mut(self.table.packed.again(), pair.state);
-        // These methods move toward bounded targets with α ≤ 1, so no value ever ties with the padding.
+        let row = of_mut(self.table.packed.mut_noted(), pair.state);
         row.add(W, Self::slot(row, pair), change);
     }
 
@@ -110,7 +109,7 @@ impl<const W: usize> ActionValues for ConstantQ<W> {
 impl<const W: usize> TabularActionValues for ConstantQ<W> {
     #[inline(always)]
     fn set(&mut self, pair: Pair, value: f64) {
-        let row = of_mut(self.table.packed.again(), pair.state);
+        let row = of_mut(self.table.packed.mut_noted(), pair.state);
         row.set(W, Self::slot(row, pair), value);
     }
 
@@ -157,7 +156,7 @@ impl Values for ConstantV {
 
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
-        *of_mut(self.table.values.again(), pair.state) += change;
+        *of_mut(self.table.values.mut_noted(), pair.state) += change;
     }
 
     #[inline(always)]

@@ -127,8 +127,9 @@ impl<'a> Experiment<'a> {
         S: Observation,
     {
         let mut protocol = Protocol::new(self, agent, &mut env.clone())?;
-        if self.runs > 1 && agent.changes().is_some() {
-            protocol.first_values = Some(agent.values(&protocol.space));
+        if let Some(first) = agent.changes().filter(|all| self.runs > 1 && all.states.is_empty()) {
+            (protocol.origin, protocol.first_values) =
+                (Some(first.origin), agent.values(&protocol.space));
         }
         let by_kernel = env.built_in().and_then(|env| agent.kernel()?.run(&mut protocol, env));
         by_kernel.unwrap_or_else(|| reduce(&protocol, &|| Batch::player(&protocol, agent, env)))

@@ -57,7 +57,7 @@ impl Moments {
         }
     }
 
-    /// Adds the same value of some runs to one point, which an earlier run must have had.
+    /// Adds a value that so many runs share to one of the existing points.
     #[inline(always)]
     pub(super) fn add_at(&mut self, point: usize, value: f64, runs: u64) {
         if !is_score(value) {

@@ -11,9 +11,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// How many runs to play at once, if each has a table of so many entries, at about 16 bytes an entry.
-/// Eight hide most waits, four are better once the tables crowd a core's cache of 1 MB, and a thread's
-/// tables stay within 128 MB if they can.
-/// A further table takes about as long to make as a step takes for each of its entries.
+///
+/// Eight hide most waits, and four are better once the tables crowd a core's cache of 1 MB. There are
+/// fewer if a thread's tables would pass 128 MB, or would have more entries than it has steps to take,
+/// since making an entry costs about as much as a step.
 fn best_batch(experiment: &Experiment, entries: usize) -> usize {
     if entries <= 1 << 13 {
         return 8;
@@ -34,8 +35,9 @@ pub(crate) struct Protocol<'a> {
     pub(crate) control: bool,
     /// How large the true values and the first estimates can be.
     pub(super) value_scale: f64,
-    /// The values that the agent begins with, if runs may report only their changes.
-    pub(super) first_values: Option<Vec<f64>>,
+    /// The origin of the changes that a run may report in place of all its values, and the values there.
+    pub(super) origin: Option<u64>,
+    pub(super) first_values: Vec<f64>,
     /// One for each metric.
     pub(super) sources: Vec<Source<'a>>,
     /// How many checkpoints there are: 0 if no metric needs any.
@@ -152,7 +154,8 @@ impl<'a> Protocol<'a> {
             experiment,
             limit: max_episode_steps.unwrap_or(if episodic { Experiment::GUARD } else { u64::MAX }),
             control,
-            first_values: None,
+            origin: None,
+            first_values: Vec::new(),
             value_scale: sizes.fold(experiment.value_scale.unwrap_or(loose), f64::max),
             checkpoints: match sources.iter().any(Source::at_checkpoints) {
                 true => experiment.checkpoints.min(length),

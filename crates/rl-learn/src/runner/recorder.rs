@@ -329,17 +329,17 @@ impl<'a> Recorder<'a> {
 
     /// Whether the run may be ended by [`finish_changed`](Self::finish_changed).
     pub(crate) fn takes_changes(&self) -> bool {
-        self.run > 0 && self.protocol.first_values.is_some()
+        self.run > 0 && self.protocol.origin.is_some()
     }
 
-    /// Ends the run, given only what it changed, unless it has diverged.
+    /// Ends the run, given only what it changed, unless it has diverged or has replaced its table.
     pub(crate) fn finish_changed(
         &mut self,
-        Changes { states, table, values }: Changes,
+        Changes { origin, states, table, values }: Changes,
         weights: Vec<f64>,
         statistics: &[(&str, f64)],
     ) -> Option<Record> {
-        (!self.diverged(table.as_slice()))
+        (self.protocol.origin == Some(origin) && !self.diverged(table.as_slice()))
             .then(|| Record { changed: Some(states), ..self.record(values, weights, statistics) })
     }
 

@@ -110,7 +110,7 @@ impl<'a> Total<'a> {
         let medians =
             protocol.sources.iter().map(|source| Medians::new(row_length(protocol, source)));
         let kept = vec![Vec::new(); protocol.sources.len()];
-        let changed_by = vec![0; protocol.first_values.as_ref().map_or(0, Vec::len)];
+        let changed_by = vec![0; protocol.first_values.len()];
         let (sums, medians) = (Block::new(protocol), medians.collect());
         Self { protocol, sums, medians, kept, brief_runs: 0, changed_by }
     }
@@ -143,7 +143,7 @@ impl<'a> Total<'a> {
 
     pub(super) fn results(self) -> Results {
         let Self { protocol, mut sums, medians, kept, brief_runs, changed_by } = self;
-        for (state, &first) in protocol.first_values.iter().flatten().enumerate() {
+        for (state, &first) in protocol.first_values.iter().enumerate() {
             sums.values.add_at(state, first, brief_runs - changed_by[state]);
         }
         let Counts { steps, episodes, truncated, diverged, endless } = sums.counts;

@@ -1,8 +1,8 @@
 //! Tables of estimates.
 
 use super::tracked::{Tracked, states_of};
-use crate::Initial;
 use crate::parts::greedy::{self, Among, Best, NARROW};
+use crate::{Changes, Initial};
 use educe::Educe;
 use rl_core::{Error, Generator, Pair, Space};
 use std::borrow::Cow;
@@ -28,7 +28,7 @@ impl VTable {
     /// Draws the first values anew, if they are random, and says whether they are.
     pub fn start(&mut self, rng: &mut Generator) -> bool {
         let Some(values) = self.initial.draw(self.values.len(), rng) else { return false };
-        *self.values.untracked() = zero_terminals(&self.space, values);
+        *self.values.mut_all() = zero_terminals(&self.space, values);
         true
     }
 
@@ -59,7 +59,7 @@ impl Deref for VTable {
 impl DerefMut for VTable {
     #[inline]
     fn deref_mut(&mut self) -> &mut [f64] {
-        self.values.untracked()
+        self.values.mut_all()
     }
 }
 
@@ -166,13 +166,9 @@ impl PackedRow {
 
     #[inline(always)]
     fn search<const N: usize>(&mut self, values: [f64; N]) {
-        (self.max, self.candidates[0]) = greedy::search(values);
-    }
-
-    /// If the values have diverged to −∞, the padding ties with them, and must not be chosen.
-    #[inline(always)]
-    fn exclude_padding(&mut self) {
-        self.candidates[0] &= self.candidates[1];
+        let (max, ties) = greedy::search(values);
+        // If the values have diverged to −∞, the padding ties with them, and must not be chosen.
+        (self.max, self.candidates[0]) = (max, ties & self.candidates[1]);
     }
 }
 
@@ -186,8 +182,8 @@ impl QTable {
     pub fn start(&mut self, rng: &mut Generator) {
         if let Some(values) = self.initial.draw(self.space.pairs(), rng) {
             *self = Self::of(&self.space, &self.initial, values);
-            self.packed.untracked();
-            self.values.untracked();
+            self.packed.mut_all();
+            self.values.mut_all();
         }
     }
 
@@ -213,9 +209,12 @@ impl QTable {
     }
 
     /// The states whose values may have changed since the table was made, if it keeps track.
-    pub(crate) fn changed_states(&self) -> Option<Vec<usize>> {
-        let of_pairs = || Some(states_of(&self.space, self.values.changed()?));
-        self.packed.changed().map(Iterator::collect).or_else(of_pairs)
+    pub(crate) fn changes(&self) -> Option<Changes> {
+        let (origin, states) = match self.packed.changed() {
+            Some(states) => (self.packed.origin, states.collect()),
+            None => (self.values.origin, states_of(&self.space, self.values.changed()?)),
+        };
+        Some(Changes::of_q(origin, &self.space, states, |pair| self.get(pair)))
     }
 
     /// Q(s, a).
@@ -231,28 +230,26 @@ impl QTable {
     /// Q(s, a) ← value.
     #[inline(always)]
     pub fn set(&mut self, pair: Pair, value: f64) {
-        let Some(row) = self.packed.around(pair.state).get_mut(pair.state) else {
+        let Some(row) = self.packed.mut_at(pair.state).get_mut(pair.state) else {
             return self.set_wide(pair.state, pair.index, value);
         };
         row.set(self.width, row.slot(pair), value);
-        row.exclude_padding();
     }
 
     /// Q(s, a) ← Q(s, a) + change.
     #[inline(always)]
     pub fn add(&mut self, pair: Pair, change: f64) {
-        let Some(row) = self.packed.around(pair.state).get_mut(pair.state) else {
+        let Some(row) = self.packed.mut_at(pair.state).get_mut(pair.state) else {
             return self.set_wide(pair.state, pair.index, self.values[pair.index] + change);
         };
         row.add(self.width, row.slot(pair), change);
-        row.exclude_padding();
     }
 
     #[inline(always)]
     fn set_wide(&mut self, state: usize, index: usize, value: f64) {
         cold_path();
-        let row = &mut self.wide.around(state)[state];
-        let values = &mut self.values.around(index)[row.range()];
+        let row = &mut self.wide.mut_at(state)[state];
+        let values = &mut self.values.mut_at(index)[row.range()];
         row.best.set(values, index - row.first as usize, value);
     }
 

@@ -54,7 +54,7 @@ impl Values for TabularV {
 
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
-        self.table.values.around(pair.state)[pair.state] += change;
+        self.table.values.mut_at(pair.state)[pair.state] += change;
     }
 
     #[inline(always)]
@@ -71,7 +71,8 @@ impl Values for TabularV {
     }
 
     fn changes(&self) -> Option<Changes> {
-        Some(Changes::of_v(self.table.values.changed()?.collect(), |state| self.table[state]))
+        let v = &self.table.values;
+        Some(Changes::of_v(v.origin, v.changed()?.collect(), |state| v[state]))
     }
 
     fn tabular(&self) -> Option<Tabular<'_>> {
@@ -140,7 +141,7 @@ impl Values for TabularQ {
     }
 
     fn changes(&self) -> Option<Changes> {
-        Some(Changes::of_q(self.space(), self.table.changed_states()?, |pair| self.get(pair)))
+        self.table.changes()
     }
 
     fn tabular(&self) -> Option<Tabular<'_>> {

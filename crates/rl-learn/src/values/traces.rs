@@ -164,7 +164,7 @@ impl<const BY_PAIR: bool> Traced<BY_PAIR> {
     #[inline(never)]
     fn settle(&mut self, fade: f64, floor: f64) {
         let (active, owed, mut kept) = (&mut self.active[..self.listed], self.owed, 0);
-        let entries = self.entries.again();
+        let entries = self.entries.mut_noted();
         for position in 0..active.len() {
             let index = active[position];
             let entry = &mut entries[index as usize];
@@ -188,7 +188,7 @@ impl<const BY_PAIR: bool> Eligibility for Traced<BY_PAIR> {
     #[inline(always)]
     fn update_traced(&mut self, pair: Pair, mut delta: f64, ahead: f64) {
         let (index, alpha, owed) = (Self::index(pair), self.step_size(pair), self.owed);
-        let (kind, entries) = (self.kind, self.entries.around(index));
+        let (kind, entries) = (self.kind, self.entries.mut_at(index));
         if BY_PAIR && kind == Trace::ReplacingAndClearing {
             cold_path();
             let row = entries[self.space.range(pair.state)].iter_mut();
@@ -246,7 +246,7 @@ impl<const BY_PAIR: bool> Values for Traced<BY_PAIR> {
     #[inline(always)]
     fn add(&mut self, pair: Pair, change: f64) {
         let index = Self::index(pair);
-        self.entries.around(index)[index].base += change;
+        self.entries.mut_at(index)[index].base += change;
     }
 
     #[inline(always)]
@@ -260,7 +260,7 @@ impl<const BY_PAIR: bool> Values for Traced<BY_PAIR> {
     fn start(&mut self, rng: &mut Generator) {
         self.clear_traces();
         if let Some(values) = self.initial.draw(self.entries.len() - NARROW, rng) {
-            *self.entries.untracked() = Self::entries(&self.space, values);
+            *self.entries.mut_all() = Self::entries(&self.space, values);
         }
     }
 
@@ -273,11 +273,12 @@ impl<const BY_PAIR: bool> Values for Traced<BY_PAIR> {
     fn changes(&self) -> Option<Changes> {
         let (changed, value) =
             (self.entries.changed()?, |index: usize| self.entries[index].value(self.owed));
+        let origin = self.entries.origin;
         Some(match BY_PAIR {
-            true => Changes::of_q(&self.space, states_of(&self.space, changed), |pair| {
+            true => Changes::of_q(origin, &self.space, states_of(&self.space, changed), |pair| {
                 value(pair.index)
             }),
-            false => Changes::of_v(changed.collect(), value),
+            false => Changes::of_v(origin, changed.collect(), value),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use rl_core::Space;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The items of a table. A large one notes which have changed since it was made, so that a short run on
 /// it is read out, and undone by [`clone_from`](Clone::clone_from), without a pass over all of them.
@@ -11,8 +11,8 @@ pub(crate) struct Tracked<T> {
     items: Vec<T>,
     /// A flag for each item, or none if changes are not noted.
     changed: Vec<bool>,
-    /// Shared by the clones that note their changes.
-    origin: Option<Arc<()>>,
+    /// Identifies the items that it was made with, and is shared by its clones. 0 if changes are not noted.
+    pub(crate) origin: u64,
 }
 
 impl<T> Tracked<T> {
@@ -20,10 +20,11 @@ impl<T> Tracked<T> {
     const LEAST_BYTES: usize = 1 << 21;
 
     pub(crate) fn new(items: Vec<T>) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
         if size_of_val(&items[..]) < Self::LEAST_BYTES {
-            return Self { items, changed: Vec::new(), origin: None };
+            return Self { items, changed: Vec::new(), origin: 0 };
         }
-        Self { changed: vec![false; items.len()], items, origin: Some(Arc::default()) }
+        Self { changed: vec![false; items.len()], items, origin: NEXT.fetch_add(1, Relaxed) }
     }
 
     /// Whether changes are noted.
@@ -34,7 +35,7 @@ impl<T> Tracked<T> {
 
     /// All items, of which the caller changes at most the one at `index`.
     #[inline(always)]
-    pub(crate) fn around(&mut self, index: usize) -> &mut [T] {
+    pub(crate) fn mut_at(&mut self, index: usize) -> &mut [T] {
         if let Some(changed) = self.changed.get_mut(index) {
             std::hint::cold_path();
             *changed = true;
@@ -45,13 +46,13 @@ impl<T> Tracked<T> {
     /// All items, of which the caller changes only those that it has changed before, or any if changes
     /// are not noted.
     #[inline(always)]
-    pub(crate) fn again(&mut self) -> &mut [T] {
+    pub(crate) fn mut_noted(&mut self) -> &mut [T] {
         &mut self.items
     }
 
-    /// All items, of which any may be changed.
+    /// All items, of which any may be changed. So changes are no longer noted.
     #[inline]
-    pub(crate) fn untracked(&mut self) -> &mut Vec<T> {
+    pub(crate) fn mut_all(&mut self) -> &mut Vec<T> {
         if self.is_tracked() {
             (self.changed, self.origin) = Default::default();
         }
@@ -110,23 +111,18 @@ impl<T> Deref for Tracked<T> {
 
 impl<T: Copy> Clone for Tracked<T> {
     fn clone(&self) -> Self {
-        Self {
-            items: self.items.clone(),
-            changed: self.changed.clone(),
-            origin: self.origin.clone(),
-        }
+        Self { items: self.items.clone(), changed: self.changed.clone(), origin: self.origin }
     }
 
     fn clone_from(&mut self, source: &Self) {
-        match (&self.origin, &source.origin) {
-            (Some(own), Some(other)) if Arc::ptr_eq(own, other) => {
-                for index in raised(&self.changed).chain(raised(&source.changed)) {
-                    self.items[index] = source.items[index];
-                }
+        if self.is_tracked() && self.origin == source.origin {
+            for index in raised(&self.changed).chain(raised(&source.changed)) {
+                self.items[index] = source.items[index];
             }
-            _ => self.items.clone_from(&source.items),
+        } else {
+            self.items.clone_from(&source.items);
         }
         self.changed.clone_from(&source.changed);
-        self.origin.clone_from(&source.origin);
+        self.origin = source.origin;
     }
 }

@@ -131,6 +131,16 @@ fn on_models() {
 }
 
 #[test]
+fn values_of_minus_infinity_never_lead_to_an_action_that_is_not_there() {
+    let mdp = crate::pitfalls::one_state(&[Outcome::to(0)]);
+    let mut agent = QLearning::new(mdp.space(), &Control::new(gamma(0.9), 0.5)).unwrap();
+    agent.values.table.set(mdp.space().pair_at(0), f64::NEG_INFINITY);
+    let counts = Metric::Tally("pairs".into(), vec![1.0].into());
+    let experiment = Experiment::new(8, Budget::Steps(500)).metric(counts);
+    assert_identical(&experiment, Ok(agent), &Simulator::new(&mdp));
+}
+
+#[test]
 fn on_bandits() {
     let mut dice = Dice(Generator::new(1));
     for _ in 0..50 {

@@ -68,6 +68,16 @@ fn action_values() {
     }
 }
 
+/// Ruins about half of the runs.
+#[derive(Clone)]
+struct Diverging;
+
+impl<B> Method<TabularV, B> for Diverging {
+    fn learn(&mut self, v: &mut TabularV, _: &mut B, step: &Transition, rng: &mut Generator) {
+        v.add(step.pair, if rng.chance(0.005) { 1e200 } else { step.reward });
+    }
+}
+
 #[test]
 fn state_values() {
     let mdp = ring(270_000, 3);
@@ -77,6 +87,32 @@ fn state_values() {
     assert!(Td::new(&p).unwrap().changes().is_some());
     assert_same(Td::new(&p), &env);
     assert_same(TdLambda::new(&p, traces(0.5, Trace::TrueOnline)), &env);
-    let diverged = assert_same(TdLambda::new(&p, traces(1.0, Trace::Accumulating)), &env);
+    let diverged = assert_same(Td::new(&p).map(|td| td.map_method(|_| Diverging)), &env);
     assert!((1..7).contains(&diverged), "{diverged}");
+}
+
+/// Q-learning that starts over with another table whenever it is paid 2.
+#[derive(Clone)]
+struct Replacing(TabularQ);
+
+impl Method<TabularQ, Explorer> for Replacing {
+    fn learn(&mut self, q: &mut TabularQ, _: &mut Explorer, step: &Transition, _: &mut Generator) {
+        if step.reward == 2.0 {
+            q.clone_from(&self.0);
+        }
+        q.update(step.pair, step.reward + 0.9 * q.max(step.next) - q.get(step.pair));
+    }
+}
+
+#[test]
+fn a_method_may_replace_its_table() {
+    let mdp = ring(40_000, 4);
+    let (space, env) = (mdp.space(), Simulator::new(&mdp));
+    let mut agent = QLearning::new(space, &Control::new(gamma(0.9), 0.5)).unwrap();
+    let other = TabularQ::new(space, &Initial::Constant(3.0), Schedule::Constant(0.5)).unwrap();
+    assert_same(Ok(agent.clone().map_method(|_| Replacing(other))), &env);
+
+    let earlier = agent.values.clone();
+    agent.values.table.set(space.pair_at(5000), 1.0);
+    assert_same(Ok(agent.map_method(|_| Replacing(earlier))), &env);
 }

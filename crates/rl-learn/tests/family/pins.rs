@@ -22,11 +22,10 @@ fn the_streams() {
     let streams = [Stream::Problem, Stream::Agent, Stream::Environment, Stream::Start];
     let words = streams.map(|stream| f64::from(Generator::for_run(7, 2, stream).word()));
     let mut rng = Generator::new(7);
-    // So many normal numbers take in the sampler's rare paths too.
     let normals: f64 = (0..100_000).map(|_| rng.normal()).sum();
     close(
         &[&words[..], &[normals, rng.uniform()]].concat(),
-        &[1485823005.0, 610236458.0, 3189404851.0, 318092909.0, -528.169171, 0.947016],
+        &[1485823005.0, 610236458.0, 3189404851.0, 318092909.0, 316.011215, 0.211668],
         1e-6,
     );
 }
@@ -67,7 +66,7 @@ fn restarts_softmax_policies_and_noise() {
         mean_reward(&restarting, td(uneven), &env),
         mean_reward(&experiment(), td(Policy::uniform(noisy.space())), &Simulator::new(&noisy)),
     ];
-    close(&found, &[0.684098, 0.763502, 0.851254, -0.063972], 1e-6);
+    close(&found, &[0.684098, 0.763502, 0.851254, 0.124275], 1e-6);
 }
 
 #[test]
@@ -87,7 +86,7 @@ fn the_bandits() {
         mean_reward(&all, Thompson::flat(space, 1.0), &normal),
         mean_reward(&all, Thompson::beta(space, 1.0, 1.0), &coins),
     ];
-    close(&found, &[1.144720, 1.527692, 1.188180, 0.790000, 0.990066, 1.209013, 0.873333], 1e-6);
+    close(&found, &[0.609852, 1.329832, 0.638091, 0.790000, 0.586071, 0.658699, 0.848333], 1e-6);
     let found = [
         mean_reward(&all, KlUcb::new(space, 0.0), &coins),
         mean_reward(&all, Exp3::new(space, 0.1), &coins),
@@ -173,7 +172,7 @@ fn the_explorers() -> Result<(), Error> {
         learned(UcbQLearning::new(&horizon, gamma, 0.2), horizon.mdp()),
         learned(Rtdp::new(model.clone(), gamma, &Initial::Constant(20.0)), &model),
     ];
-    close(&found, &[54.070088, 74.747329, 101.258689, 52.260060], 1e-6);
+    close(&found, &[56.883665, 74.747329, 101.258689, 52.260060], 1e-6);
     Ok(())
 }
 
