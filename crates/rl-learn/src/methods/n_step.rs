@@ -34,8 +34,11 @@ impl<M: Bootstrap<V, B>, V: Values, B: Behaviour<V>> Method<V, B> for NStep<M, V
             let delta = g - q.get(pair);
             q.update(pair, delta);
             if !step.ends() {
-                break;
+                return;
             }
+        }
+        if step.ends() {
+            self.window.clear();
         }
     }
 
@@ -58,7 +61,7 @@ impl<M: Bootstrap<V, B>, V: Values, B: Behaviour<V>> Method<V, B> for NStep<M, V
     }
 }
 
-impl<M, S> NStep<M, S> {
+impl<M, S: Copy> NStep<M, S> {
     /// The rule alone, over a one-step method with the same discount.
     pub fn over(one_step: M, gamma: Discount, n: usize) -> Result<Self, Error> {
         require(n > 0, "the number of steps n", "at least 1", 0.0)?;

@@ -1,7 +1,6 @@
 //! The last n steps, with the return from the oldest.
 
 use std::array::from_fn;
-use std::collections::VecDeque;
 use std::hint::cold_path;
 
 /// Up to this n, adding each reward to the sums of all waiting steps is the faster way.
@@ -16,8 +15,12 @@ const FEW: usize = 8;
 pub(crate) struct Window<S> {
     gamma: f64,
     n: usize,
-    /// Each state with the index of its pair, oldest first.
-    visits: VecDeque<(S, usize)>,
+    /// Each state with the index of its pair, in a ring of `mask + 1` places that fills as it is used.
+    visits: Vec<(S, usize)>,
+    mask: usize,
+    /// How many steps have been pushed, and how many popped, since the queue was last cleared.
+    pushed: usize,
+    popped: usize,
     /// If n is few: the discounted sums of the last 1, 2, … rewards, and γ⁰, γ¹, …
     sums: [f64; FEW],
     powers: [f64; FEW + 1],
@@ -50,25 +53,50 @@ impl Stretch {
     }
 }
 
-impl<S> Window<S> {
+impl<S: Copy> Window<S> {
     pub(crate) fn new(gamma: f64, n: usize) -> Self {
-        let (visits, older, newer) = Default::default();
-        let powers = from_fn(|k| std::iter::repeat_n(gamma, k).product());
-        Self { gamma, n, visits, sums: [0.0; FEW], powers, older, newer, recent: Stretch::EMPTY }
+        Self {
+            gamma,
+            n,
+            visits: Vec::new(),
+            mask: n.checked_next_power_of_two().map_or(usize::MAX, |places| places - 1),
+            pushed: 0,
+            popped: 0,
+            sums: [0.0; FEW],
+            powers: from_fn(|k| std::iter::repeat_n(gamma, k).product()),
+            older: Vec::new(),
+            newer: Vec::new(),
+            recent: Stretch::EMPTY,
+        }
     }
 
+    #[inline]
     pub(crate) fn clear(&mut self) {
-        *self = Self::new(self.gamma, self.n);
+        (self.pushed, self.popped, self.recent) = (0, 0, Stretch::EMPTY);
+        self.older.clear();
+        self.newer.clear();
+    }
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.pushed - self.popped
     }
 
     #[inline(always)]
     pub(crate) fn is_full(&self) -> bool {
-        self.visits.len() == self.n
+        self.len() == self.n
     }
 
     #[inline(always)]
     pub(crate) fn push(&mut self, state: S, pair: usize, reward: f64) {
-        self.visits.push_back((state, pair));
+        match self.visits.get_mut(self.pushed & self.mask) {
+            Some(place) => *place = (state, pair),
+            None => {
+                cold_path();
+                self.visits.push((state, pair));
+            }
+        }
+        self.pushed += 1;
         if self.n <= FEW {
             let before = |k: usize| if k == 0 { 0.0 } else { self.sums[k - 1] };
             self.sums = from_fn(|k| before(k) + self.powers[k] * reward);
@@ -81,12 +109,14 @@ impl<S> Window<S> {
     /// Removes the oldest step. Its return takes the value `ahead` after the newest.
     #[inline(always)]
     pub(crate) fn pop(&mut self, ahead: f64) -> Option<(S, usize, f64)> {
-        let (state, pair) = self.visits.pop_front()?;
+        let later = self.len().checked_sub(1)?;
+        let (state, pair) = self.visits[self.popped & self.mask];
+        self.popped += 1;
         if self.n > FEW {
             cold_path();
             return Some((state, pair, self.pop_long(ahead)?));
         }
-        let later = self.visits.len() % FEW;
+        let later = later % FEW;
         Some((state, pair, self.sums[later] + self.powers[later + 1] * ahead))
     }
 
