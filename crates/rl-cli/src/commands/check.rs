@@ -80,10 +80,12 @@ fn explain(problem: &Problem, out: &mut Text) {
     let total = match &analysis.total {
         Err(error) => format!("ill posed: {error}"),
         Ok(()) if analysis.infinite.is_empty() => "well posed".into(),
-        Ok(()) => format!(
-            "well posed, but these states cannot avoid endless loss, {}",
-            some(&analysis.infinite)
-        ),
+        Ok(()) => {
+            format!(
+                "infinite in the states that cannot avoid endless loss, {}",
+                some(&analysis.infinite)
+            )
+        }
     };
     let costs = problem.objective == Objective::Minimize;
     let rows = [

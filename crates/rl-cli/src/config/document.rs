@@ -138,13 +138,15 @@ impl Config {
             self.root.remove(section);
         }
         let mut swept = self.root.get("model").and_then(|model| model.get("sweep"));
+        let mut key = "model".to_owned();
         while let Some(first) = swept.and_then(|node| node.entries().first()) {
+            key = format!("{key}.{}", first.key);
             swept = Some(&first.node);
         }
         match swept {
             Some(Node { span, value: super::Value::List(_) }) => {
                 let fault = span.fault("this config has several models");
-                Err(fault.help("pick one with --set model.KEY=VALUE").into())
+                Err(fault.help(format!("pick one with --set {key}=VALUE")).into())
             }
             _ => Ok(self),
         }

@@ -213,12 +213,10 @@ impl Work for Setting<LearnSpec> {
             .map_err(|error| self.fault("horizon", error))?;
         let learner = agents::learner(self, case, inputs).map_err(here)?;
         let listed = spec.updates.or(spec.show.contains(&Insight::Updates).then_some(10));
-        if listed.is_some() && learner.updates.is_none() {
-            let message = "updates are listed for the methods td, monte-carlo, lambda-return, sarsa, \
-                           expected-sarsa, q-learning and monte-carlo-control, with a table and no log";
-            return Err(self
-                .fault(if spec.updates.is_some() { "updates" } else { "show" }, message)
-                .into());
+        if let Some(count) = listed {
+            updates::check(case, &learner, count).map_err(|message| {
+                self.fault(if spec.updates.is_some() { "updates" } else { "show" }, message)
+            })?;
         }
         let by_state = matches!(learner.target, Target::Policy(_) | Target::Continuous);
         if spec.show.contains(&Insight::Q) && (by_state || learner.has_actor) {

@@ -385,7 +385,8 @@ impl Linear<'_, FeatureMatrix> {
             Method::Td(config::Td { updates: Updates { expected: true, .. }, .. }) => {
                 expected(Expected::Td, target)
             }
-            Method::Td(keys) if keys.updates.behaviour.is_some() => Learner::new(
+            Method::Td(keys) if keys.updates.behaviour.is_some() => Learner::logged(
+                Learner::new,
                 case,
                 target,
                 OffPolicyTd::new(&plain, &behaviour)?.with_values(values),
@@ -394,7 +395,8 @@ impl Linear<'_, FeatureMatrix> {
                 (Some(traces), _) => {
                     lookahead = Lookahead::Lambda(traces.lambda);
                     let agent = TdLambda::new(&plain, traces)?;
-                    Learner::or_replay(
+                    Learner::logged(
+                        Learner::or_replay,
                         case,
                         target,
                         agent.with_values(values.traced(gamma, traces)?),
@@ -402,19 +404,30 @@ impl Linear<'_, FeatureMatrix> {
                 }
                 (_, Some(n)) => {
                     lookahead = Lookahead::Steps(n);
-                    Learner::or_replay(case, target, NStep::td(&plain, n)?.with_values(values))
+                    Learner::logged(
+                        Learner::or_replay,
+                        case,
+                        target,
+                        NStep::td(&plain, n)?.with_values(values),
+                    )
                 }
-                _ => Learner::or_replay(case, target, Td::new(&plain)?.with_values(values)),
+                _ => Learner::logged(
+                    Learner::or_replay,
+                    case,
+                    target,
+                    Td::new(&plain)?.with_values(values),
+                ),
             },
             Method::MonteCarlo(keys) => {
                 let mut agent = MonteCarlo::prediction(&plain, keys.visits.into())?;
                 agent.method.bootstrap = keys.bootstrap;
-                Learner::or_replay(case, target, agent.with_values(values))
+                Learner::logged(Learner::or_replay, case, target, agent.with_values(values))
             }
             Method::LambdaReturn(keys) => {
                 let lambda = Probability::new(keys.lambda)?;
                 lookahead = Lookahead::Lambda(lambda);
-                Learner::or_replay(
+                Learner::logged(
+                    Learner::or_replay,
                     case,
                     target,
                     LambdaReturn::new(&plain, lambda)?.with_values(values),

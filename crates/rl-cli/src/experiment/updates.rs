@@ -37,6 +37,23 @@ impl Learner {
     }
 }
 
+/// Says why a learner's first `count` updates cannot be listed.
+pub(super) fn check(case: &Case, learner: &Learner, count: usize) -> Result<(), &'static str> {
+    if learner.updates.is_none() {
+        return Err(
+            "updates are listed for the methods td, monte-carlo and lambda-return, and without \
+                    `features` for sarsa, expected-sarsa, q-learning and monte-carlo-control; not on a \
+                    log, or with `expected`",
+        );
+    } else if learner.weighted.is_some() && count * case.space().states() > 1_000_000 {
+        return Err(
+            "with `features` an update may change every state, so the updates to list times \
+                    the states can be at most 1,000,000",
+        );
+    }
+    Ok(())
+}
+
 /// The updates by name, and in the user's sign.
 pub(super) fn named(made: Vec<Made>, case: &Case, by_pair: bool) -> Vec<Update> {
     let (problem, space) = (&case.problem, case.space());
@@ -56,6 +73,7 @@ pub(super) fn named(made: Vec<Made>, case: &Case, by_pair: bool) -> Vec<Update> 
         entry: entry(if by_pair { update.pair.index } else { update.pair.state }),
         before: signed(update.before),
         delta: signed(update.delta),
+        rho: update.rho,
         alpha: update.alpha,
         after: signed(update.after),
         others: update

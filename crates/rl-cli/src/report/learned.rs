@@ -154,13 +154,8 @@ impl Subject<'_> {
             result.show_q.then(|| result.first_table.as_slice()).zip(result.policy.as_ref());
         let exact = result.exact_q.as_deref().zip(result.exact_policy.as_ref());
         let tables = [("first run", "q", learned), ("exact", "exact q", exact)];
-        let rows = updates::table(&result.updates);
-        let lookup = Lookup {
-            align: updates::align(&result.updates),
-            header: rows[0].clone(),
-            keys: 1,
-            bytes: 100_000,
-        };
+        let (align, rows) = updates::table(&result.updates);
+        let lookup = Lookup { align: &align, header: rows[0].clone(), keys: 1, bytes: 100_000 };
         html! {
             (page::fold("Action values", true, page::row(html! {
                 @for (whose, file, table) in tables { @if let Some((q, best)) = table {

@@ -91,6 +91,8 @@ pub struct Update {
     pub before: f64,
     /// The error δ: the target less that estimate.
     pub delta: f64,
+    /// The importance-sampling ratio ρ, if the update was weighted by one.
+    pub rho: Option<f64>,
     /// The step size α, unless the update went by traces.
     pub alpha: Option<f64>,
     /// Its estimate afterwards.

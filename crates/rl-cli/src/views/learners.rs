@@ -42,7 +42,8 @@ fn requested(Cell { problem, result, .. }: &Cell<Learning>, out: &mut Text) {
         out.gap();
         out.line(updates::LEGEND);
         out.gap();
-        out.table(updates::align(&result.updates), updates::table(&result.updates));
+        let (align, rows) = updates::table(&result.updates);
+        out.table(&align, rows);
     }
 }
 

@@ -75,6 +75,25 @@ fn a_learner_shows_its_table_and_its_updates() {
 }
 
 #[test]
+fn off_policy_updates_with_features_show_their_ratio_and_the_other_states() {
+    let config = "runs = 1\nsteps = 60\nmodel.kind = 'baird'\n[[learn]]\nmethod = 'td'\nalpha = 0.01\n\
+        features = { kind = 'groups', count = 1 }\ninitial = [3]\nupdates = 60\n\
+        policy = { '*' = 'solid' }\nbehaviour = { '*' = { dashed = 0.75, solid = 0.25 } }";
+    let summary = Scratch::new().run(config);
+    let (learner, solid) =
+        (&summary["learn"][0], |it: &&serde_json::Value| it["action"] == "solid");
+    let updates = learner["updates"].as_array().unwrap();
+    for update in updates {
+        assert_eq!(update["rho"], if solid(&update) { 4.0 } else { 0.0 });
+    }
+    // All states share one weight, so δ = 0.99·3 − 3.
+    let first = updates.iter().find(solid).unwrap();
+    let numbers = ["before", "delta", "after"].map(|key| first[key].clone());
+    assert_near(&numbers.to_vec().into(), &[3.0, -0.03, 3.0 - 0.01 * 4.0 * 0.03], 1e-12);
+    assert_eq!(first["others"].as_array().unwrap().len(), 6);
+}
+
+#[test]
 fn what_does_not_fit_is_refused() {
     for (model, keys, message) in [
         ("kind = 'river-swim'", "method = 'psrl'", "needs a horizon"),
@@ -82,6 +101,11 @@ fn what_does_not_fit_is_refused() {
         ("kind = 'river-swim'\nforward = 0.95", "method = 'sarsa'", "`back`"),
         ("kind = 'river-swim'\ngamma = 1", "method = 'rtdp'", "set `initial`"),
         ("kind = 'river-swim'", "method = 'dyna-q'\nupdates = 3", "updates are listed for"),
+        (
+            "kind = 'river-swim'\nstates = 2000",
+            "method = 'td'\nupdates = 501\nfeatures = { kind = 'groups', count = 2 }",
+            "at most 1,000,000",
+        ),
         ("kind = 'river-swim'", "method = 'td'\nshow = ['q']", "no table of action values"),
         ("kind = 'deep-sea'", "method = 'sarsa'\naverage = true", "never ends"),
         ("kind = 'racetrack'\nmap = 'F.S'", "method = 'rtdp'", "no `F` can be reached"),

@@ -20,7 +20,7 @@ impl<V: StateValues, B> Method<V, B> for OffPolicyTd {
     #[inline(always)]
     fn learn(&mut self, v: &mut V, _: &mut B, step: &Transition<V::State>, _: &mut Generator) {
         let delta = step.reward + self.gamma * step.ahead(v.value(step.next)) - v.get(step.pair);
-        v.update(step.pair, self.ratios[step.pair.index] * delta);
+        v.update_off_policy(step.pair, self.ratios[step.pair.index], delta);
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Update {
     pub before: f64,
     /// The error δ.
     pub delta: f64,
+    /// The importance-sampling ratio ρ, if the update was weighted by one.
+    pub rho: Option<f64>,
     /// The step size α, unless the update went by traces.
     pub alpha: Option<f64>,
     /// The estimate afterwards.
@@ -61,7 +63,13 @@ impl<M, V: Values<State = usize>, B> Learner<M, V, B> {
 
 impl<V: Values<State = usize>> Logged<V> {
     /// Makes an update, which returns its step size, and keeps it.
-    fn log(&mut self, pair: Pair, delta: f64, update: impl FnOnce(&mut V) -> Option<f64>) {
+    fn log(
+        &mut self,
+        pair: Pair,
+        rho: Option<f64>,
+        delta: f64,
+        update: impl FnOnce(&mut V) -> Option<f64>,
+    ) {
         let Some(room) = self.room.checked_sub(1) else {
             update(&mut self.values);
             return;
@@ -73,8 +81,16 @@ impl<V: Values<State = usize>> Logged<V> {
         let entries = old.as_slice().iter().zip(new.as_slice()).enumerate();
         let others = entries.map(|(entry, (&old, &new))| (entry, old, new));
         let others = others.filter(|&(entry, old, new)| entry != own && old != new).collect();
-        self.updates.push(Update { pair, before, delta, alpha, after, others });
+        self.updates.push(Update { pair, before, delta, rho, alpha, after, others });
         self.room = room;
+    }
+
+    fn log_without_traces(&mut self, pair: Pair, rho: Option<f64>, delta: f64) {
+        self.log(pair, rho, delta, |values| {
+            let alpha = values.step_size(pair);
+            values.add(pair, alpha * (rho.unwrap_or(1.0) * delta));
+            Some(alpha)
+        });
     }
 }
 
@@ -82,11 +98,15 @@ impl<V: Values<State = usize>> Values for Logged<V> {
     type State = usize;
 
     fn update(&mut self, pair: Pair, delta: f64) {
-        self.log(pair, delta, |values| {
-            let alpha = values.step_size(pair);
-            values.add(pair, alpha * delta);
-            Some(alpha)
-        });
+        self.log_without_traces(pair, None, delta);
+    }
+
+    fn update_off_policy(&mut self, pair: Pair, rho: f64, delta: f64) {
+        self.log_without_traces(pair, Some(rho), delta);
+    }
+
+    fn observe(&mut self, state: usize) {
+        self.values.observe(state);
     }
 
     fn space(&self) -> &Space {
@@ -136,7 +156,7 @@ impl<V: ActionValues<State = usize>> ActionValues for Logged<V> {
 
 impl<V: Eligibility<State = usize>> Eligibility for Logged<V> {
     fn update_traced(&mut self, pair: Pair, delta: f64, ahead: f64) {
-        self.log(pair, delta, |values| {
+        self.log(pair, None, delta, |values| {
             values.update_traced(pair, delta, ahead);
             None
         });

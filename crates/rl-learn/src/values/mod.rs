@@ -45,6 +45,12 @@ pub trait Values {
         self.add(pair, alpha * delta);
     }
 
+    /// w ← w + α·ρ·δ·∇Q(s, a), for an importance-sampling ratio ρ.
+    #[inline(always)]
+    fn update_off_policy(&mut self, pair: Pair<Self::State>, rho: f64, delta: f64) {
+        self.update(pair, rho * delta);
+    }
+
     /// Lets one environment step pass. `ended` says whether it was the last of its episode.
     fn tick(&mut self, ended: bool);
 

@@ -48,15 +48,15 @@ class Figure:
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    """What one learner ended with."""
+    """What one learner ended with: `values` over all runs, and `q` and `policy` of the first."""
 
     model: Model
     """The model that it learned on."""
-    values: Floats
+    values: Floats = field(repr=False)
     """Its estimate for each state (of a bandit, each arm), averaged over the runs."""
-    q: Floats | None
+    q: Floats | None = field(repr=False)
     """The first run's value for each `[state, action]`, if it learns those."""
-    policy: Integers | None
+    policy: Integers | None = field(repr=False)
     """The first greedy action of that run in each state, or -1 if the state is terminal."""
 
 

@@ -1,6 +1,6 @@
 //! Colours that can be told apart with any common colour blindness.
 
-use super::{Span, drawable};
+use super::{Span, brief, drawable};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -104,11 +104,37 @@ impl Ramp {
         Self::over(sorted.iter().map(|x| x.clamp(low - reach, high + reach)))
     }
 
+    /// What a caption must add if some values lie beyond the ramp.
+    pub(crate) fn clipping(self, values: impl IntoIterator<Item = f64>) -> String {
+        match Span::of(values).filter(|all| all.low < self.0.low || all.high > self.0.high) {
+            Some(Span { low, high }) => {
+                format!(
+                    " The colours are clipped: the values run from {} to {}.",
+                    brief(low),
+                    brief(high)
+                )
+            }
+            None => String::new(),
+        }
+    }
+
     pub(crate) fn color(self, x: f64) -> Color {
         let top = (Self::LEVELS - 1) as f64;
         match drawable(x) {
             true => Color::along(&HEAT, (self.0.share(x) * top).round() / top),
             false => Color::RULE,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ramp_says_when_it_leaves_outliers_out() {
+        let said = |values: [f64; 5]| Ramp::robust(values).clipping(values);
+        assert_eq!(said([1.0, 2.0, 3.0, 4.0, 5.0]), "");
+        assert!(said([1.0, 2.0, 3.0, 4.0, 50.0]).ends_with("from 1 to 50."));
     }
 }

@@ -184,17 +184,18 @@ fn table_of_action_values(problem: &Problem, line: &Line, q: &[f64], best: &Choi
     let rows = || states.iter().enumerate();
     let entries = rows().flat_map(|(row, &state)| space.range(state).map(move |pair| (row, pair)));
     let entries = entries.map(|(row, pair)| (place(row, pair), q[pair]));
-    let mut heatmap =
-        Heatmap::of_means(blocks, value_word(problem), Ramp::robust(q.iter().copied()), entries);
+    let ramp = Ramp::robust(q.iter().copied());
+    let mut heatmap = Heatmap::of_means(blocks, value_word(problem), ramp, entries);
+    let clipping = ramp.clipping(q.iter().copied());
     if heatmap.blocks.are_merged() {
         let remark =
             format!(" Each cell is the mean of {} states and actions.", heatmap.blocks.size());
-        return Picture::new(heatmap, &remark);
+        return Picture::new(heatmap, &(remark + &clipping));
     }
     for (row, &state) in rows() {
         heatmap
             .framed
             .extend(best.of(space, state).map(|(pair, _)| heatmap.blocks.of(place(row, pair))));
     }
-    Picture::new(heatmap, " The best are framed.")
+    Picture::new(heatmap, &format!(" The best are framed.{clipping}"))
 }

@@ -209,7 +209,8 @@ impl Measure<'_> {
             (row, column)
         };
         let sound = samples.iter().filter(|sample| sample.failed == 0);
-        let ramp = Ramp::robust(sound.clone().map(|sample| sample.value.mean));
+        let values = sound.clone().map(|sample| sample.value.mean);
+        let ramp = Ramp::robust(values.clone());
         let means = sound.map(|sample| (place(sample), sample.value.mean));
         let mut heatmap = Heatmap::of_means(blocks, &self.label, ramp, means);
         for sample in samples {
@@ -226,7 +227,7 @@ impl Measure<'_> {
             heatmap.framed.extend(sample.best.then_some(at));
         }
 
-        let mut caption = self.caption.clone();
+        let mut caption = self.caption.clone() + &ramp.clipping(values);
         if heatmap.blocks.are_merged() {
             caption += &format!(" Each cell is the mean of {} settings.", heatmap.blocks.size());
         }
