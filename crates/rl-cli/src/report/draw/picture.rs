@@ -27,7 +27,13 @@ impl Picture {
 
     /// A whole caption that starts with what the picture is of.
     pub(crate) fn caption(&self, subject: &str) -> String {
-        [subject, &self.clipping, &self.remark].concat().trim().into()
+        let scale = match &self.body {
+            Body::Chart(chart) if chart.x.log && chart.y.log => " Both axes are logarithmic.",
+            Body::Chart(chart) if chart.x.log => " The x axis is logarithmic.",
+            Body::Chart(chart) if chart.y.log => " The y axis is logarithmic.",
+            _ => "",
+        };
+        [subject, scale, &self.clipping, &self.remark].concat().trim().into()
     }
 
     pub(crate) fn draw(&self) -> Svg {

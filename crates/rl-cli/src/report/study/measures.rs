@@ -66,7 +66,8 @@ pub(super) fn of_learners<'a>(
 /// The numbers in which the plans differ.
 pub(super) fn of_plans<'a>(plans: &'a [Cell<Plan>]) -> Vec<Measure<'a>> {
     let mut measures = Vec::new();
-    let mut add = |label: &str, caption: &str, value: &dyn Fn(&Plan) -> Option<f64>| {
+    let costs = plans.iter().all(|cell| cell.problem.objective == rl_core::Objective::Minimize);
+    let mut add = |name: &str, caption: &str, value: &dyn Fn(&Plan) -> Option<f64>| {
         let sample = |(index, cell): (usize, &'a Cell<Plan>)| {
             Some(Sample::new(index, cell, Estimate::new(value(&cell.result)?, f64::NAN, 1)))
         };
@@ -78,8 +79,13 @@ pub(super) fn of_plans<'a>(plans: &'a [Cell<Plan>]) -> Vec<Measure<'a>> {
         if Span::of(samples.iter().map(|sample| sample.value.mean))
             .is_some_and(|span| span.width() > slack)
         {
+            let label = match name {
+                "Value from the start" if costs => "Cost from the start",
+                "Mean value" if costs => "Mean cost",
+                name => name,
+            };
             measures.push(Measure {
-                name: label.into(),
+                name: name.into(),
                 label: label.into(),
                 caption: format!("{caption}."),
                 objective: None,

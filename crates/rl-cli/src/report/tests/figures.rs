@@ -30,7 +30,10 @@ fn a_figure_has_the_learners_labels_and_limits_that_it_asks_for() {
     assert_eq!(texts[..2], ["Q 学习", "−600"]);
     assert!(["回合", "2", "100"].iter().all(|text| texts.contains(text)), "{texts:?}");
     assert!(!figure.svg.contains("sarsa") && !figure.svg.contains("bold"));
-    assert_eq!(figure.caption, "Mean of 5 runs; a band is its 95% confidence interval.");
+    assert_eq!(
+        figure.caption,
+        "Mean of 5 runs; a band is its 95% confidence interval. The x axis is logarithmic."
+    );
 }
 
 #[test]
