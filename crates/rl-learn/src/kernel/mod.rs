@@ -11,7 +11,7 @@
 #![allow(unsafe_code)]
 
 mod bandit;
-mod constant;
+mod tables;
 mod traced;
 
 pub(crate) use bandit::Rule;
@@ -21,8 +21,8 @@ use crate::runner::{Batch, Player, Protocol, reduce};
 use crate::{Agent, Behaviour, DoubleQ, Initial, Learner, Method, Rate, Results, Tabular, Values};
 use crate::{SarsaLambda, Td, TdLambda, TracedQ, TracedV};
 use bandit::BanditKernel;
-use constant::{ConstantQ, ConstantV, EpsilonGreedy};
 use rl_core::{BuiltIn, Environment, Error, PolicySampler, Simulator, Space};
+use tables::{ConstantV, EpsilonGreedy, NarrowQ};
 use traced::ConstantTraced;
 
 /// A faster way to play an agent's runs on a built-in environment, with the same results. Only the
@@ -48,8 +48,10 @@ impl<A: Agent + Clone + Sync> OnModel for A {
 
 /// A control method that takes the kernel's tables.
 pub(crate) trait Portable:
-    Method<ConstantQ<4>, EpsilonGreedy>
-    + Method<ConstantQ<NARROW>, EpsilonGreedy>
+    Method<NarrowQ<4>, EpsilonGreedy>
+    + Method<NarrowQ<NARROW>, EpsilonGreedy>
+    + Method<NarrowQ<4, Rate>, EpsilonGreedy>
+    + Method<NarrowQ<NARROW, Rate>, EpsilonGreedy>
     + Clone
     + Sync
     + 'static
@@ -57,8 +59,10 @@ pub(crate) trait Portable:
 }
 
 impl<M> Portable for M where
-    M: Method<ConstantQ<4>, EpsilonGreedy>
-        + Method<ConstantQ<NARROW>, EpsilonGreedy>
+    M: Method<NarrowQ<4>, EpsilonGreedy>
+        + Method<NarrowQ<NARROW>, EpsilonGreedy>
+        + Method<NarrowQ<4, Rate>, EpsilonGreedy>
+        + Method<NarrowQ<NARROW, Rate>, EpsilonGreedy>
         + Clone
         + Sync
         + 'static
@@ -103,7 +107,7 @@ impl Kernel {
         Self(Kind::Bandit(BanditKernel { rule, alpha: None, initial }))
     }
 
-    /// For a table of at most six actions a state, with constant α and ε.
+    /// For a table of at most six actions a state, with a constant ε.
     pub(crate) fn control<Q: Values>(
         method: impl Portable,
         q: &Q,
@@ -114,20 +118,25 @@ impl Kernel {
 
     pub(crate) fn epsilon_greedy(method: impl Portable, q: Tabular, epsilon: f64) -> Option<Self> {
         let policy = EpsilonGreedy::new(epsilon)?;
-        Some(match ConstantQ::<4>::new(q) {
-            Some(values) => Self::of(Learner { method, values, policy }),
-            None => Self::of(Learner { method, values: ConstantQ::<NARROW>::new(q)?, policy }),
+        Some(if let Some(values) = NarrowQ::<4>::new(q) {
+            Self::of(Learner { method, values, policy })
+        } else if let Some(values) = NarrowQ::<NARROW>::new(q) {
+            Self::of(Learner { method, values, policy })
+        } else if let Some(values) = NarrowQ::<4, Rate>::new(q) {
+            Self::of(Learner { method, values, policy })
+        } else {
+            Self::of(Learner { method, values: NarrowQ::<NARROW, Rate>::new(q)?, policy })
         })
     }
 
-    /// The same for double Q-learning, given the mean table and then its halves.
+    /// The same for double Q-learning with a constant α, given the mean table and then its halves.
     pub(crate) fn double_q(gamma: f64, tables: [Tabular; 3], epsilon: f64) -> Option<Self> {
         fn of_width<const W: usize>(
             gamma: f64,
             tables: [Tabular; 3],
             epsilon: f64,
         ) -> Option<Kernel> {
-            let [values, first, second] = tables.map(ConstantQ::<W>::new);
+            let [values, first, second] = tables.map(NarrowQ::<W>::new);
             let (values, halves) = (values?, [first?, second?]);
             let (method, policy) = (DoubleQ { gamma, halves }, EpsilonGreedy::new(epsilon)?);
             let alike = method.halves.iter().all(|half| half.space() == values.space());

@@ -2,7 +2,8 @@
 
 use crate::parts::episode::Episode;
 use crate::{
-    Bootstrap, Control, ExpectedSarsa, Learner, Method, Prediction, Predictor, Td, Values, Visits,
+    Behaviour, Bootstrap, Control, ExpectedSarsa, Kernel, Learner, Method, Prediction, Predictor,
+    Tabular, Td, Values, Visits,
 };
 use rl_core::{Error, Generator, Observation, Policy, PolicySampler, Space, Transition};
 
@@ -21,9 +22,11 @@ pub struct MonteCarlo<M, S = usize> {
     episode: Episode<S>,
     /// A policy to follow in each state until it has been updated, and which states have.
     opening: Option<(PolicySampler, Vec<bool>)>,
+    /// Set where the one-step method is known, since the step itself is written for any.
+    kernel: fn(&Self, Tabular, f64) -> Option<Kernel>,
 }
 
-impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for MonteCarlo<M, V::State> {
+impl<M: Bootstrap<V, B>, V: Values, B: Behaviour<V>> Method<V, B> for MonteCarlo<M, V::State> {
     #[inline(always)]
     fn learn(&mut self, q: &mut V, pi: &mut B, step: &Transition<V::State>, rng: &mut Generator) {
         self.episode.push(step);
@@ -65,6 +68,11 @@ impl<M: Bootstrap<V, B>, V: Values, B> Method<V, B> for MonteCarlo<M, V::State> 
     fn needs_episodes(&self) -> bool {
         true
     }
+
+    fn kernel(&self, q: &V, pi: &B) -> Option<Kernel> {
+        // A kernel trusts every pair that it is given, so it takes none from an opening policy.
+        self.opening.is_none().then(|| (self.kernel)(self, q.tabular()?, pi.epsilon()?))?
+    }
 }
 
 impl MonteCarlo<Td> {
@@ -76,6 +84,7 @@ impl MonteCarlo<Td> {
             one_step,
             episode,
             opening: None,
+            kernel: |_, _, _| None,
         }))
     }
 }
@@ -96,6 +105,7 @@ impl MonteCarlo<ExpectedSarsa> {
             one_step,
             episode,
             opening: None,
+            kernel: |method, q, epsilon| Kernel::epsilon_greedy(method.clone(), q, epsilon),
         }))
     }
 }

@@ -111,12 +111,17 @@ fn on_models() {
         };
         let (discount, epsilon) = (gamma(dice.one_of(&[0.9, 1.0])), dice.one_of(&[0.0, 0.1, 0.5]));
         let c = Control { initial: dice.initial(), ..Control::new(discount, 0.5).epsilon(epsilon) };
-        assert_identical(&experiment, QLearning::new(space, &c), &env);
-        assert_identical(&experiment, TdControl::sarsa(space, &c), &env);
-        assert_identical(&experiment, ExpectedSarsa::new(space, &c), &env);
-        assert_identical(&experiment, NStep::sarsa(space, &c, dice.upto(10)), &env);
-        assert_identical(&experiment, PrioritizedSweeping::new(space, &c, 2, 1e-3), &env);
-        assert_identical(&experiment, Dyna::plus(space, &c, 2, 0.01), &env);
+        let falling = Schedule::Linear { from: 1.0, to: 0.1, over: 9, clock: Clock::Episodes };
+        for alpha in [c.alpha, dice.one_of(&[Schedule::AVERAGE, falling])] {
+            let c = Control { alpha, ..c.clone() };
+            assert_identical(&experiment, QLearning::new(space, &c), &env);
+            assert_identical(&experiment, TdControl::sarsa(space, &c), &env);
+            assert_identical(&experiment, ExpectedSarsa::new(space, &c), &env);
+            assert_identical(&experiment, NStep::sarsa(space, &c, dice.upto(10)), &env);
+            assert_identical(&experiment, PrioritizedSweeping::new(space, &c, 2, 1e-3), &env);
+            assert_identical(&experiment, Dyna::plus(space, &c, 2, 0.01), &env);
+            assert_identical(&experiment, MonteCarlo::control(space, &c, Visits::First), &env);
+        }
         assert_identical(&experiment, DoubleQ::new(space, &c), &env);
         let kind = dice.one_of(&[Trace::Accumulating, Trace::Replacing]);
         let lambda = traces(dice.one_of(&[0.0, 0.5, 1.0]), kind);

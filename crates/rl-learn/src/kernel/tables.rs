@@ -1,10 +1,10 @@
-//! Tables whose step size is constant, and ε-greedy choice with a constant ε.
+//! Tables whose types know their width and their kind of step size, and ε-greedy choice with a constant ε.
 //!
 //! They index without checks, on the [kernel's terms](super).
 
 use crate::behaviour::{epsilon_greedy, epsilon_greedy_value, threshold};
 use crate::values::table::PackedRow;
-use crate::{ActionValues, Among, Behaviour, QTable, StateValues, Table, Tabular};
+use crate::{ActionValues, Among, Behaviour, QTable, Rate, StateValues, Table, Tabular};
 use crate::{TabularActionValues, VTable, Values};
 use educe::Educe;
 use rl_core::{Generator, Pair, Space};
@@ -22,20 +22,58 @@ fn of_mut<T>(items: &mut [T], state: usize) -> &mut T {
     unsafe { items.get_unchecked_mut(state) }
 }
 
+/// A step size: a number if it is constant, and otherwise a [`Rate`].
+pub(crate) trait StepSize: Clone {
+    fn of(rate: &Rate) -> Option<Self>;
+    fn visit(&mut self, entry: usize) -> f64;
+    fn tick(&mut self, ended: bool);
+}
+
+impl StepSize for f64 {
+    fn of(rate: &Rate) -> Option<Self> {
+        rate.constant()
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, _: usize) -> f64 {
+        *self
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, _: bool) {}
+}
+
+impl StepSize for Rate {
+    fn of(rate: &Rate) -> Option<Self> {
+        Some(rate.clone())
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, entry: usize) -> f64 {
+        self.visit_often(entry)
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, ended: bool) {
+        Rate::tick(self, ended);
+    }
+}
+
 /// Action values for at most `W` actions a state.
 #[derive(Educe)]
 #[educe(Clone)]
-pub(crate) struct ConstantQ<const W: usize> {
+pub(crate) struct NarrowQ<const W: usize, A = f64> {
     table: QTable,
-    alpha: f64,
+    alpha: A,
 }
 
-impl<const W: usize> ConstantQ<W> {
+impl<const W: usize, A: StepSize> NarrowQ<W, A> {
     pub(super) fn new(q: Tabular) -> Option<Self> {
         let Tabular::Q(q) = q else { return None };
-        let alpha = q.alpha.constant()?;
-        (q.table.width <= W && !q.table.packed.is_tracked())
-            .then(|| Self { table: q.table.clone(), alpha })
+        if q.table.width > W || q.table.packed.is_tracked() {
+            return None;
+        }
+        Some(Self { alpha: A::of(&q.alpha)?, table: q.table.clone() })
     }
 
     /// The place of a pair in its row.
@@ -48,7 +86,7 @@ impl<const W: usize> ConstantQ<W> {
     }
 }
 
-impl<const W: usize> Values for ConstantQ<W> {
+impl<const W: usize, A: StepSize> Values for NarrowQ<W, A> {
     type State = usize;
 
     #[inline(always)]
@@ -63,8 +101,8 @@ impl<const W: usize> Values for ConstantQ<W> {
     }
 
     #[inline(always)]
-    fn step_size(&mut self, _: Pair) -> f64 {
-        self.alpha
+    fn step_size(&mut self, pair: Pair) -> f64 {
+        self.alpha.visit(pair.index)
     }
 
     #[inline(always)]
@@ -74,7 +112,9 @@ impl<const W: usize> Values for ConstantQ<W> {
     }
 
     #[inline(always)]
-    fn tick(&mut self, _: bool) {}
+    fn tick(&mut self, ended: bool) {
+        self.alpha.tick(ended);
+    }
 
     fn start(&mut self, rng: &mut Generator) {
         self.table.start(rng);
@@ -85,7 +125,7 @@ impl<const W: usize> Values for ConstantQ<W> {
     }
 }
 
-impl<const W: usize> ActionValues for ConstantQ<W> {
+impl<const W: usize, A: StepSize> ActionValues for NarrowQ<W, A> {
     #[inline(always)]
     fn with_row<T>(&self, state: usize, read: impl FnOnce(&[f64]) -> T) -> T {
         // A length that the compiler knows unrolls the reader's loops.
@@ -106,7 +146,7 @@ impl<const W: usize> ActionValues for ConstantQ<W> {
     }
 }
 
-impl<const W: usize> TabularActionValues for ConstantQ<W> {
+impl<const W: usize, A: StepSize> TabularActionValues for NarrowQ<W, A> {
     #[inline(always)]
     fn set(&mut self, pair: Pair, value: f64) {
         let row = of_mut(self.table.packed.mut_noted(), pair.state);
