@@ -7,6 +7,7 @@
 use super::atomic::Draft;
 use super::{Cells, hash_file};
 use crate::Error;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -70,12 +71,23 @@ impl Folder {
         if lock.is_some() {
             self.remove_drafts();
         }
-        let mut drafts = Vec::new();
-        for (name, fill) in outputs {
-            let path = self.root.join(&name);
-            let draft = Draft::write(&self.private, &path, fill)?.0.synced(&path)?.closed();
-            ledger.files.entry(name).or_default().insert(hash_file(&draft)?);
-            drafts.push((draft, path));
+        let (mut drafts, mut outputs) = (Vec::new(), outputs.into_iter());
+        while outputs.len() > 0 {
+            // Some files wait for the disk together, but few enough to stay within the limit on open ones.
+            let mut open = Vec::new();
+            for (name, fill) in outputs.by_ref().take(64) {
+                let path = self.root.join(&name);
+                open.push((name, Draft::write(&self.private, &path, fill)?.0, path));
+            }
+            let sync = |(name, draft, path): (String, Draft, PathBuf)| {
+                Ok((name, draft.synced(&path)?.closed(), path))
+            };
+            for (name, draft, path) in
+                open.into_par_iter().map(sync).collect::<Result<Vec<_>, Error>>()?
+            {
+                ledger.files.entry(name).or_default().insert(hash_file(&draft)?);
+                drafts.push((draft, path));
+            }
         }
         self.save(&ledger)?;
         for (draft, path) in drafts {
