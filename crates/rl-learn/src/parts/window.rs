@@ -16,6 +16,7 @@ pub(crate) struct Window<S> {
     gamma: f64,
     n: usize,
     /// Each state with the index of its pair, in a ring of `mask + 1` places that fills as it is used.
+    /// With a `VecDeque`, n-step SARSA is a tenth slower.
     visits: Vec<(S, usize)>,
     mask: usize,
     /// How many steps have been pushed, and how many popped, since the queue was last cleared.

@@ -87,6 +87,7 @@ fn state_values() {
     assert!(Td::new(&p).unwrap().changes().is_some());
     assert_same(Td::new(&p), &env);
     assert_same(TdLambda::new(&p, traces(0.5, Trace::TrueOnline)), &env);
+    assert_same(TdLambda::new(&p, traces(1.0, Trace::Accumulating)), &env);
     let diverged = assert_same(Td::new(&p).map(|td| td.map_method(|_| Diverging)), &env);
     assert!((1..7).contains(&diverged), "{diverged}");
 }

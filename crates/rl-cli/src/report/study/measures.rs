@@ -79,6 +79,7 @@ pub(super) fn of_plans<'a>(plans: &'a [Cell<Plan>]) -> Vec<Measure<'a>> {
         if Span::of(samples.iter().map(|sample| sample.value.mean))
             .is_some_and(|span| span.width() > slack)
         {
+            // A config picks a figure by its name, which therefore stays the same for costs.
             let label = match name {
                 "Value from the start" if costs => "Cost from the start",
                 "Mean value" if costs => "Mean cost",
